@@ -8,7 +8,10 @@ from xml.etree.ElementTree import Element
 
 import pygal
 from django.utils.safestring import SafeString, mark_safe
+from pygal.etree import etree
 from pygal.style import Style
+
+etree.to_etree()  # or pygal would take lxml wherever another package has brought it
 
 Point = tuple[float, float]
 
