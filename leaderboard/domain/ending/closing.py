@@ -40,13 +40,18 @@ def close(competition: Competition, *, by: User | None) -> None:
         raise conflict(
             "draft", "This competition is a draft, so there is nothing to close. Publish it first."
         )
-    if competition.closed_at:
-        return
     now = timezone.now()
+    if _is_closed(competition, now):
+        return
     competition.closed_at = min(now, competition.deadline or now)
     competition.save(update_fields=["closed_at"])
     summary = "Closed the competition." if competition.closed_at == now else "Closed at the deadline."
     audit.record(competition, by, "close", summary)
+
+
+def _is_closed(competition: Competition, now: datetime) -> bool:
+    """A close that lies ahead was made by a clock that ran fast, and has been put right since."""
+    return competition.closed_at is not None and competition.closed_at <= now
 
 
 def close_due() -> None:
@@ -79,7 +84,8 @@ def reopen(competition: Competition, *, by: User | None) -> None:
 
 
 def can_reopen(competition: Competition) -> bool:
-    return bool(competition.closed_at) and not (competition.revealed_at or _is_past_deadline(competition))
+    is_final = competition.revealed_at or _is_past_deadline(competition)
+    return _is_closed(competition, timezone.now()) and not is_final
 
 
 def _is_past_deadline(competition: Competition) -> bool:

@@ -109,3 +109,15 @@ def test_a_close_by_hand_can_be_undone_until_the_deadline(course, student, organ
     course.set(deadline=timezone.now())
     with pytest.raises(Refusal, match="set a later one"):
         closing.reopen(course.competition, by=organizer)
+
+
+def test_it_closes_after_a_clock_that_ran_past_the_deadline_is_put_right(course, time_machine):
+    now = timezone.now()
+    course.set(deadline=now + 24 * HOUR)
+    time_machine.move_to(now + 48 * HOUR)
+    recovery.sweep()
+    time_machine.move_to(now + HOUR)
+    assert (codes(course), closing.can_reopen(course.competition)) == (["open"], False)
+    closing.close(course.competition, by=None)
+    time_machine.move_to(now + 2 * HOUR)
+    assert (codes(course), closing.can_reopen(course.competition)) == ([], True)
