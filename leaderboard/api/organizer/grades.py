@@ -53,7 +53,7 @@ class GradesView(CompetitionView):
         """With counts of points only for an organizer who may see private scores."""
 
         def compared() -> list[str]:
-            before = effects.before_change(self.competition, caller(request))
+            before = effects.before_change(self.competition, self.viewer)
             said = change() or ()
             return [*said, *effects.since(before, self.competition)]
 

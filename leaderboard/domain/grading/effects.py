@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain.core import deadlines, finalists, locks, participation, periods, phases
+from leaderboard.domain.core.permissions import AnyViewer
 from leaderboard.domain.core.phases import Phase
 from leaderboard.domain.ending import finals, results
 from leaderboard.domain.grading import gradebook, points, publishing
@@ -56,31 +57,36 @@ class Picture:
     teams: dict[str, _Team]
     held: set[int]
     sealed: _Sealed | None
+    viewer: AnyViewer
 
 
-def before_change(competition: Competition, organizer: User | None) -> Picture:
-    """Call in the transaction that makes the change. None is anyone but an organizer."""
+def before_change(competition: Competition, viewer: AnyViewer) -> Picture:
+    """Call in the transaction that makes the change. It holds only what this member of staff may see."""
     locks.every_pool(competition)  # or an upload of this moment would count as an effect
     # Decided beforehand: to try a close must not be a way to look at private scores.
+    organizer = viewer.user if viewer.is_organizer else None
     may_look = organizer is not None and unsealing.sees_private_scores(competition, organizer)
-    return _picture(competition, with_sealed=may_look)
+    return _picture(competition, viewer, with_sealed=may_look)
 
 
-def _picture(competition: Competition, *, with_sealed: bool) -> Picture:
+def _picture(competition: Competition, viewer: AnyViewer, *, with_sealed: bool) -> Picture:
     """Without `with_sealed` no exact score is read, so not even whether there are effects depends on one."""
     held = competition.submissions.filter(status=Submission.Status.ON_HOLD).values_list("pk", flat=True)
     sealed = _sealed(competition) if with_sealed else None
     return Picture(
         copy(competition),
         phases.phase(competition),
-        _ranked(competition),
+        _ranked(competition, viewer),
         _teams(competition),
         set(held),
         sealed,
+        viewer,
     )
 
 
-def _ranked(competition: Competition) -> dict[str, _Ranked]:
+def _ranked(competition: Competition, viewer: AnyViewer) -> dict[str, _Ranked]:
+    """Someone outside the viewer's sections has their team's deadline here, which tells of no accommodation."""
+    hidden = set(viewer.course.places.exclude(pk__in=viewer.places()).values_list("user", flat=True))
     address = dict(participation.ranked().filter(competition=competition).values_list("user", "user__email"))
     marked = competition.submissions.filter(
         pk__in=competition.finals.values("submission"), was_late=True
@@ -89,7 +95,7 @@ def _ranked(competition: Competition) -> dict[str, _Ranked]:
     for finalist, own in finals.chosen(competition, finalists.ranked(competition)).items():
         late = [pk for pk in own if pk in marked and deadlines.is_late(competition, finalist, marked[pk])]
         for person in filter(address.__contains__, finalist.people):
-            deadline = deadlines.of_finalist(competition, finalist, person)
+            deadline = deadlines.of_finalist(competition, finalist, None if person in hidden else person)
             found[address[person]] = _Ranked(deadline, deadline != end, frozenset(own), frozenset(late))
     return found
 
@@ -116,7 +122,7 @@ def _sealed(competition: Competition) -> _Sealed:
 
 def since(before: Picture, competition: Competition) -> list[str]:
     """Call while the change is still in the database."""
-    after = _picture(competition, with_sealed=before.sealed is not None)
+    after = _picture(competition, before.viewer, with_sealed=before.sealed is not None)
     said = [*_phase(before, after), *_settings(before, after), *_holds(before, after)]
     if not after.competition.revealed_at:
         said += [

@@ -11,7 +11,6 @@ from leaderboard.domain.core.permissions import AnyViewer, Viewer
 from leaderboard.domain.grading import effects
 from leaderboard.models import Competition
 from leaderboard.web.posts import questions, stamps
-from leaderboard.web.views import signed_in
 
 
 @contextmanager
@@ -33,7 +32,7 @@ def weighing(
             questions.ask(request, deed, *said)
         return
     with transaction.atomic():
-        with _comparing(request, viewer, [competition]) as (found,):
+        with _comparing(viewer, [competition]) as (found,):
             yield said
         questions.ask(request, deed, *said, *found)
 
@@ -47,7 +46,7 @@ def weighing_course(request: HttpRequest, viewer: AnyViewer, deed: str, *known: 
         return
     with transaction.atomic():
         reached = [each for each in locks.competitions_of(course) if course.is_lone or not each.revealed_at]
-        with _comparing(request, viewer, reached) as found:
+        with _comparing(viewer, reached) as found:
             yield said
         for competition, sentences in zip(reached, found, strict=True):
             said += [each if course.is_lone else f"{competition}: {each}" for each in sentences]
@@ -55,13 +54,10 @@ def weighing_course(request: HttpRequest, viewer: AnyViewer, deed: str, *known: 
 
 
 @contextmanager
-def _comparing(
-    request: HttpRequest, viewer: AnyViewer, competitions: list[Competition]
-) -> Iterator[list[list[str]]]:
+def _comparing(viewer: AnyViewer, competitions: list[Competition]) -> Iterator[list[list[str]]]:
     """Once the block is over, the lists hold what it did to each competition."""
     found: list[list[str]] = [[] for _ in competitions]
-    organizer = signed_in(request) if viewer.is_organizer else None
-    pictures = [effects.before_change(competition, organizer) for competition in competitions]
+    pictures = [effects.before_change(competition, viewer) for competition in competitions]
     yield found
     for competition, before, sentences in zip(competitions, pictures, found, strict=True):
         competition.refresh_from_db()

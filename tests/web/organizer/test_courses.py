@@ -1,6 +1,6 @@
 """A course's own pages, through their forms."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
@@ -180,3 +180,24 @@ def test_a_student_who_joins_the_staff_cannot_mark_their_own_report(term):
         marks.papers_for(Viewer(homework.competition, term.user("bo"))),
     )
     assert {paper.id for paper in every} - {paper.id for paper in theirs} == {own}
+
+
+@pytest.mark.parametrize(("sections", "is_told"), [(["A"], False), (["A", "B"], True), ([], True)])
+def test_a_question_tells_an_assistant_of_no_accommodation_outside_their_sections(
+    term, browser_of, sections, is_told
+):
+    term.move(ed="Red")
+    birds = term.add("birds", deadline=datetime(2099, 5, 1, 12, tzinfo=UTC))
+    staff.appoint(
+        term.course, helper := account("helper"), StaffRole.Role.ASSISTANT, sections=sections, by=None
+    )
+    page = birds.url(f"manage/entrants/{birds.entrant(term.user('ann')).pk}/")
+
+    def seen():
+        browser = browser_of(helper)
+        return effects(form(browser, page, "Extend").send(until="2099-05-03T12:00")), text(browser.get(page))
+
+    before = seen()
+    assert "The deadline of 3 students changes" in before[0]
+    term.accommodate("ed", hours=5)
+    assert (seen() != before) == is_told
