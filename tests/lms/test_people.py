@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from django.apps import apps
 from django.core import mail
 from django.utils import timezone
 
@@ -313,3 +314,21 @@ def test_an_account_that_goes_to_its_addresss_owner_no_longer_opens_from_the_lms
     assert squatter.lms_identities.exists()
     enrollment.prove_address(squatter.email)
     assert user_of(press(launch(lms, TEACHER), "No, just continue")) != squatter
+
+
+def test_erasure_leaves_no_name_address_or_id_in_any_table(lms, term, cats):
+    person = Person("s-7731", "Zephyrine Quill", "zq@example.edu", number="00441188")
+    other = Person("S-7731", "Other Sample", "other@example.edu")
+    launch(lms, other)
+    user = user_of(launch(lms, person))
+    cats.submit(user, 100, file_name="zephyrine.csv", message="Zephyrine's first")
+
+    def tables_with(*texts):
+        dumps = {model: repr(list(model._base_manager.values_list())).lower() for model in apps.get_models()}
+        return {model.__name__ for model, dump in dumps.items() if any(text in dump for text in texts)}
+
+    own = ("zephyrine", "zq@example.edu", "00441188")
+    assert "LmsLaunch" in tables_with(*own)
+    erasure.erase(user)
+    assert tables_with(*own) == set()
+    assert "LmsLaunch" in tables_with("other sample")

@@ -174,6 +174,14 @@ def spend(launch: Launch) -> None:
         raise _refusal(_USED)
 
 
+def forget(issuer: str, subject: str) -> None:
+    """Delete what one person's launches said of them."""
+    said = f'"subject":{msgspec.json.encode(subject).decode()}'
+    for row in LmsLaunch.objects.filter(platform__issuer=issuer, message__contains=said):
+        if msgspec.json.decode(row.message, type=Message).person.subject == subject:  # SQLite ignores case
+            row.delete()
+
+
 def purge() -> None:
     LmsLaunch.objects.filter(expires_at__lte=timezone.now()).delete()
 
