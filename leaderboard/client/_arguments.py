@@ -71,11 +71,11 @@ def _add_competition_commands(add_parser: Callable[..., argparse.ArgumentParser]
     add = command(_commands.download).add_argument
     add("-p", "--path", type=Path, default=Path(), metavar="FOLDER", help="default: the current one")
     add("-f", "--file", metavar="NAME", help="only this file")
-    add("-o", "--force", action="store_true", help="replace files that are there")
+    add("-o", "--force", action="store_true", help="replace files that you have changed")
 
     add = command(_commands.submit).add_argument
     add("-f", "--file", type=Path, required=True)
-    add("-m", "--message", default="", help="a note to yourself and your team")
+    add("-m", "--message", default="", help="a note, which your teammates and the staff can read")
     add("-y", "--yes", action="store_true", help="submit it even if it looks like a slip")
     add("--wait", type=float, default=60, metavar="SECONDS", help="for the result; default: 60")
 

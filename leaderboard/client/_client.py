@@ -84,17 +84,27 @@ class Client:
     def download(
         self, slug: str, folder: str | os.PathLike[str] = ".", *, name: str | None = None, force: bool = False
     ) -> list[Path]:
-        """Fetch the data files, or one of them, and return their paths. One that is there stays, unless forced.
+        """Fetch the data files, or one of them, and return their paths.
 
+        An earlier download stays until the site has a newer file, and is then replaced. If you have changed it, or
+        another file has its name, that raises a `ClientError` with the code "file_in_the_way", unless forced.
         A download that breaks off goes on where it stopped: by itself, and again at the next call.
         """
         names = self.files(slug) if name is None else [name]
         Path(folder).mkdir(parents=True, exist_ok=True)
         paths = [Path(folder, _safe_name(each)) for each in names]
+        in_the_way = []
         for each, path in zip(names, paths, strict=True):
-            if force or not os.path.lexists(path):
-                route = _route(slug, f"files/{quote(each, safe='')}")
-                Fetching(self._site, route, path, partial(self._progress, f"Downloading {path.name}")).run()
+            route = _route(slug, f"files/{quote(each, safe='')}")
+            report = partial(self._progress, f"Downloading {path.name}")
+            if not Fetching(self._site, route, path, report).run(force=force):
+                in_the_way.append(Problem(f"{path} is not the file that {slug} offers now."))
+        if in_the_way:
+            detail = (
+                "Other files of the same names are in this folder, and were left as they are. Use one folder for "
+                "each competition, move those files away, or replace them with --force (in Python, force=True)."
+            )
+            raise ClientError("file_in_the_way", detail, in_the_way)
         return paths
 
     def check(self, slug: str, file: File) -> Check:

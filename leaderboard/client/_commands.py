@@ -64,12 +64,9 @@ def logout(options: Options) -> None:
 
 def download(options: Options) -> None:
     """Fetch a competition's data files, and print their paths."""
-    before = set(options.path.glob("*"))
     with _transferring(options) as client:
         paths = client.download(options.slug, options.path, name=options.file, force=options.force)
     for path in paths:
-        if path in before and not options.force:
-            _screen.note(f"Kept the {path.name} that was there. --force replaces it.")
         print(path)
 
 

@@ -36,7 +36,8 @@ class Connection:
             with self._session.request(
                 method, url, allow_redirects=False, timeout=TIMEOUT, **options
             ) as answer:
-                if answer.status_code >= 300:
+                is_unchanged = answer.status_code == 304 and "If-None-Match" in answer.request.headers
+                if answer.status_code >= 300 and not is_unchanged:
                     raise _refusal(answer)
                 yield answer
         except requests.JSONDecodeError:

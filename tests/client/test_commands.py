@@ -20,6 +20,7 @@ from leaderboard.domain.scoring import standings
 from leaderboard.domain.setup import data_files
 from leaderboard.models import Submission
 from leaderboard.web.transfers import upload_from
+from tests.support.course import Course
 from tests.support.sheets import LABELS, predictions, shuffled, table
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -117,19 +118,59 @@ def test_the_board_is_read_across_pages(submit, run, course, student, classmate,
     assert len(json.loads(run("leaderboard", "course", "--top", 1, "--json").out)) == 1
 
 
-def test_download_fetches_all_and_replaces_only_when_forced(submit, run, course, folder):
+def test_download_fetches_all_and_replaces_own_work_only_when_forced(submit, run, course, folder):
     data_files.add(course.competition, "träin #1 100%.csv", b"a,b\n1,2\n", by=None)
     printed = run("download", "course", "-p", "data").out.splitlines()
     train, sample = map(Path, printed)
     assert (train.name, train.read_bytes()) == ("träin #1 100%.csv", b"a,b\n1,2\n")
     assert sample.read_text().startswith("id,target\n")
     train.write_text("my own work")
-    assert "Kept" in run("download", "course", "-p", "data").err
+    assert not run("download", "course", "-p", "data").failed
+    data_files.add(course.competition, train.name, b"a,b\n1,3\n", by=None)
+    ran = run("download", "course", "-p", "data")
+    assert ran.failed
+    assert f"{train} is not the file that course offers now." in ran.err
     assert train.read_text() == "my own work"
     run("download", "course", "-p", "data", "-f", train.name, "--force")
-    assert train.read_bytes() == b"a,b\n1,2\n"
+    assert train.read_bytes() == b"a,b\n1,3\n"
     assert run("download", "course", "-p", "data", "-f", "absent").failed
-    assert len(list((folder / "data").iterdir())) == 2
+    assert not list((folder / "data").glob("*.part"))
+
+
+def test_a_corrected_file_is_fetched_again_and_an_unchanged_one_is_not(url, token, course):
+    fetched = []
+    client = Client(url, token, progress=lambda label, *_: fetched.append(label))
+    data_files.add(course.competition, "train.csv", b"a,b\n1,2\n", by=None)
+    train, _ = client.download("course")
+    fetched.clear()
+    client.download("course")
+    assert fetched == []
+    data_files.add(course.competition, "train.csv", b"a,b\n1,3\n", by=None)
+    client.download("course")
+    assert (fetched, train.read_bytes()) == (["Downloading train.csv"], b"a,b\n1,3\n")
+
+
+def test_another_competitions_data_is_neither_taken_for_this_ones_nor_replaced(url, token, course):
+    other = Course("other")
+    other.enroll("student")
+    data_files.add(course.competition, "train.csv", b"a,b\n1,2\n", by=None)
+    data_files.add(other.competition, "train.csv", b"c,d\n3,4\n", by=None)
+    train, _ = Client(url, token).download("course", "data")
+    with pytest.raises(ClientError, match="one folder for each competition") as raised:
+        Client(url, token).download("other", "data")
+    assert [str(each) for each in raised.value.problems] == [
+        f"{train} is not the file that other offers now."
+    ]
+    assert train.read_bytes() == b"a,b\n1,2\n"
+
+
+def test_a_file_from_the_browser_is_recognized_and_kept_up_to_date(url, token, course, folder):
+    data_files.add(course.competition, "train.csv", b"a,b\n1,2\n", by=None)
+    (folder / "train.csv").write_bytes(b"a,b\n1,2\n")
+    Client(url, token).download("course")
+    data_files.add(course.competition, "train.csv", b"a,b\n1,3\n", by=None)
+    Client(url, token).download("course")
+    assert (folder / "train.csv").read_bytes() == b"a,b\n1,3\n"
 
 
 def test_a_notebook_sends_a_frame_and_is_stopped_before_a_slip(url, token):

@@ -90,7 +90,7 @@ def test_no_name_leaves_the_folder_or_hides_in_it(site, folder):
     outside.write_text("mine")
     (target / "link").symlink_to(outside)
     paths = Client(url, TOKEN).download("c", target, force=True)
-    assert sorted(folder.rglob("*")) == sorted([target, outside, *paths])
+    assert sorted({*folder.rglob("*")} - {*target.glob(".*-origin")}) == sorted([target, outside, *paths])
     assert {path.parent for path in paths} == {target}
     assert not [path for path in paths if path.name.startswith((".", "NUL")) or set(path.name) & set("\\:")]
     assert outside.read_text() == "mine"

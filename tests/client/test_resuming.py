@@ -35,7 +35,7 @@ def line(monkeypatch, course):
 
 def fetch(url, token):
     (path,) = Client(url, token).download("course", "data", name="train.bin")
-    assert list(path.parent.iterdir()) == [path]
+    assert not list(path.parent.glob("*.part"))
     return path.read_bytes()
 
 

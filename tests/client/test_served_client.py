@@ -60,8 +60,13 @@ def test_the_notebook_and_all_that_the_submit_page_shows_work_as_pasted(course, 
     paste(sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--target=packages", address)
 
     printed = paste(sys.executable, "-c", ALONE + "\n".join(cells))
-    assert "Submissions left: 3" in printed
+    assert "Nothing was submitted" in printed
+    assert "Submissions left: 4" in printed
+    (folder / "model.csv").write_bytes(predictions(360))
+    trained = "\n".join(cells).replace("# Train your model here", 'predictions = pd.read_csv("model.csv")  #')
+    assert "Submissions left: 3" in paste(sys.executable, "-c", ALONE + trained)
     assert Submission.objects.get().status == "scored"
+    assert sorted(path.name for path in (folder / "course").iterdir()) == ["data", "submission.csv"]
 
     def send(wrong, *command):
         (folder / "submission.csv").write_bytes(predictions(wrong))
@@ -91,7 +96,7 @@ def test_the_wheel_shares_no_file_with_a_full_install_and_an_old_address_still_w
         ("rmse", "id,a,b", ["1,5", "2,3", "4,4"]),
     ],
 )
-def test_the_notebook_submits_a_valid_file_for_every_kind_of_answer(
+def test_the_notebook_writes_a_valid_file_for_every_kind_of_answer(
     url, browser_of, monkeypatch, metric, header, answers
 ):
     cells = answers if metric == "rmse" else [f'"{each}"' for each in answers]
@@ -105,5 +110,5 @@ def test_the_notebook_submits_a_valid_file_for_every_kind_of_answer(
         course.url("starter.ipynb"), headers={"Host": url.removeprefix("http://")}
     )
     _, *code = (cell["source"] for cell in json.loads(answer.getvalue())["cells"] if "outputs" in cell)
-    exec("\n".join(code), {})
+    exec("\n".join([*code, "client.submit(COMPETITION, SUBMISSION, force=True)"]), {})
     assert Submission.objects.get().status == "scored"

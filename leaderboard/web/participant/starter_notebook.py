@@ -39,7 +39,8 @@ def _cells(competition: Competition, site: str, wheel: str) -> list[dict[str, An
             # Starter notebook: {title}
 
             This downloads the data, writes a valid file and submits it.
-            **The last cell uses a submission**, and you have {limit}. All the other cells are free.
+            Once you have filled in your predictions, **the last cell uses a submission**. You have {limit}.
+            All the other cells are free.
         """),
         _code(f"%pip install --quiet pandas {wheel}"),
         _text(f"""
@@ -51,13 +52,16 @@ def _cells(competition: Competition, site: str, wheel: str) -> list[dict[str, An
         _code(f"""
             import getpass
             import os
+            from pathlib import Path
 
             import pandas as pd
             from {client_wheel.PACKAGE} import Client
 
             COMPETITION = "{competition.slug}"
+            DATA = Path(COMPETITION, "data")
+            SUBMISSION = Path(COMPETITION, "submission.csv")
             client = Client("{site}", os.getenv("LADDERBOARD_TOKEN") or getpass.getpass("Token: "))
-            for path in client.download(COMPETITION, "data"):
+            for path in client.download(COMPETITION, DATA):
                 print(path)
         """),
         _text("""
@@ -67,17 +71,17 @@ def _cells(competition: Competition, site: str, wheel: str) -> list[dict[str, An
             Put your model's predictions in their place, and keep each beside its id.
         """),
         _code(f"""
-            sample = pd.read_csv("data/{SAMPLE_NAME}", dtype=str, keep_default_na=False)
+            sample = pd.read_csv(DATA / "{SAMPLE_NAME}", dtype=str, keep_default_na=False)
             predictions = sample.copy()
 
             # Train your model here, and fill in `predictions`.
 
-            predictions.to_csv("submission.csv", index=False)
+            predictions.to_csv(SUBMISSION, index=False)
             predictions.head()
         """),
         _text("## Check the file, for free"),
         _code("""
-            check = client.check(COMPETITION, "submission.csv")
+            check = client.check(COMPETITION, SUBMISSION)
             print(*check.summary, *check.notes, *check.warnings, sep="\\n")
             if check.practice_score is not None:
                 print("Score on the practice rows:", check.practice_score)
@@ -85,13 +89,14 @@ def _cells(competition: Competition, site: str, wheel: str) -> list[dict[str, An
         _text("""
             ## Submit
 
-            This uses a submission, **even for the untouched sample**. A file of your own that looks like a slip
-            is stopped at no cost, and sending the same predictions again is free.
+            This uses a submission. A file that looks like a slip is stopped at no cost, and sending the same
+            predictions again is free.
         """),
         _code("""
-            is_sample = predictions.equals(sample)
-            result = client.submit(COMPETITION, "submission.csv", "From the starter notebook", force=is_sample)
-            print(result.explanation)
+            if predictions.equals(sample):
+                print("Nothing was submitted, since `predictions` still holds the sample's placeholders.")
+            else:
+                print(client.submit(COMPETITION, SUBMISSION, "From the starter notebook").explanation)
             print("Submissions left:", client.quota(COMPETITION).remaining)
         """),
     ]
