@@ -1,13 +1,15 @@
 """Uploading, checking, and following a submission."""
 
 from http import HTTPStatus
+from typing import Any
 
 from drf_spectacular.utils import OpenApiResponse, extend_schema
-from rest_framework.fields import BooleanField
+from rest_framework.fields import BooleanField, CharField
 from rest_framework.pagination import PageNumberPagination
-from rest_framework.parsers import MultiPartParser
+from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 from rest_framework.throttling import BaseThrottle
 from rest_framework.views import APIView
 
@@ -17,7 +19,7 @@ from leaderboard.api.base import ERRORS, CompetitionView, validated
 from leaderboard.api.serializers import SubmissionSerializer
 from leaderboard.domain.core import permissions, pools
 from leaderboard.domain.core.permissions import Action
-from leaderboard.domain.scoring import uploads
+from leaderboard.domain.scoring import notes, uploads
 from leaderboard.domain.workflows import admission
 from leaderboard.web.transfers import predictions_in, upload_from
 
@@ -93,7 +95,20 @@ class Check(CompetitionView):
         return Response(serializers.CheckSerializer(check).data)
 
 
+class NoteSerializer(Serializer[Any]):
+    message = CharField(max_length=notes.MAX_LENGTH, allow_blank=True)
+
+
 class SubmissionDetail(APIView):
+    parser_classes = [JSONParser]
+
     @extend_schema(responses={200: SubmissionSerializer, **ERRORS})
     def get(self, request: Request, id: int) -> Response:
         return Response(serializers.submission_data(permissions.own_submission(caller(request), id)))
+
+    @extend_schema(request=NoteSerializer, responses={200: SubmissionSerializer, **ERRORS})
+    def patch(self, request: Request, id: int) -> Response:
+        """Change the note on a submission that you sent. Your teammates and the staff can read it."""
+        submission = permissions.own_submission(caller(request), id)
+        notes.edit_note(submission, validated(NoteSerializer, request.data)["message"], by=caller(request))
+        return Response(serializers.submission_data(submission))

@@ -16,7 +16,8 @@ def join_link(site):
 def test_a_student_signs_up_joins_climbs_stays_and_meets_the_limit(join_link, new_page):
     page = new_page()
     join(page, join_link, "first", "Night Owl")
-    answer, situation = page.locator("#answer"), page.locator("#situation")
+    answer, situation, note = page.locator("#answer"), page.locator("#situation"), page.get_by_label("Note")
+    note.fill("Small trees")
     expect(situation).to_contain_text("2 of 2")
 
     upload(page, predictions(200).replace(b"\n7,0\n", b"\n7,maybe\n"))
@@ -26,9 +27,11 @@ def test_a_student_signs_up_joins_climbs_stays_and_meets_the_limit(join_link, ne
     upload(page, predictions(200), "Check my file")
     expect(answer).to_contain_text("would be accepted")
     expect(situation).to_contain_text("2 of 2")
+    expect(note).to_have_value("Small trees")
 
     upload(page, predictions(200))
     expect(answer).to_contain_text("Climbed to 0.800")
+    expect(note).to_have_value("")
     expect(situation).to_contain_text("Night Owl, at 0.800")
     upload(page, predictions(198))
     expect(answer).to_contain_text("Stayed at 0.800")
@@ -37,6 +40,8 @@ def test_a_student_signs_up_joins_climbs_stays_and_meets_the_limit(join_link, ne
     expect(answer).to_contain_text("The next slot opens on Mon")
     expect(answer).to_contain_text("00:00 CE")
 
+    page.get_by_role("link", name="My submissions").click()
+    expect(page.get_by_role("row").filter(has_text="Small trees")).to_have_count(1)
     page.get_by_role("link", name="Leaderboard").click()
     expect(page.locator("#me")).to_contain_text("Night Owl You0.800")
 

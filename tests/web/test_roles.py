@@ -32,7 +32,7 @@ ROUTES = {
     Action.JOIN: "join",
     Action.SEE_OVERVIEW: "overview image api:competition",
     Action.TAKE_PART: """
-        submissions submission submission_status submission_file api:quota
+        submissions submission submission_status submission_file edit_note api:quota
         team rename invite accept_offer withdraw_offer leave_team
         notices reply_to_notice declare_account api:notices api:replies
         class_postmortem

@@ -9,12 +9,12 @@ from django.utils.safestring import SafeString
 from leaderboard.domain.core import pools
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.ending import revealed
-from leaderboard.domain.scoring import public_facts
+from leaderboard.domain.scoring import notes, public_facts
 from leaderboard.models import Submission
 from leaderboard.web.participant import class_scores, ladder_charts
 from leaderboard.web.participant.situation import situation
 from leaderboard.web.transfers import submitted_file
-from leaderboard.web.views import competition_view, one, page, paged
+from leaderboard.web.views import WRITE, competition_view, go, one, page, paged, reporting, signed_in
 
 
 @competition_view(Action.TAKE_PART)
@@ -47,6 +47,14 @@ def detail(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         situation=situation(viewer),
         further=revealed.further_metrics(competition, submission) if competition.revealed_at else {},
     )
+
+
+@competition_view(Action.TAKE_PART, WRITE)
+def edit_note(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    submission = one(_own(viewer), pk)
+    with reporting(request, "The note is saved."):
+        notes.edit_note(submission, request.POST.get("message", ""), by=signed_in(request))
+    return go(viewer, "submission", pk)
 
 
 @competition_view(Action.TAKE_PART)

@@ -56,7 +56,7 @@ def _take(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     admitted = admission.submit(viewer.competition, signed_in(request), upload, viewer.entrant)
     remark = "" if admitted.is_new else REPEATED
     if _wants_fragment(request):
-        return _answer(request, viewer, submission=admitted.submission, remark=remark)
+        return _answer(request, viewer, submission=admitted.submission, remark=remark, is_sent=True)
     if remark:
         messages.info(request, remark)
     return go(viewer, "submission", admitted.submission.pk)

@@ -51,6 +51,7 @@ in_competition = [
     path("starter.ipynb", starter_notebook.download, name="starter_notebook"),
     path("submissions/", submissions.mine, name="submissions"),
     path("submissions/<int:pk>/", submissions.detail, name="submission"),
+    path("submissions/<int:pk>/note/", submissions.edit_note, name="edit_note"),
     path("submissions/<int:pk>/status/", submissions.status, name="submission_status"),
     path("submissions/<int:pk>/file/", submissions.file, name="submission_file"),
 ]
