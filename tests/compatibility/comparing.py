@@ -3,7 +3,7 @@
 import math
 import re
 
-from tests.compatibility.visit import OPEN
+from tests.compatibility.visits.two_competitions import OPEN
 
 
 def changes(old, new, path=""):

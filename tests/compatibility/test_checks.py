@@ -4,6 +4,7 @@ import pytest
 
 from tests.compatibility import RELEASES, surface
 from tests.compatibility.comparing import changes
+from tests.compatibility.surface import manual
 from tests.compatibility.surface.signatures import parameters
 
 
@@ -12,8 +13,34 @@ def signature_breaks(new):
     return list(surface.breaks(old, {"f": list(parameters(new))}))
 
 
-def test_there_is_a_release_to_check():
-    assert "b1a457d" in [release.name for release in RELEASES]
+def test_there_are_releases_to_check():
+    assert {"b1a457d", "6eed497"} <= {release.name for release in RELEASES}
+
+
+def test_only_what_the_manual_shows_is_promised():
+    text = """Run `ladderboard close --no-reveal`, open /lab/ or `GET quota/` for `used`, and judge the seed.
+    ```pycon
+    >>> from mechanisms import bounds
+    >>> bounds.width(10, step=2)
+    ```"""
+    width = list(parameters(lambda rows, step=1, seed=0: None))
+    offered = {
+        "command close": ["takes --no-reveal", "takes --force"],
+        "command verify": [],
+        "page /lab/": [],
+        "page /lab/run/": [],
+        "api /api/v1/*/quota/ GET": ["answers 200", "200 .used: integer", "200 .hidden: integer"],
+        "api /api/v1/*/desk/ GET": [],
+        "python mechanisms.bounds:width": width,
+        "python mechanisms.bounds:judge": [],
+        "python mechanisms.inner:width": [],
+    }
+    assert manual.keep_shown(offered, text) == {
+        "command close": ["takes --no-reveal"],
+        "page /lab/": [],
+        "api /api/v1/*/quota/ GET": ["answers 200", "200 .used: integer"],
+        "python mechanisms.bounds:width": ["rows at 1", "needs rows", "takes step", "step at 2", "step = 1"],
+    }
 
 
 @pytest.mark.parametrize(

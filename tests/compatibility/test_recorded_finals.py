@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from tests.compatibility import RELEASES, stored
+from tests.compatibility import RELEASED, stored
 from tests.support.site import EmbeddedSite
 
 ID = "(SELECT id FROM leaderboard_submission WHERE file_name = '{}.csv' ORDER BY id DESC LIMIT 1)".format
@@ -22,7 +22,7 @@ MISHAPS = f"""
 
 def test_nobody_loses_a_pick_a_final_entry_or_a_report(tmp_path):
     site = EmbeddedSite(tmp_path)
-    stored.open_folder(site, RELEASES[0])
+    stored.open_folder(site, RELEASED / "b1a457d")
     with closing(sqlite3.connect(tmp_path / "data/ladderboard.sqlite3")) as database:
         database.executescript(MISHAPS)
         site.run("migrate")

@@ -6,7 +6,7 @@ from tests.compatibility import RELEASES, surface
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
-def test_all_that_a_release_offered_is_still_there(release):
+def test_all_that_a_release_showed_in_its_manual_is_still_there(release):
     recorded = json.loads((release / "surface.json").read_bytes())
     found = list(surface.breaks(recorded, surface.describe(recorded)))
     assert not found, "\n".join(found)

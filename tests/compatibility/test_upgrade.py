@@ -4,7 +4,8 @@ import pytest
 
 from tests.compatibility import RELEASES, stored
 from tests.compatibility.comparing import changes
-from tests.compatibility.visit import TODAY, set_clock, visit
+from tests.compatibility.visits import VISITS
+from tests.compatibility.visits.asking import TODAY, set_clock
 from tests.support import servers
 from tests.support.needs import server_url
 from tests.support.site import EmbeddedSite
@@ -30,5 +31,5 @@ def site(tmp_path):
 def test_a_released_site_answers_and_goes_on_as_it_did(site, upgrade, release):
     upgrade(site, release)
     recorded = json.loads((release / "answers.json").read_bytes())
-    found = list(changes(recorded, visit(site)))
+    found = list(changes(recorded, VISITS[release.name](site)))
     assert not found, "\n".join(found)

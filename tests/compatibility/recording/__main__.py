@@ -3,7 +3,7 @@
 To record the next release, check it out with no other change, on a machine that has PostgreSQL and Redis:
 
 1. Bring the imports in `term.py` up to date, and add to its term whatever the release newly stores.
-   Older releases get the same visit, so what `visit.py` asks of the new rows must allow for their absence.
+   Give it a visit in `visits/`. An older release's visit stays as it is.
 2. Add any new variable to `surface/variables.py`.
 3. Run `python -m tests.compatibility.recording`, and commit the folder. The tests find it by themselves.
 """
@@ -19,8 +19,11 @@ from contextlib import closing
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from tests.compatibility import RELEASED, stored, surface, visit
+from tests.compatibility import RELEASED, stored, surface
+from tests.compatibility.surface import manual
 from tests.compatibility.surface.variables import CLIENT, SITE
+from tests.compatibility.visits import VISITS
+from tests.compatibility.visits.asking import TODAY, set_clock
 from tests.support import servers
 from tests.support.site import ROOT, EmbeddedSite
 
@@ -31,20 +34,19 @@ def main():
     assert not git("status", "--porcelain", "leaderboard", "mechanisms", "templates"), (
         "Record a clean commit."
     )
-    documented = re.findall(
-        r"LADDERBOARD_(\w*[^\W_])\b", "".join(map(Path.read_text, ROOT.glob("docs/**/*.md")))
-    )
+    text = manual.read(ROOT)
+    documented = re.findall(r"LADDERBOARD_(\w*[^\W_])\b", text)
     assert not (unknown := set(documented) - {*SITE, *CLIENT}), f"Add {unknown} to surface/variables.py."
     release = RELEASED / git("rev-parse", "--short=7", "HEAD")
     release.mkdir(parents=True)
-    write_lines(release / "surface.json", surface.describe())
+    write_lines(release / "surface.json", manual.keep_shown(surface.describe(), text))
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(tempfile.mkdtemp(dir=scratch)) for _ in range(3)]
         store_site(release, folders[0])
         dump_postgres(release, folders[1])
         with EmbeddedSite(folders[2]) as site:
             stored.open_folder(site, release)
-            answers = json.dumps(visit.visit(site), indent=1, ensure_ascii=False)
+            answers = json.dumps(VISITS[release.name](site), indent=1, ensure_ascii=False)
     (release / "answers.json").write_text(answers + "\n", "utf-8")
 
 
@@ -62,7 +64,7 @@ def store_site(release, folder):
     site, data = EmbeddedSite(folder), folder / "data"
     data.mkdir()
     (data / "secret_key").write_text(SECRET_KEY)
-    visit.set_clock(site, visit.TODAY)
+    set_clock(site, TODAY)
     site.run("migrate")
     site.run("shell", "--no-imports", "-c", "from tests.compatibility.recording.term import seed; seed()")
     site.run("backup", release / "backup.zip")

@@ -1,4 +1,4 @@
-"""All that a program can rely on, as subjects with a list of facts each.
+"""What is offered to programs, as subjects with a list of facts each. `manual` picks those that are promised.
 
 A fact is something offered, and must stay. One that begins with "needs" is something demanded of the caller:
 it may go, and none may be added.

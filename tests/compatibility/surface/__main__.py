@@ -5,7 +5,7 @@ import sys
 
 import django
 
-from tests.compatibility.surface import commands, library, plugins, routes, rules, tasks, variables
+from tests.compatibility.surface import commands, library, plugins, routes, rules, variables
 
 
 def main():
@@ -18,7 +18,7 @@ def main():
     django.setup()
     found.update(library.describe(named("python")))
     found.update(commands.describe(named("command")))
-    for part in (routes, rules, tasks, variables):  # the variables last, since they unload the product
+    for part in (routes, rules, variables):  # the variables last, since they unload the product
         found.update(part.describe())
     json.dump(found, sys.stdout)
 

@@ -16,11 +16,10 @@ FREE_DEFAULTS = {"--rule"}  # new competitions get the best rule there is
 
 
 def describe(recorded):
-    yield "command --version", ["prints a version"] if re.match(r"\d+\.", _run("--version")) else []
     # The usage names each command that needs no site, some of them only in passing.
     words = set(re.findall(r"[a-z_]+", _run("--help"))) - get_commands().keys() - {"help"}
     ours = {name for name, app in get_commands().items() if app.startswith("leaderboard")}
-    for name in (recorded or words | ours) - {"--version"}:
+    for name in recorded or words | ours:
         with mock.patch.object(argparse.ArgumentParser, "print_help", autospec=True) as print_help:
             _run(name, "--help")
         if print_help.called:

@@ -13,8 +13,6 @@ from functools import cache
 from tests.compatibility.surface.signatures import parameters
 
 PACKAGES = ["leaderboard.client", "mechanisms"]
-MODULES = ["leaderboard.celery", "leaderboard.wsgi"]
-PROTOCOLS = {"__call__", "__contains__", "__enter__", "__exit__", "__getitem__", "__iter__", "__len__"}
 
 
 def describe(recorded):
@@ -35,13 +33,7 @@ def describe(recorded):
 
 
 def _offered():
-    yield "leaderboard.cli:main"
-    settings = importlib.import_module("leaderboard.settings")
-    borrowed = vars(importlib.import_module("csp.constants"))
-    for name in vars(settings).keys() - borrowed.keys():
-        if name.isupper() and _is_public(name):
-            yield f"leaderboard.settings:{name}"
-    for path in [*MODULES, *(each for package in PACKAGES for each in _modules_in(package))]:
+    for path in (each for package in PACKAGES for each in _modules_in(package)):
         module = importlib.import_module(path)
         yield from (f"{path}:{name}" for name in getattr(module, "__all__", None) or _defined_in(module))
 
@@ -102,4 +94,4 @@ def _members(kind):
         for node in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(kind.__init__)))):
             if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "self":
                 names.add(node.attr)
-    return {name for name in names if _is_public(name) or name in PROTOCOLS}
+    return set(filter(_is_public, names))

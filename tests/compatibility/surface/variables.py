@@ -38,10 +38,12 @@ SITE = {
     "S3_REGION": "made-up",
     "S3_SECRET_KEY": "made-up",
     "SECRET_KEY": "made-up-" * 7,
+    "SPARE_ROOM_MB": "7",
     "SWEEP_SECONDS": "7.5",
     "TIME_ZONE": "Europe/Berlin",
     "TRUSTED_PROXIES": "127.0.0.1,192.0.2.0/24",
     "URL": "https://board.example.edu",
+    "WARN_FREE_MB": "77",
 }
 CLIENT = ["LOGIN_FILE", "TOKEN", "URL"]
 
