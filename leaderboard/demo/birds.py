@@ -61,6 +61,7 @@ def seed(organizer: User, students: Sequence[User], course: Course | None = None
         description=DESCRIPTION,
         opens_at=deadline - timedelta(weeks=5),
         deadline=deadline,
+        board_is_public=True,
     )
     if course:
         competition.course, competition.uses_course_teams = course, True

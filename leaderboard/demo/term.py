@@ -107,6 +107,7 @@ def _open(course: Course, task: bikes.Task, organizer: User, rng: np.random.Gene
         metric="accuracy",
         opens_at=deadline - timedelta(weeks=PAST_WEEKS + 2),
         deadline=deadline,
+        board_is_public=True,
     )
     competitions.create(competition, SolutionFiles(task.solution), by=organizer)
     offered = {"train.csv": task.train, "test.csv": task.test, "try_me.csv": task.file(task.model(rng, 0.3))}

@@ -43,6 +43,7 @@ def seed(organizer: User, students: Sequence[User], course: Course | None = None
         metric="accuracy",
         opens_at=deadline - timedelta(weeks=WEEKS),
         deadline=deadline,
+        board_is_public=True,
     )
     if course:
         competition.course = course

@@ -81,7 +81,7 @@ class Competition(models.Model):
     access = models.CharField(max_length=6, choices=Access, default=Access.LINK)
     join_code = models.CharField(max_length=40, unique=True)
     email_domains = models.CharField(max_length=500, blank=True)  # separated by spaces
-    board_is_public = models.BooleanField(default=True)
+    board_is_public = models.BooleanField(default=False)
     max_team_size = models.PositiveSmallIntegerField(
         default=1, validators=[MinValueValidator(1), MaxValueValidator(50)]
     )

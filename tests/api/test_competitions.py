@@ -48,7 +48,7 @@ def test_the_board_takes_few_queries_and_an_idle_poll_gets_a_304(course, student
     api = api_of(student)
     with CaptureQueriesContext(connection) as queries:
         tag = {"If-None-Match": api.get(course.api("leaderboard/"))["ETag"]}
-    assert len(queries) == 4
+    assert len(queries) == 5
     assert api.get(course.api("leaderboard/"), headers=tag).status_code == 304
     course.submit(classmate, 100)
     assert api.get(course.api("leaderboard/"), headers=tag).json()["count"] == 2

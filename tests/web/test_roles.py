@@ -17,7 +17,7 @@ from tests.support.terms import Term
 ROLES = ["visitor", "outsider", "rival", "owner", "dropped", "student", "assistant", "organizer"]
 INSIDERS = {"student", "assistant", "organizer"}
 ALLOWED = {
-    Action.SEE_BOARD: set(ROLES),
+    Action.SEE_BOARD: INSIDERS,
     Action.JOIN: set(ROLES),  # to ask; the rule of access answers
     Action.SEE_OVERVIEW: INSIDERS,
     Action.TAKE_PART: INSIDERS,
@@ -96,8 +96,12 @@ def test_every_role_against_every_action(course, cast):
         ({"is_draft": True}, Action.SEE_BOARD, {"assistant", "organizer"}),
         ({"is_draft": True}, Action.JOIN, {"assistant", "organizer"}),
         ({"is_draft": True}, Action.COMPETE, {"assistant", "organizer"}),
-        ({"board_is_public": False}, Action.SEE_BOARD, INSIDERS),
-        ({"access": Competition.Access.OPEN}, Action.SEE_OVERVIEW, set(ROLES)),
+        ({"board_is_public": True}, Action.SEE_BOARD, set(ROLES)),
+        ({"board_is_public": True}, Action.SEE_OVERVIEW, INSIDERS),
+        ({"access": Competition.Access.OPEN}, Action.SEE_OVERVIEW, set(ROLES) - {"visitor"}),
+        ({"access": Competition.Access.OPEN}, Action.SEE_BOARD, INSIDERS),
+        ({"access": Competition.Access.OPEN, "board_is_public": True}, Action.SEE_OVERVIEW, set(ROLES)),
+        ({"access": Competition.Access.DOMAIN, "email_domains": "ample.edu"}, Action.SEE_OVERVIEW, INSIDERS),
         ({"access": Competition.Access.OPEN}, Action.COMPETE, INSIDERS),
         ({"opens_at": "2999-01-01T00:00Z"}, Action.SEE_OVERVIEW, INSIDERS),
         ({"opens_at": "2999-01-01T00:00Z"}, Action.COMPETE, {"assistant", "organizer"}),

@@ -89,6 +89,7 @@ def play(holdout):
         deadline=NOW + timedelta(days=1),
     )
     staff.appoint(course.competition, assistant, StaffRole.Role.ASSISTANT, by=organizer)
+    course.set(board_is_public=True)
     data_files.add(course.competition, "train.csv", b"id,target\n5000,1\n", by=organizer)
     benchmarks.add(course.competition, "Tree", predictions(280), by=organizer)
     references = exact_scores.references(

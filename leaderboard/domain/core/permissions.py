@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from allauth.account.models import EmailAddress
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Concat, StrIndex, Substr
 
 from leaderboard import wording
 from leaderboard.domain.core import participation, phases, plug_ins, scopes
@@ -156,6 +158,10 @@ class Viewer(_Someone):
     def phase(self) -> Phase:
         return phases.phase(self.competition)
 
+    @property
+    def sees_board(self) -> bool:
+        return self.can(Action.SEE_BOARD)
+
     def entrants(self) -> QuerySet[Entrant]:
         """The entrants that this member of staff may see: their own, and any with a member in their sections."""
         entrants = self.competition.entrants.all()
@@ -183,7 +189,8 @@ class Viewer(_Someone):
 
     def _refusal(self, action: Action) -> Refusal | None:
         competition = self.competition
-        if action is Action.SEE_BOARD and competition.board_is_public and not competition.is_draft:
+        is_published = not competition.is_draft
+        if action is Action.SEE_BOARD and is_published and (competition.board_is_public or self._entry[1]):
             return None  # the hottest path, so it is decided before the role is looked up
         if action is Action.COMPETE and self.phase is Phase.OPEN and self._entry[1]:
             return None  # and so is an upload
@@ -205,16 +212,17 @@ class Viewer(_Someone):
     def _outsiders_refusal(self, action: Action) -> Refusal | None:
         if action is Action.JOIN:
             return None  # `enrollment` decides, since it may depend on a link's code
-        is_listed = self.competition.access in LISTED
-        if is_listed and action in (Action.SEE_BOARD, Action.SEE_OVERVIEW):
+        is_listed = competitions_for(self.user).filter(pk=self.competition.pk).exists()
+        if is_listed and action is Action.SEE_OVERVIEW:
             return None
         cure = "Join it first." if is_listed else "Ask its organizer for a link."
         return forbidden(f"You are not in this competition. {cure}", "not_joined")
 
 
 AnyViewer = Viewer | CourseViewer
-LISTED = (Competition.Access.OPEN, Competition.Access.DOMAIN)
-_FOR_ALL = Q(access__in=LISTED, is_draft=False)
+_FOR_ALL = Q(
+    access__in=(Competition.Access.OPEN, Competition.Access.DOMAIN), board_is_public=True, is_draft=False
+)
 
 
 def viewer(slug: str, user: User | None, action: Action) -> Viewer:
@@ -255,12 +263,24 @@ def organized_by(user: User) -> QuerySet[Course]:
 
 
 def competitions_for(user: User | None) -> QuerySet[Competition]:
-    """The competitions that are listed for someone: their own, and those that ask for no invitation."""
+    """The competitions that are listed for someone: their own, those that they may join, and public ones."""
     return listed_for(user) if user else Competition.objects.filter(_FOR_ALL).order_by("-opens_at", "-pk")
 
 
 def listed_for(user: User) -> QuerySet[Competition]:
-    return Competition.objects.filter(_FOR_ALL | _own(user)).order_by("-opens_at", "-pk")
+    return Competition.objects.filter(_FOR_ALL | _joinable(user) | _own(user)).order_by("-opens_at", "-pk")
+
+
+def _joinable(user: User) -> Q:
+    """With no link or invitation."""
+    space, domain = Value(" "), Substr("email", StrIndex("email", Value("@")) + 1)
+    in_domain = (
+        EmailAddress.objects.filter(user=user, email=F("user__email"), verified=True)
+        .alias(allowed=Concat(space, OuterRef("email_domains"), space, output_field=TextField()))
+        .filter(allowed__contains=Concat(space, domain, space, output_field=TextField()))
+    )
+    by_domain = Q(Exists(in_domain), access=Competition.Access.DOMAIN)
+    return Q(Q(access=Competition.Access.OPEN) | by_domain, is_draft=False)
 
 
 def own_competitions(user: User) -> QuerySet[Competition]:

@@ -38,7 +38,9 @@ def copy(course: Course, title: str, *, starts: date | None, with_staff: bool, b
     try:
         with transaction.atomic():
             made = creation.create(title, time_zone=course.time_zone, by=by)
-            _clone(course, pk=made.pk, slug=made.slug, title=made.title, created_at=made.created_at).save()
+            twin = _clone(course, pk=made.pk, slug=made.slug, title=made.title, created_at=made.created_at)
+            twin.defaults = {name: kept for name, kept in twin.defaults.items() if name != "board_is_public"}
+            twin.save()
             made.refresh_from_db()
             for each in originals:
                 _copy_competition(each, made, _shift(each, days), twins, by)

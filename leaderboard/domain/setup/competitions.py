@@ -72,13 +72,13 @@ def save_new(competition: Competition, prepared: Prepared, *, by: User | None) -
 
 
 def next_term(previous: Competition) -> Competition:
-    """An unsaved competition with another's settings, and none of its dates, people or data."""
+    """An unsaved competition with another's settings, and none of its dates, people, data or visitors."""
     fields = Competition._meta.concrete_fields
     kept = [
         field.name for field in fields if not (field.unique or isinstance(field, DateTimeField | ForeignKey))
     ]
-    kept.remove("teams_lag")
-    return Competition(**{name: getattr(previous, name) for name in kept})
+    afresh = ("teams_lag", "board_is_public")
+    return Competition(**{name: getattr(previous, name) for name in kept if name not in afresh})
 
 
 @transaction.atomic

@@ -68,7 +68,7 @@ class SettingsForm(forms.ModelForm):
             "uses_course_teams": "Use the teams that the staff assign for the course",
             "max_team_size": "Largest team that students may form themselves",
             "merge_deadline": "Teams freeze",
-            "board_is_public": "Anyone with its address can see the board, which shows only pseudonyms",
+            "board_is_public": "Let anyone see the board and the final standings, without signing in",
         }
         help_texts = {
             "final_picks": "The best private score among them counts.",

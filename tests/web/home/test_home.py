@@ -78,7 +78,7 @@ def test_notices_and_invitations_stay_until_they_are_dealt_with(term, browser_of
 
 def test_lone_and_open_competitions_have_their_place(term, birds, browser_of):
     Course("lone").enroll("ann")
-    Course("public", access="open")
+    Course("public", access="open", board_is_public=True)
     Course("secret")
     shown = text(browser_of(term.user("ann")).get("/"))
     assert (

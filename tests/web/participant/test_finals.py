@@ -92,6 +92,7 @@ def test_a_report_is_handed_in_and_comes_back_as_a_download(course, browser):
 def test_standings_and_exact_scores_appear_at_the_reveal_and_not_before(
     course, student, classmate, browser, client
 ):
+    course.set(board_is_public=True)
     course.submit(student, predictions(203, 107))
     course.submit(classmate, predictions(100, 305))
     with end(course):

@@ -146,7 +146,7 @@ def test_users_text_stays_text(course, organizer, student, browser, browser_of):
 
 def test_the_list_has_ones_own_and_the_open_competitions_only(course, browser, client):
     Course("secret")
-    Course("public", access="open")
+    Course("public", access="open", board_is_public=True)
     Course("unready", access="open", is_draft=True)
     for who, slugs in ((browser, ["course", "public"]), (client, ["public"])):
         assert re.findall(r'href="/competitions/([\w-]+)/"', who.get("/").text) == slugs

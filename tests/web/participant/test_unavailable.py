@@ -22,7 +22,7 @@ def test_a_missing_metric_stops_only_its_own_competition(
     course.submit(student, 200)
     if is_revealed:
         reveal(course)
-    course.set(metric="gone_metric")
+    course.set(metric="gone_metric", board_is_public=True)
     browser, script = browser_of(student), api_of(student)
     for each in (browser, browser_of(organizer)):
         assert NAMED in text(each.get("/"))
