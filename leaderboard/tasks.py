@@ -5,6 +5,7 @@ from typing import Any
 from celery import shared_task
 from celery.signals import task_prerun, worker_ready
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import close_old_connections
 
 from leaderboard.celery import (
@@ -60,6 +61,7 @@ def purge() -> None:
     receipts.purge()
     kept_files.purge()
     launches.purge()
+    SessionStore.clear_expired()
 
 
 @shared_task(name=STUDY_TASK)

@@ -72,6 +72,12 @@ class ReportSerializer(serializers.Serializer[Any]):
     size = serializers.IntegerField(source="report.size")
     received_at = serializers.DateTimeField(source="report.received_at")
     is_late = serializers.BooleanField()
+    sender = serializers.CharField(source="report.sender", allow_null=True)
+
+
+class HandInSerializer(ReportSerializer):
+    replaced = ReportSerializer(many=True, help_text="The reports that are no longer graded.")
+    deleted = ReportSerializer(many=True, help_text="Earlier versions for which there was no more room.")
 
 
 class ResultSerializer(serializers.Serializer[Any]):
@@ -152,17 +158,20 @@ class Report(CompetitionView):
     @extend_schema(responses={200: ReportSerializer, **ERRORS})
     def get(self, request: Request, slug: str) -> Response:
         """The notebook or report that your team handed in last."""
+        return Response(ReportSerializer(self._latest(request)).data)
+
+    @extend_schema(request=FileSerializer, responses={200: HandInSerializer, **ERRORS})
+    def post(self, request: Request, slug: str) -> Response:
+        """Hand in a notebook or report, in the place of the team's last, which is kept as an earlier version."""
+        file = validated(FileSerializer, request.data)["file"]
+        done = reports.hand_in(self.competition, caller(request), report_from(request, file))
+        return Response(HandInSerializer(vars(self._latest(request)) | vars(done)).data)
+
+    def _latest(self, request: Request) -> reports.Handed:
         handed = reports.of(self.competition, pools.require_entrant(self.competition, caller(request)))
         if not handed:
             raise not_found("report")
-        return Response(ReportSerializer(handed[0]).data)
-
-    @extend_schema(request=FileSerializer, responses={200: ReportSerializer, **ERRORS})
-    def post(self, request: Request, slug: str) -> Response:
-        """Hand in a notebook or report, in the place of an earlier one."""
-        file = validated(FileSerializer, request.data)["file"]
-        reports.hand_in(self.competition, caller(request), report_from(request, file))
-        return self.get(request, slug)
+        return handed[0]
 
 
 class Results(CompetitionView):

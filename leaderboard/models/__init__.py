@@ -13,6 +13,7 @@ from leaderboard.models.competitions import (
     DataFile,
     DescriptionImage,
     Holdout,
+    LayoutFile,
 )
 from leaderboard.models.courses import Course, RosterPlace, StaffRole
 from leaderboard.models.entrants import Entrant, Extension, LateDays, Membership, MergeOffer, Seat
@@ -89,6 +90,7 @@ __all__ = [
     "Ladder",
     "LadderEvent",
     "LateDays",
+    "LayoutFile",
     "Letter",
     "Likeness",
     "Link",

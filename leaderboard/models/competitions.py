@@ -151,6 +151,19 @@ class Holdout(models.Model):
         ]
 
 
+class LayoutFile(models.Model):
+    """A download that is made from a holdout's layout, such as the sample submission."""
+
+    holdout = models.ForeignKey(Holdout, models.CASCADE, related_name="layout_files", db_index=False)
+    name = models.CharField(max_length=200)
+    size = models.PositiveBigIntegerField()
+    key = models.CharField(max_length=80)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["holdout", "name"], name="one_layout_file_a_name")]
+
+
 class DataFile(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="data_files")
     name = models.CharField(max_length=200)

@@ -44,6 +44,7 @@ class Report(models.Model):
     size = models.PositiveIntegerField()
     received_at = models.DateTimeField()
     was_late = models.BooleanField(default=False)  # by its sender's deadline of that moment
+    replaced_at = models.DateTimeField(null=True)  # then it is an earlier version, which is not graded
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["competition", "user", "key"], name="report_once")]

@@ -59,7 +59,7 @@ class Submission(models.Model):
     file_key = models.CharField(max_length=80)
     predictions_key = models.CharField(max_length=80)
     digest = models.CharField(max_length=64)  # of the predictions
-    spare_bytes = models.PositiveIntegerField(default=0, db_default=0)  # stored, and paid for by no slot
+    stored_bytes = models.PositiveIntegerField(default=0, db_default=0)  # the file and its predictions
 
     grant = models.ForeignKey(Grant, models.PROTECT, null=True, related_name="submissions")
     refunded_at = models.DateTimeField(null=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.contrib.auth import get_user
@@ -19,43 +19,55 @@ MB = 2**20
 SMALL = MB // 2
 # A key of the WSGI environment, for the refusal of a body that the server has read and dropped.
 DROPPED = "ladderboard.dropped_body"
+_LONGEST_SECRET = 200
+
+
+class Credentials(NamedTuple):
+    token: str = ""
+    session_key: str = ""
 
 
 @dataclass(frozen=True)
 class Allowance:
     size: int
     refusal: Refusal  # of anything larger
+    account: int | None = None
 
 
 def allowance(meta: Mapping[str, Any]) -> Allowance:
     """An account alone earns no room, since anybody can sign up."""
-    user = _sender(meta)
+    user = _sender(credentials_in(meta))
     if user is None:
         detail = "This was not received. Sign in, or use 'Authorization: Bearer' with a valid token, and try again."
         return Allowance(SMALL, Refusal("not_authenticated", detail, HTTPStatus.UNAUTHORIZED))
     roles = set(user.staff_roles.filter(ended_at=None).values_list("role", flat=True))
     if user.is_owner or user.can_organize or StaffRole.Role.ORGANIZER in roles:
         cure = "Compress it, send one file at a time, or link to it from the description."
-        return _up_to(max(settings.MAX_UPLOAD_MB, settings.MAX_DATA_MB) * MB + SMALL, cure)
+        return _up_to(user, max(settings.MAX_UPLOAD_MB, settings.MAX_DATA_MB) * MB + SMALL, cure)
     if roles or user.memberships.exists():
         cure = "It has cost you nothing. Send only the ids and predictions, as a .zip or .gz if need be."
-        return _up_to(settings.MAX_UPLOAD_MB * MB + SMALL, cure)
+        return _up_to(user, settings.MAX_UPLOAD_MB * MB + SMALL, cure)
     return Allowance(
         SMALL, Refusal("forbidden", "Join a competition before you upload.", HTTPStatus.FORBIDDEN)
     )
 
 
-def _up_to(size: int, cure: str) -> Allowance:
+def _up_to(user: User, size: int, cure: str) -> Allowance:
     detail = f"This is larger than the {size // MB:,} MB that the site takes at once. {cure}"
-    return Allowance(size, Refusal("too_large", detail, HTTPStatus.REQUEST_ENTITY_TOO_LARGE))
+    return Allowance(size, Refusal("too_large", detail, HTTPStatus.REQUEST_ENTITY_TOO_LARGE), user.pk)
 
 
-def _sender(meta: Mapping[str, Any]) -> User | None:
+def credentials_in(meta: Mapping[str, Any]) -> Credentials:
     if (token := tokens.in_header(meta.get("HTTP_AUTHORIZATION", ""))) is not None:
-        return tokens.holder(token)
+        return Credentials(token=token[:_LONGEST_SECRET])
+    key = parse_cookie(meta.get("HTTP_COOKIE", "")).get(settings.SESSION_COOKIE_NAME, "")
+    return Credentials(session_key=key[:_LONGEST_SECRET])
+
+
+def _sender(credentials: Credentials) -> User | None:
+    if credentials.token:
+        return tokens.holder(credentials.token)
     request = HttpRequest()
-    request.session = SessionStore(
-        parse_cookie(meta.get("HTTP_COOKIE", "")).get(settings.SESSION_COOKIE_NAME)
-    )
+    request.session = SessionStore(credentials.session_key)
     user = get_user(request)
     return user if isinstance(user, User) else None

@@ -8,7 +8,7 @@ import hashlib
 import io
 import re
 import zipfile
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 
@@ -54,6 +54,7 @@ def _sources() -> dict[str, bytes]:
     return {f"{PACKAGE}/{name}": path.read_bytes() for name, path in paths.items()}
 
 
+@lru_cache(maxsize=4)
 def _wheel(version: str) -> bytes:
     """As the Python Packaging Authority's "Binary distribution format" lays it out."""
     info = f"{PACKAGE}-{version}.dist-info"

@@ -16,25 +16,38 @@ KEPT = "kept_file"  # the name under which a form sends back the ids of its kept
 
 
 class KeepableFile(UploadedFile):
-    """A chosen file, which is stored as soon as a page asks for its id."""
+    """A chosen file, which is stored as soon as a page needs its id."""
 
-    def __init__(self, file: UploadedFile, keep: Callable[[], int]) -> None:
+    def __init__(
+        self, file: UploadedFile, received_at: datetime, *, keep: Callable[[], int] = int, kept_id: int = 0
+    ) -> None:
         super().__init__(file, file.name, file.content_type, file.size)
-        self._keep = keep
+        self.received_at, self.kept_id, self._keep = received_at, kept_id, keep
+        self.is_taken = False  # by a field of a form. A request can carry any others, which are never kept.
 
-    @cached_property
-    def kept_id(self) -> int:
-        return self._keep()
+    def keep(self) -> int:
+        self.kept_id = self.kept_id or self._keep()
+        return self.kept_id
+
+
+def _keepable(data: Any) -> list[KeepableFile]:
+    return [file for file in (data if isinstance(data, list) else [data]) if isinstance(file, KeepableFile)]
 
 
 class _BoundField(forms.BoundField):
+    @property
+    def data(self) -> Any:
+        data = super().data
+        for file in _keepable(data):
+            file.is_taken = True
+        return data
+
     @cached_property
     def kept_files(self) -> list[KeepableFile]:
         """A browser cannot fill a file field in again, so forms/field.html lists these beside it."""
         if not isinstance(self.field, forms.FileField) or self.errors:
             return []
-        chosen = self.data if isinstance(self.data, list) else [self.data]
-        return list({file.name: file for file in chosen if isinstance(file, KeepableFile)}.values())
+        return list({file.name: file for file in _keepable(self.data)}.values())
 
     def build_widget_attrs(self, attrs: Any, widget: forms.Widget | None = None) -> Any:
         built = super().build_widget_attrs(attrs, widget)

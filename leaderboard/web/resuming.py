@@ -10,12 +10,14 @@ from django.utils.cache import get_conditional_response
 from django.utils.http import content_disposition_header
 
 from leaderboard.domain.setup.downloads import Content
+from leaderboard.storage import files
 
 _RANGE = re.compile(r"bytes=([0-9]{0,19})-([0-9]{0,19})", re.IGNORECASE)
 _PIECE = 2**18
 
 
-def download(request: HttpRequest, content: Content, name: str) -> HttpResponseBase:
+def download(request: HttpRequest, content: Content, name: str, *, shown_as: str = "") -> HttpResponseBase:
+    """An attachment, unless `shown_as` gives the media type of a file that the site itself drew."""
     tag = f'"{content.version}"'
     headers = {"ETag": tag, "Accept-Ranges": "bytes", "Cache-Control": "private, no-cache"}
     unconditional = HttpResponse(headers=headers)
@@ -34,10 +36,10 @@ def download(request: HttpRequest, content: Content, name: str) -> HttpResponseB
         headers["Content-Range"] = f"bytes */{content.size}"
         return HttpResponse(status=HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE, headers=headers)
     headers["Content-Length"] = str(len(asked))
-    headers["Content-Disposition"] = content_disposition_header(True, name) or ""
-    pieces = _Pieces(content.open_from(asked.start), len(asked))
+    headers["Content-Disposition"] = content_disposition_header(not shown_as, name) or ""
+    pieces = _Pieces(files.open_from(content.key, asked.start), len(asked))
     return StreamingHttpResponse(
-        pieces, status=status, content_type="application/octet-stream", headers=headers
+        pieces, status=status, content_type=shown_as or "application/octet-stream", headers=headers
     )
 
 

@@ -1,23 +1,29 @@
 """Files over HTTP, in and out, for pages and API alike."""
 
-from datetime import datetime
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import IO
 
 from django.core.files.uploadedfile import UploadedFile
-from django.http import FileResponse, HttpRequest
+from django.http import FileResponse, HttpRequest, StreamingHttpResponse
 from django.utils import timezone
+from django.utils.http import content_disposition_header
 
 from leaderboard.domain.core.origins import Client
 from leaderboard.domain.ending import reports
 from leaderboard.domain.scoring import uploads
 from leaderboard.domain.scoring.uploads import Upload
-from leaderboard.models import Competition, Submission
+from leaderboard.models import Competition, Report, Submission
 from leaderboard.storage import files
 from leaderboard.tables import ALWAYS_READ, MAX_BYTES
+from leaderboard.web.forms import KeepableFile
 
 # A key of the WSGI environment. No header can set it, since it lacks the HTTP_ prefix.
 RECEIVED_AT = "ladderboard.received_at"
 BROWSER_COOKIE = "ladderboard_browser"
+# To answer a question about a file. It then counts as received when it came, so asking makes nobody late.
+TIME_TO_ANSWER = timedelta(minutes=10)
 
 
 def contents(file: UploadedFile, most: int = MAX_BYTES) -> bytes:
@@ -41,13 +47,19 @@ def upload_from(
 
 
 def report_from(request: HttpRequest, file: UploadedFile) -> Upload:
-    return _upload(request, file, contents(file, reports.MAX_BYTES), "", False)
+    upload = _upload(request, file, contents(file, reports.MAX_BYTES), "", False)
+    if isinstance(file, KeepableFile) and upload.received_at - file.received_at <= TIME_TO_ANSWER:
+        return replace(upload, received_at=file.received_at)
+    return upload
+
+
+def received_at(request: HttpRequest) -> datetime:
+    """Call once the request's body has been parsed: by then the last byte has arrived under any server."""
+    return request.META.get(RECEIVED_AT) or timezone.now()
 
 
 def _upload(request: HttpRequest, file: UploadedFile, data: bytes, message: str, ask_first: bool) -> Upload:
-    """Call once the request's body has been parsed: by then the last byte has arrived under any server."""
-    received_at: datetime = request.META.get(RECEIVED_AT) or timezone.now()
-    return Upload(data, _as_sent(file), message, received_at, ask_first, client=client_of(request))
+    return Upload(data, _as_sent(file), message, received_at(request), ask_first, client=client_of(request))
 
 
 def _as_sent(file: UploadedFile) -> str:
@@ -70,5 +82,14 @@ def attachment(content: IO[bytes], name: str) -> FileResponse:
     return FileResponse(content, as_attachment=True, filename=name, content_type="application/octet-stream")
 
 
+def attachment_in_pieces(pieces: Iterator[bytes], name: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return StreamingHttpResponse(pieces, content_type="application/octet-stream", headers=headers)
+
+
 def submitted_file(submission: Submission) -> FileResponse:
-    return attachment(files.open(submission.file_key), submission.file_name or "submission.csv")
+    return attachment(files.open_from(submission.file_key, 0), submission.file_name or "submission.csv")
+
+
+def report_file(report: Report) -> FileResponse:
+    return attachment(files.open_from(report.key, 0), report.file_name)

@@ -6,16 +6,26 @@ import tracemalloc
 import zipfile
 
 import pytest
+from django.contrib.sessions.models import Session
+from django.core.cache import caches
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+from django.utils import timezone
 
 from leaderboard import storage, tasks
+from leaderboard.domain.accounts import tokens
+from leaderboard.domain.core import receipts, work
+from leaderboard.domain.ending import reports
+from leaderboard.domain.people import teams
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import data_files, spoilers
 from leaderboard.domain.workflows import admission
-from leaderboard.models import Submission
+from leaderboard.models import FormReceipt, Submission
 from leaderboard.tables import ALWAYS_READ
 from leaderboard.web import transfers
+from leaderboard.web.posts import outcomes
 from tests.support.course import account, refused, team_up
+from tests.support.ending import reveal
 from tests.support.sheets import predictions, solution
 
 MB = 2**20
@@ -50,34 +60,103 @@ def test_a_file_far_too_large_for_the_test_set_is_refused_unparsed(course, stude
     assert peak < 1.25 * ALWAYS_READ
 
 
+def on_disk(settings):
+    return {path: path.stat().st_size for path in (settings.DATA_DIR / "files").glob("*/*")}
+
+
 def test_final_entries_stop_at_the_cap_and_cost_no_submission(course, student, classmate, settings):
     settings.SPARE_ROOM_MB = 1
     course.set(final_picks=1, max_team_size=2)
     teammate = course.enroll("teammate")
     assert team_up(course, student, teammate)
-    for wrong in range(1, 5):
+    for wrong in range(1, 8):  # three have a place
         final_entry(course, student, padded(wrong, MB // 5))
-    kept = set((settings.DATA_DIR / "files").rglob("*"))
+    kept = on_disk(settings)
     with refused("storage_exceeded") as caught:
-        final_entry(course, student, padded(5, MB // 5))
+        final_entry(course, student, padded(8, MB // 5))
     assert "in the 1 MB that you have" in caught.value.detail
-    assert set((settings.DATA_DIR / "files").rglob("*")) == kept
+    assert on_disk(settings) == kept
     assert not final_entry(course, student, padded(1, MB // 5)).is_new
-    assert final_entry(course, classmate, padded(5, MB // 5)).is_new
-    with refused("storage_exceeded"):
-        final_entry(course, teammate, padded(6, MB // 5))
+    assert final_entry(course, classmate, padded(8, MB // 5)).is_new
     assert course.submit(student, 100).status == Submission.Status.SCORED
+    teams.leave(course.competition, teammate)
+    with refused("storage_exceeded"):
+        final_entry(course, teammate, padded(9, MB // 5))
 
 
-def test_a_few_files_always_fit_and_a_slot_pays_only_for_an_ordinary_one(course, student, settings):
+def test_a_place_pays_only_for_an_ordinary_file(course, student, settings):
     settings.SPARE_ROOM_MB = 0
     course.set(final_picks=1, limit=9)
-    for wrong in range(1, 4):
-        course.upload(student, padded(wrong, MB))
     with refused("storage_exceeded") as caught:
         course.upload(student, padded(4, MB))
     assert "Send only the ids and predictions" in caught.value.detail
-    assert (course.upload(student, 4).spare_bytes, course.quota(student).used) == (0, 4)
+    with refused("storage_exceeded"):
+        final_entry(course, student, padded(4, MB))
+    for wrong in range(1, 4):
+        final_entry(course, student, predictions(wrong))
+        course.upload(student, 10 + wrong)
+    with refused("storage_exceeded"):
+        final_entry(course, student, predictions(4))
+    assert course.quota(student).used == 3
+
+
+def test_a_submission_counts_with_its_predictions_however_well_its_file_is_packed(course, student, settings):
+    before = on_disk(settings)
+    sent = course.upload(student, gzip.compress(predictions(100)))
+    gained = sum(size for path, size in on_disk(settings).items() if path not in before)
+    assert sent.stored_bytes == pytest.approx(gained, abs=128)  # the array's header
+
+
+@pytest.mark.parametrize("freed", [{"status": "failed"}, {"refunded_at": timezone.now()}], ids=list)
+def test_a_submission_that_gave_its_slot_back_takes_spare_room(course, student, settings, freed):
+    settings.SPARE_ROOM_MB = 1
+    course.set(limit=9)
+    for wrong in range(1, 5):
+        course.upload(student, padded(wrong, MB // 4))
+    Submission.objects.update(**freed)
+    with refused("storage_exceeded"):
+        course.upload(student, padded(5, MB))
+    assert course.upload(student, 5).status == Submission.Status.QUEUED
+
+
+def test_uploads_after_the_reveal_share_the_room_with_earlier_reports(course, student, settings):
+    settings.SPARE_ROOM_MB = 1
+    course.set(asks_for_report=True, scores_after_reveal=True)
+    for _ in range(2):
+        reports.hand_in(course.competition, student, Upload(bytes(MB)))
+    reveal(course)
+    with refused("storage_exceeded"):
+        course.upload(student, padded(1, MB))
+    assert course.upload(student, 1).kind == Submission.Kind.AFTER_REVEAL
+
+
+def test_an_accounts_tokens_messages_and_receipts_are_bounded(course, student, browser_of, monkeypatch):
+    monkeypatch.setattr(tokens, "MOST_TOKENS", 2)
+    monkeypatch.setattr(receipts, "MOST_EACH", 3)
+    monkeypatch.setattr(outcomes, "MOST_MESSAGES", 4)
+    browser = browser_of(student)
+    made = [browser.post(reverse("create_token")) for _ in range(3)]
+    assert (student.tokens.count(), "Revoke one" in made[-1].text) == (2, True)
+    for number in range(6):
+        browser.post(course.url("team/name/"), {"name": f"Name {number}", "form_key": number})
+    assert browser.get(course.url("team/")).text.count("has changed") == 4
+    latest = set(FormReceipt.objects.order_by("-at")[:3])
+    tasks.purge()
+    assert set(FormReceipt.objects.all()) == latest
+
+
+def test_the_sweep_has_lapsed_things_purged_in_a_course_that_is_running(
+    course, student, browser_of, monkeypatch
+):
+    browser_of(student)
+    woken = []
+    monkeypatch.setattr(work, "wake", lambda task, *_, **__: woken.append(task))
+    caches["process"].clear()
+    tasks.sweep()
+    assert tasks.purge.name in woken
+    assert Session.objects.update(expire_date=timezone.now())
+    tasks.purge()
+    assert not Session.objects.exists()
 
 
 def test_the_owner_is_warned_once_before_the_disk_fills(

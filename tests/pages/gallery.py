@@ -10,10 +10,12 @@ from django.test import Client
 from django.utils import timezone
 
 from leaderboard.demo import birds, term
+from leaderboard.domain.ending import reports
 from leaderboard.domain.grading import term_changes
 from leaderboard.domain.oversight import announcements
 from leaderboard.domain.people import links, merge_offers, pseudonyms, staff
 from leaderboard.domain.scoring import scorer
+from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup.datasets import jobs
 from leaderboard.domain.studies import rehearsals
 from leaderboard.models import Competition, StaffRole, Submission, User
@@ -150,7 +152,8 @@ def _awkward(gallery, owner):
         User.objects.filter(pk=user.pk).update(name=LONG if user == people[0] else name)
         pseudonyms.rename(course.competition, user, name)
         course.submit(user, wrong, at=timezone.now() - timedelta(weeks=1))
-    team_up(course, people[0], course.enroll("teammate"))
+    teammate = course.enroll("teammate")
+    team_up(course, people[0], teammate)
     merge_offers.invite(course.competition, people[1], NAMES[0])
     staff.appoint(course.competition, account("assistant"), StaffRole.Role.ASSISTANT, by=owner)
     _, suspect = ring(course)
@@ -169,6 +172,9 @@ def _awkward(gallery, owner):
     latest = Submission.objects.latest("pk")
     scorer.score_queued(latest.entrant_id)
     gallery.add("awkward-submission", student.get(course.url(f"submissions/{latest.pk}/")))
+    reports.hand_in(course.competition, teammate, Upload(b"draft", f"{'draft_' * 12}v1.ipynb"))
+    replacing = form(student, course.url("finals/"), "Replace it").send(file=("report.pdf", b"text"))
+    forms.agree(gallery.add("awkward-report-question", replacing))
     gallery.walk("awkward", student, course.slug)
     for wrong in (90, 91, 92):
         asked = student.post(submit, {"file": file(predictions(wrong)), "intent": "final"}, follow=True)

@@ -1,6 +1,12 @@
+import hashlib
+import io
+
 import pytest
 
-from leaderboard.domain.setup import data_files
+from leaderboard.domain.setup import data_files, deletion, downloads, holdouts
+from leaderboard.domain.workflows.verification import stored
+from leaderboard.models import LayoutFile
+from leaderboard.storage import files
 
 DATA = bytes(range(200))
 
@@ -37,9 +43,34 @@ def test_a_part_of_a_replaced_file_is_never_joined_to_the_old(fetch, course):
     assert fetch(range="bytes=100-", if_match=tag).status_code == 412
 
 
-def test_the_page_resumes_too_and_so_does_a_file_that_is_made_on_request(course, student, browser_of, fetch):
+def test_the_page_resumes_too_and_so_does_a_file_that_the_site_makes(course, student, browser_of, fetch):
     whole = fetch("sample_submission.csv")
     headers = {"Range": "bytes=3-", "If-Range": whole["ETag"]}
     answer = browser_of(student).get(course.url("data/sample_submission.csv"), headers=headers)
     assert (answer.status_code, answer.getvalue()) == (206, whole.getvalue()[3:])
     assert answer["Content-Disposition"] == 'attachment; filename="sample_submission.csv"'
+
+
+@pytest.mark.parametrize("is_from_an_earlier_release", [False, True])
+def test_the_sample_is_made_once(course, fetch, monkeypatch, is_from_an_earlier_release):
+    if is_from_an_earlier_release:
+        LayoutFile.objects.all().delete()
+        fetch("sample_submission.csv").close()
+    monkeypatch.setattr(downloads, "sample_file", None)
+    holdouts.change_rule(course.competition, "default", 0.01, by=None)
+    answer = fetch("sample_submission.csv")
+    data = answer.getvalue()
+    assert data.startswith(b"id,target\n")
+    assert answer["ETag"] == f'"{hashlib.sha256(data).hexdigest()[:32]}"'
+    assert (LayoutFile.objects.count(), fetch("classes.csv").status_code) == (1, 404)
+
+
+def test_the_sample_is_verified_and_goes_with_its_competition(course, django_capture_on_commit_callbacks):
+    key = LayoutFile.objects.get().key
+    files.put_back(key, io.BytesIO(b"other"), 5)
+    (problem,) = stored.check_files(course.competition).problems
+    assert "sample_submission.csv does not match" in problem
+    with django_capture_on_commit_callbacks(execute=True):
+        deletion.delete(course.competition, by=None)
+    with pytest.raises(FileNotFoundError):
+        files.get(key)

@@ -176,7 +176,7 @@ def same_world():
         time_machine.travel(NOW, tick=False) as clock,
         mock.patch.object(secrets, "token_hex", lambda size: chance.randbytes(size).hex()),
         mock.patch("django.middleware.csrf._get_new_csrf_string", return_value="c" * 32),
-        mock.patch.object(downloads, "_version", return_value="v"),  # of a random key, or of the bytes sent
+        mock.patch.object(downloads, "_version", return_value="v"),  # of a random key
         connection.cursor() as cursor,
     ):
         ours = [

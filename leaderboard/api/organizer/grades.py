@@ -38,8 +38,7 @@ from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.scoring import reference_lines, unsealing
 from leaderboard.domain.scoring.reference_lines import Reference
 from leaderboard.models import PointScale
-from leaderboard.storage import files
-from leaderboard.web.transfers import attachment, contents
+from leaderboard.web.transfers import attachment, contents, report_file
 from leaderboard.web.views import one
 
 DOWNLOAD: dict[Any, Any] = {(200, "application/octet-stream"): OpenApiTypes.BINARY, **ERRORS}
@@ -231,7 +230,7 @@ class ReportFile(MarksView):
     @extend_schema(responses=DOWNLOAD)
     def get(self, request: Request, slug: str, id: int) -> FileResponse:
         report = marks.report(self.viewer, id)
-        return attachment(files.open(report.key), report.file_name)
+        return report_file(report)
 
 
 urlpatterns = [

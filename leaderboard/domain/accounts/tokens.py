@@ -4,14 +4,20 @@ from django.db.models import QuerySet
 
 from leaderboard import wording
 from leaderboard.domain.accounts import secrets
-from leaderboard.domain.core.errors import not_found
+from leaderboard.domain.core.errors import conflict, not_found
 from leaderboard.models import ApiToken, User
 from leaderboard.models.compiled import compiled, first
 
 PREFIX = "lb_"
+MOST_TOKENS = 100
 
 
 def issue(user: User, name: str) -> str:
+    if user.tokens.count() >= MOST_TOKENS:
+        detail = (
+            f"{user.email} has {MOST_TOKENS} tokens, which is the most. Revoke one that is no longer used."
+        )
+        raise conflict("too_many_tokens", detail)
     token = PREFIX + secrets.generate()
     ApiToken.objects.create(
         user=user, name=wording.one_line(name, 80), digest=secrets.digest(token), hint=token[-4:]

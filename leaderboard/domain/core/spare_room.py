@@ -1,30 +1,87 @@
-"""The cap on what a pool may store. A slot pays for a file of ordinary size, and all else takes spare room."""
+"""The one cap on what students make the site keep in a competition.
 
+A file that the course needs has a place, which pays for it up to an ordinary size: a submission while it costs a
+slot, the first few final entries, the current report, and the file of a form that waits for an answer. Every other
+byte takes the pool's spare room. The count follows people, so teams that merge or part carry it with them.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
 from http import HTTPStatus
 
 from django.conf import settings
+from django.db.models import Case, Q, Value, When
 
 from leaderboard.domain.core import pools
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.models import Competition, Submission
 
+MB = 2**20
+LEAST_BYTES = 2**16  # for a file with no place, however small: its rows and its line on a page count too
+_SLOT, _ENTRY, _NO_PLACE = "slot", "entry", "none"
 
-def require(competition: Competition, draft: Submission) -> None:
-    """Call under the pool's lock."""
-    if not draft.spare_bytes:
-        return
-    own = pools.submissions_of(competition, pools.people(draft.entrant.ladder_id))
-    taken = list(own.filter(spare_bytes__gt=0).values_list("spare_bytes", flat=True))
-    has_few = len(taken) <= 2 * competition.final_picks  # which fit however large the competition's files are
-    if has_few or sum(taken) + draft.spare_bytes <= settings.SPARE_ROOM_MB * 2**20:
-        return
-    if draft.kind == Submission.Kind.FINAL_ENTRY:
-        cure = "Choose your graded files among those that you have sent, or send this one as a submission."
-    else:
-        cure = "Send only the ids and predictions: such a file needs none of that room."
-    raise Refusal(
-        "storage_exceeded",
-        f"This file does not fit in the {settings.SPARE_ROOM_MB:,} MB that you have here for final entries and "
-        f"oversized files, of which you have used {sum(taken) / 2**20:,.0f}. It has cost you no slot. {cure}",
-        HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-    )
+
+@dataclass(frozen=True)
+class Room:
+    competition: Competition
+    people: list[int]  # of the pool, whose lock the caller holds
+    ordinary_bytes: int  # of an uploaded file
+
+    def require(self, draft: Submission) -> None:
+        """An ordinary submission is taken however full the room is, and with no query."""
+        is_entry = draft.kind == Submission.Kind.FINAL_ENTRY
+        if not is_entry and draft.stored_bytes <= self._paid:
+            return
+        kept = self._kept()
+        before = self._taken(kept)
+        after = self._taken([*kept, (_ENTRY if is_entry else _SLOT, draft.stored_bytes)])
+        if after <= max(before, settings.SPARE_ROOM_MB * MB):
+            return
+        if is_entry:
+            cure = (
+                "Choose your graded files among those that you have sent, or send this one as a submission."
+            )
+        else:
+            cure = "Send only the ids and predictions: such a file needs none of that room."
+        raise Refusal(
+            "storage_exceeded",
+            f"This file does not fit in the {settings.SPARE_ROOM_MB:,} MB that you have here for final entries, "
+            f"oversized files and earlier reports, of which you have used {before / MB:,.0f} MB. "
+            f"It has cost you no slot. {cure}",
+            HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+        )
+
+    def excess(self) -> int:
+        """The bytes by which the room is overfull, or at most 0."""
+        return self._taken(self._kept()) - settings.SPARE_ROOM_MB * MB
+
+    @property
+    def _paid(self) -> int:
+        return 2 * self.ordinary_bytes  # the file, and the predictions that are read from it
+
+    def _taken(self, kept: Iterable[tuple[str, int]]) -> int:
+        taken, free_entries = 0, 2 * self.competition.final_picks + 1
+        for place, size in kept:
+            free_entries -= place == _ENTRY
+            has_place = place == _SLOT or (place == _ENTRY and free_entries >= 0)
+            taken += max(0, size - self._paid) if has_place else counted(size)
+        return taken
+
+    def _kept(self) -> list[tuple[str, int]]:
+        """Each file once, with its kind of place, the oldest first."""
+        place = Case(
+            When(kind=Submission.Kind.FINAL_ENTRY, then=Value(_ENTRY)),
+            When(Q(status__in=Submission.COUNTED, refunded_at=None), then=Value(_SLOT)),
+            default=Value(_NO_PLACE),
+        )
+        sent = pools.submissions_of(self.competition, self.people)
+        replaced = self.competition.reports.filter(user__in=self.people).exclude(replaced_at=None)
+        rows = sent.values_list("received_at", "file_key", place, "stored_bytes").union(
+            replaced.values_list("received_at", "key", Value(_NO_PLACE), "size")
+        )
+        return [(place, size) for _, _, place, size in sorted(rows)]
+
+
+def counted(size: int) -> int:
+    """What a file with no place takes."""
+    return max(size, LEAST_BYTES)

@@ -75,6 +75,16 @@ class Selection:
         return [final for final in self.placed if final.is_fixed or self.can_fix_more]
 
     @property
+    def picked_ids(self) -> set[int]:
+        return {final.submission.pk for final in self.placed if final.is_fixed}
+
+    @property
+    def as_shown(self) -> dict[str, str]:
+        """What the team has chosen, for a form that must notice a teammate's newer choice."""
+        fixed = (each for each in self.submissions if each.pk in self.picked_ids)
+        return {"your team’s picks": ", ".join(f"{each.file_name} (#{each.pk})" for each in fixed) or "none"}
+
+    @property
     def has_picks(self) -> bool:
         return any(
             final.is_fixed and final.submission.kind == Submission.Kind.REGULAR for final in self.finals

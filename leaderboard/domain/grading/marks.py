@@ -123,12 +123,11 @@ def members(among: Sequence[Paper]) -> dict[int, list[tuple[User, ReportMark | N
 
 
 def report(viewer: Viewer, report_id: int) -> Report:
-    """One that this member of staff may mark."""
-    for paper in papers_for(viewer):
-        for handed in paper.handed:
-            if handed.report.pk == report_id:
-                return handed.report
-    raise not_found("report")
+    """Any version, of a team that this member of staff may mark."""
+    found = viewer.competition.reports.filter(pk=report_id).first()
+    if found is None or not any(found.user_id in paper.team.people for paper in papers_for(viewer)):
+        raise not_found("report")
+    return found
 
 
 def next_after(among: list[Paper], paper: Paper | None) -> Paper | None:

@@ -12,19 +12,6 @@ from leaderboard.domain.linking import review, shared_places
 from leaderboard.models import Competition, Declaration, Desk, Link, Membership, Signal, Spending, Trail, User
 
 
-def is_due() -> bool:
-    return any(
-        rows.exists()
-        for rows in (
-            _expired_desks(),
-            _reopened_desks(),
-            _expired_signals(),
-            _spent_mailboxes(),
-            _expired_spendings(),
-        )
-    )
-
-
 def purge() -> None:
     for desk in _expired_desks().select_related("competition"):
         _purge(desk.competition)

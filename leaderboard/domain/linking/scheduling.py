@@ -5,7 +5,7 @@ from django.core.cache import caches
 
 from leaderboard.celery import NOTIFY_TASK, PURGE_TASK, REVIEW_TASK, is_in_process
 from leaderboard.domain.core import plug_ins, work
-from leaderboard.domain.linking import notices, retention, review
+from leaderboard.domain.linking import notices, review
 from leaderboard.domain.scoring import scorer
 
 PURGE_SECONDS = 3600
@@ -18,7 +18,7 @@ def sweep() -> None:
             _wake(REVIEW_TASK, desk.pk)
     if settings.HAS_MAIL and notices.unmailed().exists():
         _wake(NOTIFY_TASK)
-    if caches["process"].add("linking:purge", True, PURGE_SECONDS) and retention.is_due():
+    if caches["process"].add("linking:purge", True, PURGE_SECONDS):
         work.wake(PURGE_TASK)
 
 

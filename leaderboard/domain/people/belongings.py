@@ -18,7 +18,7 @@ def share(competition: Competition, team: Entrant, people: list[int]) -> None:
     Charge.objects.bulk_create(charges, ignore_conflicts=True)
     graded_files.share(competition, people, team.ladder.leader_id)
     handed = competition.reports.filter(user__in=people).values(
-        "sender_id", "file_name", "key", "size", "received_at", "was_late"
+        "sender_id", "file_name", "key", "size", "received_at", "was_late", "replaced_at"
     )
     Report.objects.bulk_create(
         (Report(competition=competition, user_id=person, **report) for report in handed for person in people),

@@ -9,9 +9,10 @@ from django.utils import timezone
 from leaderboard.domain.core import throttle
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file
 from leaderboard.domain.core.origins import Client
+from leaderboard.domain.core.spare_room import Room
 from leaderboard.domain.scoring import comparison, practice, public_facts
 from leaderboard.models import Competition, Holdout, User
-from leaderboard.tables import Predictions, Problem, most_bytes, read_predictions
+from leaderboard.tables import Predictions, Problem, most_bytes, ordinary_bytes, read_predictions
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Check:
 def largest(competition: Competition) -> int:
     """The most bytes of an upload that are read."""
     return most_bytes(public_facts.layout(public_facts.holdout(competition)))
+
+
+def room(competition: Competition, holdout: Holdout, people: list[int]) -> Room:
+    return Room(competition, people, ordinary_bytes(public_facts.layout(holdout)))
 
 
 def read(competition: Competition, holdout: Holdout, user: User, data: bytes) -> Predictions:

@@ -10,7 +10,7 @@ from leaderboard.domain.core import audit, locks
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.linking import shared_places
 from leaderboard.domain.scoring import vault
-from leaderboard.models import Competition, LadderEvent, User
+from leaderboard.models import Competition, LadderEvent, LayoutFile, User
 from leaderboard.models.sealed import SealedHoldout
 from leaderboard.storage import files
 
@@ -64,6 +64,7 @@ def _delete_files_on_commit(competition: Competition) -> None:
     for store, rows in (
         (vault.store, sealed),
         (files, competition.holdouts.all()),
+        (files, LayoutFile.objects.filter(holdout__competition=competition)),
         (files, competition.data_files.all()),
         (files, competition.images.all()),
         (files, competition.benchmarks.all()),

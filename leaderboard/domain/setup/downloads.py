@@ -1,44 +1,55 @@
 """What a participant can download."""
 
 import hashlib
-import io
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import IO
+
+from django.db.models import QuerySet
 
 from leaderboard.domain.core.errors import not_found
 from leaderboard.domain.scoring import public_facts
-from leaderboard.models import Competition
+from leaderboard.models import Competition, DataFile, DescriptionImage, Holdout, LayoutFile
 from leaderboard.storage import files
-from leaderboard.tables import CLASSES_LISTED, exact_csv, sample_file
+from leaderboard.tables import CLASSES_LISTED, Layout, exact_csv, sample_file
 
 SAMPLE_NAME = "sample_submission.csv"
 CLASSES_NAME = "classes.csv"
+
+_making = threading.Lock()  # a whole class may ask at once for a file that an earlier release did not store
 
 
 @dataclass(frozen=True)
 class Download:
     name: str
-    size: int | None  # None for one that is made on request
+    size: int | None  # None for one that the site makes
 
 
 @dataclass(frozen=True)
 class Content:
+    key: str
     size: int
     version: str  # changes with the bytes
-    open_from: Callable[[int], IO[bytes]]
+
+    @classmethod
+    def of(cls, stored: DataFile | DescriptionImage) -> "Content":
+        return cls(stored.key, stored.size, _version(stored.key))
+
+
+def _version(key: str) -> str:
+    """A key is never used for other bytes."""
+    return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
 def offered(competition: Competition) -> list[Download]:
     found = [Download(file.name, file.size) for file in competition.data_files.all()]
     taken = {file.name for file in found}
-    return found + [Download(name, None) for name in _made(competition) if name not in taken]
+    made = _made(public_facts.layout(public_facts.holdout(competition)))
+    return found + [Download(name, None) for name in made if name not in taken]
 
 
-def _made(competition: Competition) -> dict[str, Callable[[], bytes]]:
+def _made(layout: Layout) -> dict[str, Callable[[], bytes]]:
     """What is made from the layout, unless an organizer offers a file of that name."""
-    layout = public_facts.layout(public_facts.holdout(competition))
     made: dict[str, Callable[[], bytes]] = {SAMPLE_NAME: lambda: sample_file(layout)}
     if any(len(part.classes) > CLASSES_LISTED for part in layout.answer.parts):
         rows = ((part.column, name) for part in layout.answer.parts for name in part.classes)
@@ -48,12 +59,29 @@ def _made(competition: Competition) -> dict[str, Callable[[], bytes]]:
 
 def content(competition: Competition, name: str) -> Content:
     if stored := competition.data_files.filter(name=name).first():
-        return Content(stored.size, _version(stored.key.encode()), partial(files.open_from, stored.key))
-    if (make := _made(competition).get(name)) is None:
-        raise not_found("file")
-    data = make()
-    return Content(len(data), _version(data), lambda start: io.BytesIO(data[start:]))
+        return Content.of(stored)
+    holdout = public_facts.holdout(competition)
+    if not (made := _layout_files(holdout).filter(name=name).first()):
+        with _making:
+            store_layout_files(holdout, public_facts.layout(holdout))
+        if not (made := _layout_files(holdout).filter(name=name).first()):
+            raise not_found("file")
+    return Content(made.key, made.size, made.digest[:32])
 
 
-def _version(identity: bytes) -> str:
-    return hashlib.sha256(identity).hexdigest()[:32]
+def store_layout_files(holdout: Holdout, layout: Layout) -> None:
+    """Make those that are missing. Versions with one layout share them."""
+    stored = set(_layout_files(holdout).values_list("name", flat=True))
+    for name, make in _made(layout).items():
+        if name not in stored:
+            data = make()
+            key, digest = files.put("downloads", data), hashlib.sha256(data).hexdigest()
+            facts = {"key": key, "size": len(data), "digest": digest}
+            if not holdout.layout_files.get_or_create(name=name, defaults=facts)[1]:
+                files.delete(key)  # another process was quicker
+
+
+def _layout_files(holdout: Holdout) -> QuerySet[LayoutFile]:
+    return LayoutFile.objects.filter(
+        holdout__competition=holdout.competition_id, holdout__layout_key=holdout.layout_key
+    )

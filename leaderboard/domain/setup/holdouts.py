@@ -6,7 +6,7 @@ from django.db.models import Max
 from leaderboard.domain.core import audit, locks, periods
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.scoring import ladders, practice, public_facts, vault
-from leaderboard.domain.setup import benchmarks, data_files, solutions
+from leaderboard.domain.setup import benchmarks, data_files, downloads, solutions
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
 from leaderboard.models import Competition, Holdout, User
 from leaderboard.storage import files
@@ -35,6 +35,7 @@ def add(competition: Competition, prepared: Prepared, *, layout_key: str = "") -
         baseline_release=public_facts.rule(competition).start(baseline).release,
     )
     vault.seal(holdout, prepared.labels)
+    downloads.store_layout_files(holdout, prepared.layout)
     return holdout
 
 

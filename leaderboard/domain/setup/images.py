@@ -3,6 +3,7 @@
 import io
 import re
 
+import numpy as np
 from django.db import transaction
 from PIL import Image, ImageOps
 
@@ -14,6 +15,8 @@ from leaderboard.storage import files
 
 MAX_BYTES = 10 * 2**20
 MAX_PIXELS = 25_000_000
+LONGEST_SIDE = 2400  # pixels, as kept: twice the width of a page
+MOST_LOSSLESS_BYTES = 2**20  # a diagram or a screenshot needs less
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP")  # never SVG, which can hold scripts
 
 
@@ -47,13 +50,32 @@ def _redrawn(name: str, data: bytes) -> tuple[bytes, str]:
             if sent.width * sent.height > MAX_PIXELS:
                 raise too_large
             is_photo = sent.format in ("JPEG", "MPO")
-            pixels = ImageOps.exif_transpose(sent).convert("RGB" if is_photo else "RGBA")
+            pixels = _in_eight_bits(ImageOps.exif_transpose(sent)).convert("RGB" if is_photo else "RGBA")
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError, SyntaxError):
         detail = f"{name} cannot be read as a picture. Save it as PNG, JPEG, GIF or WebP."
         raise Refusal("bad_image", detail) from None
     pixels.info.clear()
-    redrawn = io.BytesIO()
-    pixels.save(redrawn, "JPEG" if is_photo else "PNG", quality=90)
-    return redrawn.getvalue(), "image/jpeg" if is_photo else "image/png"
+    pixels.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    if is_photo:
+        return _saved(pixels, "JPEG")
+    lossless = _saved(pixels, "PNG")
+    return lossless if len(lossless[0]) <= MOST_LOSSLESS_BYTES else _saved(pixels, "WEBP")
+
+
+def _in_eight_bits(image: Image.Image) -> Image.Image:
+    """Pillow would clip 16-bit grey, and not scale it."""
+    if not image.mode.startswith("I"):
+        return image
+    values = np.asarray(image)
+    grey = Image.fromarray((values >> 8).astype(np.uint8))
+    if (clear := image.info.get("transparency")) is not None:
+        grey.putalpha(Image.fromarray(values != clear))
+    return grey
+
+
+def _saved(pixels: Image.Image, form: str) -> tuple[bytes, str]:
+    saved = io.BytesIO()
+    pixels.save(saved, form, quality=85)
+    return saved.getvalue(), f"image/{form.lower()}"

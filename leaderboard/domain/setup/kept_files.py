@@ -1,7 +1,7 @@
 """Keeping the files of a form that has to be sent again. They may hold labels, so they lie in the sealed store."""
 
 import io
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import IO
 
 from django.db.models import QuerySet
@@ -15,10 +15,15 @@ from leaderboard.models.sealed import KeptFile
 LIFETIME = timedelta(days=1)
 
 
-def keep(user: User, field: str, name: str, file: IO[bytes]) -> int:
+def keep(
+    user: User, field: str, name: str, file: IO[bytes], received_at: datetime, *, beside: list[int]
+) -> int:
+    """It takes the place of whatever its sender has kept for that field, but `beside`, so files never pile up."""
     size = file.seek(0, io.SEEK_END)
     key = vault.store.put("staged", file)
-    return KeptFile.objects.create(user=user, field=field[:200], name=name, size=size, key=key).pk
+    kept = KeptFile.objects.create(user=user, field=field, name=name, size=size, key=key, kept_at=received_at)
+    _delete(KeptFile.objects.filter(user=user, field=field, pk__lt=kept.pk).exclude(pk__in=beside))
+    return kept.pk
 
 
 def reopen(user: User, kept_id: int) -> tuple[KeptFile, IO[bytes]]:

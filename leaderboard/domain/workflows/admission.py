@@ -12,9 +12,10 @@ from django.db.models import QuerySet, Value
 from django.db.models.functions import Greatest
 
 from leaderboard import wording
-from leaderboard.domain.core import deadlines, finalists, locks, phases, pools, spare_room, throttle, work
+from leaderboard.domain.core import deadlines, finalists, locks, phases, pools, throttle, work
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.quota import Quota, quota
+from leaderboard.domain.core.spare_room import Room
 from leaderboard.domain.ending import finals
 from leaderboard.domain.linking import screening
 from leaderboard.domain.people import late_days
@@ -24,7 +25,7 @@ from leaderboard.domain.workflows import refusal_counts
 from leaderboard.models import Arrival, Charge, Competition, Entrant, Holdout, Submission, User
 from leaderboard.models.compiled import compiled, compiled_delete, insert
 from leaderboard.storage import StoreUnavailable, files
-from leaderboard.tables import Predictions, ordinary_bytes
+from leaderboard.tables import Predictions
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,6 @@ def _read_and_admit(competition: Competition, user: User, upload: Upload, arriva
         check = uploads.described(competition, holdout, predictions)
     screened = screening.screen(competition, user, upload, predictions.habits)
     draft = _store(competition, user, upload, predictions)
-    draft.spare_bytes = _spare_bytes(holdout, upload, predictions)
     try:
         with transaction.atomic():
             admitted = _admit(draft, holdout, upload, screened)
@@ -146,16 +146,11 @@ def _store(competition: Competition, user: User, upload: Upload, predictions: Pr
         file_name=wording.one_line(upload.file_name, 200),
         message=wording.one_line(upload.message, 500),
         notes=[*predictions.warnings, *predictions.notes],
+        stored_bytes=len(upload.data) + predictions.values.nbytes,
         file_key=file_key,
         predictions_key=predictions_key,
         digest=hashlib.sha256(predictions.values.tobytes()).hexdigest(),
     )
-
-
-def _spare_bytes(holdout: Holdout, upload: Upload, predictions: Predictions) -> int:
-    if upload.is_final_entry:
-        return len(upload.data) + predictions.values.nbytes
-    return max(0, len(upload.data) - ordinary_bytes(public_facts.layout(holdout)))
 
 
 def _discard(*keys: str) -> None:
@@ -172,8 +167,9 @@ def _admit(draft: Submission, holdout: Holdout, upload: Upload, screened: screen
     if entrant.ladder.holdout_id != holdout.pk and entrant.ladder.holdout.layout_key != holdout.layout_key:
         raise conflict("solution_replaced", "The test set was replaced just now. Send your file again.")
 
+    room = uploads.room(competition, holdout, pool.people)
     if draft.kind == Submission.Kind.FINAL_ENTRY:
-        return _keep_as_final(competition, draft, members, upload)
+        return _keep_as_final(competition, draft, members, upload, room)
     if earlier := _sent_before(draft, members, lambda earlier: earlier.status in Submission.COUNTED):
         _grade(competition, draft, earlier, members)
         return Admitted(earlier, is_new=False)
@@ -181,7 +177,7 @@ def _admit(draft: Submission, holdout: Holdout, upload: Upload, screened: screen
     left = quota(competition, entrant, draft.received_at, pool.people)
     _require_slot(competition, entrant, draft.sender, left)
     draft.grant_id = None if left.regular else left.grants[0]
-    _insert(draft, members)
+    _insert(draft, members, room)
     graded = _grade(competition, draft, draft, members)
     screened.admitted(competition, draft, left)
     work.wake_scorer(entrant.pk)
@@ -196,7 +192,7 @@ def _grade(
 
 
 def _keep_as_final(
-    competition: Competition, draft: Submission, members: list[int], upload: Upload
+    competition: Competition, draft: Submission, members: list[int], upload: Upload, room: Room
 ) -> Admitted:
     """A final entry costs no slot, and no worker sees it."""
     finalist = finalists.of(competition, draft.entrant)
@@ -210,13 +206,13 @@ def _keep_as_final(
     earlier = _sent_before(draft, members, is_alike)
     if earlier is None:
         draft.status = Submission.Status.UNSCORED
-        _insert(draft, members)
+        _insert(draft, members, room)
     finals.include(competition, draft.entrant, earlier or draft, replace=upload.replace, ask=upload.ask_which)
     return Admitted(earlier or draft, is_new=earlier is None)
 
 
-def _insert(draft: Submission, members: list[int]) -> None:
-    spare_room.require(draft.competition, draft)
+def _insert(draft: Submission, members: list[int], room: Room) -> None:
+    room.require(draft)
     insert(draft)
     insert(*(Charge(user_id=member, submission=draft) for member in members))
 

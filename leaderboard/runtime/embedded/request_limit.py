@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from leaderboard.runtime.http.gateway import LARGE
+from leaderboard.runtime.http.shares import LARGE
 
 AT_ONCE = 2
 PATIENCE_SECONDS = 0.25  # then a request goes ahead all the same, so that slow ones hold nobody up for long

@@ -1,4 +1,4 @@
-"""Receiving a request's body. Nothing but the client and the disk may delay its last byte."""
+"""Receiving a request's body. Nothing but its sender and the disk may delay its last byte."""
 
 import asyncio
 import io
@@ -14,6 +14,7 @@ from leaderboard import storage
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.runtime import body_limits, outage_messages
 from leaderboard.runtime.body_limits import MB, SMALL, Allowance
+from leaderboard.runtime.http.shares import LARGE, Share, Shares
 
 IN_MEMORY = MB
 
@@ -21,10 +22,11 @@ IN_MEMORY = MB
 class Body:
     """Past its sender's allowance it only counts. Hanging up instead would keep the refusal from a browser."""
 
-    def __init__(self, meta: Mapping[str, Any], lookups: Executor) -> None:
+    def __init__(self, meta: Mapping[str, Any], lookups: Executor, shares: Shares) -> None:
         self.size = 0
         self.refusal: Refusal | None = None
-        self._meta, self._lookups = meta, lookups
+        self._meta, self._lookups, self._shares = meta, lookups, shares
+        self._turns: asyncio.Semaphore | None = None  # of which this body holds one
         self._declared = int(meta.get("CONTENT_LENGTH") or 0)
         self._allowance: Future[Allowance] | None = None
         self._held = bytearray()
@@ -68,6 +70,9 @@ class Body:
         self._held.clear()
         if self._allowance:
             self._allowance.cancel()
+        if turns := self._turns:
+            self._turns = None
+            turns.release()
         if file := self._file:
             self._file = None
             # Freeing gigabytes takes a while.
@@ -84,7 +89,19 @@ class Body:
                 return None
             await asyncio.wrap_future(self._allowance)
         allowance = self._allowance.result()
-        return allowance.refusal if size > allowance.size else None
+        if size > allowance.size:
+            return allowance.refusal
+        if allowance.account and not self._turns:
+            await self._wait_for_turn(allowance.account)
+        return None
+
+    async def _wait_for_turn(self, account: int) -> None:
+        """Meanwhile the rest of the body stays with its sender."""
+        turns = self._shares.turns(
+            account, Share.BODIES if 0 < self._declared <= LARGE else Share.LARGE_BODIES
+        )
+        await turns.acquire()
+        self._turns = turns
 
     def _spill(self) -> None:
         storage.require_room(tempfile.gettempdir(), len(self._held))

@@ -20,11 +20,12 @@ from leaderboard.runtime import body_limits
 from leaderboard.runtime.http.backlog import Reporter
 from leaderboard.runtime.http.bodies import Body
 from leaderboard.runtime.http.connections import Connection, State
+from leaderboard.runtime.http.shares import LARGE, Share, Shares
 from leaderboard.web.transfers import RECEIVED_AT
 
 THREADS = 6
 # Large bodies have threads of their own. That bounds their memory, and keeps the others free for the class.
-LARGE, THREADS_FOR_LARGE = 8 * 2**20, 2
+THREADS_FOR_LARGE = 2
 PIECE = 2**18
 # However many downloads there are, a turn of the loop sends this many pieces at most, and then reads again.
 PIECES_AT_ONCE = 2
@@ -40,6 +41,7 @@ class Gateway:
         self._threads = ThreadPoolExecutor(THREADS, "request")
         self._threads_for_large = ThreadPoolExecutor(THREADS_FOR_LARGE, "large")
         self._lookups = ThreadPoolExecutor(1, "lookup")
+        self._shares = Shares(self._lookups)
         self._readers = ThreadPoolExecutor(PIECES_AT_ONCE, "download")
         self._reading = asyncio.Semaphore(PIECES_AT_ONCE)
         self._backlog = Reporter()
@@ -58,7 +60,7 @@ class Gateway:
     async def _answer(
         self, environ: WSGIEnvironment, receive: Receive, connection: Connection
     ) -> "_Answer | None":
-        with closing(Body(environ, self._lookups)) as body:
+        with closing(Body(environ, self._lookups, self._shares)) as body:
             if not await _receive(body, receive):
                 return None
             stamp = environ[RECEIVED_AT] = timezone.now()
@@ -69,7 +71,12 @@ class Gateway:
             ):
                 is_large = body.size > LARGE and not body.refusal
                 threads = self._threads_for_large if is_large else self._threads
-                return await asyncio.wrap_future(threads.submit(_Answer, self._application, environ, body))
+                share = Share.THREADS_FOR_LARGE if is_large else Share.THREADS
+                account = await self._shares.account(body_limits.credentials_in(environ))
+                async with self._shares.turns(account, share) if account else nullcontext():
+                    return await asyncio.wrap_future(
+                        threads.submit(_Answer, self._application, environ, body)
+                    )
 
     async def _send(self, answer: "_Answer", send: Send, connection: Connection) -> None:
         try:

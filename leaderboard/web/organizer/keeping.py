@@ -1,5 +1,6 @@
 """The files of a form that comes back, with an error or a question, need not be chosen again."""
 
+from datetime import datetime
 from functools import partial, wraps
 from typing import Any
 
@@ -8,11 +9,11 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
 from leaderboard.domain.setup import kept_files
-from leaderboard.models import User
+from leaderboard.web import transfers
 from leaderboard.web.forms import KEPT, KeepableFile
 from leaderboard.web.posts import outcomes
 from leaderboard.web.posts.outcomes import View
-from leaderboard.web.views import visitor
+from leaderboard.web.views import signed_in, visitor
 
 
 def files(view: View) -> View:
@@ -23,12 +24,16 @@ def files(view: View) -> View:
         user = visitor(request) if request.method == "POST" else None
         if user is None:
             return view(request, **arguments)
+        sent = (each for each in request.POST.getlist(KEPT) if each.isdecimal() and len(each) < 19)
+        ticked, at = list(dict.fromkeys(map(int, sent))), transfers.received_at(request)
         for field, chosen in request.FILES.lists():
-            chosen[:] = [KeepableFile(file, partial(_keep, user, field, file)) for file in chosen]
-        ticked = [int(each) for each in request.POST.getlist(KEPT) if each.isdecimal() and len(each) < 19]
+            chosen[:] = [
+                KeepableFile(file, at, keep=partial(_keep, request, field, file, at)) for file in chosen
+            ]
         for kept_id in reversed(ticked):
             kept, content = kept_files.reopen(user, kept_id)
-            earlier = KeepableFile(UploadedFile(content, kept.name, size=kept.size), partial(int, kept_id))
+            file = UploadedFile(content, kept.name, size=kept.size)
+            earlier = KeepableFile(file, kept.kept_at, kept_id=kept_id)
             request.FILES.setlistdefault(kept.field).insert(0, earlier)  # of several, a field takes the last
         response = view(request, **arguments)
         if ticked and outcomes.is_done(request, response):
@@ -39,5 +44,9 @@ def files(view: View) -> View:
     return door
 
 
-def _keep(user: User, field: str, file: UploadedFile) -> int:
-    return kept_files.keep(user, field, file.name or "", file)
+def _keep(request: HttpRequest, field: str, file: UploadedFile, received_at: datetime) -> int:
+    chosen = request.FILES.getlist(field)
+    beside = [
+        each.kept_id for each in chosen if isinstance(each, KeepableFile) and each.is_taken and each.kept_id
+    ]
+    return kept_files.keep(signed_in(request), field, file.name or "", file, received_at, beside=beside)

@@ -11,12 +11,12 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 
 from leaderboard import wording
 from leaderboard.domain.core.permissions import Action, Viewer
+from leaderboard.domain.ending import reports
 from leaderboard.domain.grading import mark_sheets, marks, publishing
 from leaderboard.domain.grading.marks import Given, Paper
-from leaderboard.storage import files
 from leaderboard.web.organizer.weighing import weighing
 from leaderboard.web.posts import stale
-from leaderboard.web.transfers import attachment, contents
+from leaderboard.web.transfers import attachment, contents, report_file
 from leaderboard.web.views import FORM, WRITE, competition_view, go, page, posted, refusals_in, reporting
 
 PAGE_SIZE = 100
@@ -110,6 +110,7 @@ def mark(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "organizer/mark.html",
         form=form,
         paper=paper,
+        earlier=reports.replaced_of(viewer.competition, paper.team, paper.team.people),
         members=marks.members([paper])[paper.id],
         as_shown=_as_shown(paper),
         **_progress(viewer, papers, paper),
@@ -143,8 +144,7 @@ def unmark(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 @competition_view(Action.ASSIST)
 def report(request: HttpRequest, viewer: Viewer, pk: int) -> FileResponse:
-    found = marks.report(viewer, pk)
-    return attachment(files.open(found.key), found.file_name)
+    return report_file(marks.report(viewer, pk))
 
 
 @competition_view(Action.ASSIST, WRITE)

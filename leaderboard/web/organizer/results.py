@@ -3,16 +3,16 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django_htmx.http import HttpResponseClientRefresh
 
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
-from leaderboard.domain.ending import closing, exact_scores, reports, results
+from leaderboard.domain.ending import closing, exact_scores, report_archive, results
 from leaderboard.domain.scoring import public_facts, standings, unsealing
 from leaderboard.models import User
 from leaderboard.web.organizer.weighing import weighing
-from leaderboard.web.transfers import attachment
+from leaderboard.web.transfers import attachment_in_pieces
 from leaderboard.web.views import WRITE, competition_view, go, page, reporting, signed_in
 
 
@@ -32,7 +32,7 @@ def show(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         blockers=blockers,
         is_settling=is_settling,
         can_reopen=closing.can_reopen(competition),
-        report_count=competition.reports.values("key").distinct().count(),
+        report_count=competition.reports.filter(replaced_at=None).values("key").distinct().count(),
         may_look=may_look,
         **(_standings(request, viewer) if may_look else {}),
     )
@@ -87,6 +87,8 @@ def reveal(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 @competition_view(Action.ORGANIZE, WRITE)
-def download_reports(request: HttpRequest, viewer: Viewer) -> FileResponse:
+def download_reports(request: HttpRequest, viewer: Viewer) -> StreamingHttpResponse:
     competition = viewer.competition
-    return attachment(reports.archive(competition, by=viewer.user), f"{competition.slug}-reports.zip")
+    return attachment_in_pieces(
+        report_archive.stream(competition, by=viewer.user), f"{competition.slug}-reports.zip"
+    )

@@ -1,14 +1,15 @@
 """One's team: its name, its members, and invitations."""
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
 from leaderboard import wording
-from leaderboard.domain.core import participation
+from leaderboard.domain.core import locks, participation
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.people import merge_offers, pseudonyms, teams
-from leaderboard.models import User
-from leaderboard.web.posts import questions
+from leaderboard.models import Entrant, User
+from leaderboard.web.posts import questions, stale
 from leaderboard.web.views import WRITE, competition_view, go, page, reporting, signed_in
 
 
@@ -22,15 +23,22 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "participant/team.html",
         members=User.objects.filter(pk__in=participation.seated(viewer.entrant)).order_by("name", "pk"),
         offers=merge_offers.involving(viewer.entrant).order_by("pk"),
+        as_shown=_as_shown(viewer.entrant),
         are_open=teams.are_open(viewer.competition),
         next_period=teams.next_slot_on_leaving(viewer.competition, signed_in(request)),
     )
 
 
+def _as_shown(entrant: Entrant) -> stale.Values:
+    return {"your name on the board": entrant.name}
+
+
 @competition_view(Action.TAKE_PART, WRITE)
 def rename(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    with reporting(request, "Your name on the board has changed."):
+    with reporting(request, "Your name on the board has changed."), transaction.atomic():
+        before = _as_shown(locks.pool_of(viewer.competition, signed_in(request)))
         pseudonyms.rename(viewer.competition, signed_in(request), request.POST.get("name", ""))
+        questions.ask(request, "Rename", *stale.overwritten(request, "name", before))
     return go(viewer, "team")
 
 

@@ -1,13 +1,16 @@
 """Whether a view did what a form asked. It did if it redirects with no error, or answers with a secret."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.contrib import messages
+from django.contrib.messages.storage.base import Message
 from django.contrib.messages.storage.fallback import FallbackStorage
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
 View = Callable[..., HttpResponseBase]
+MOST_MESSAGES = 50
 
 # Keys of the WSGI environment. No header can set them, since they lack the HTTP_ prefix.
 _REFUSED, _SECRET = "ladderboard.refused", "ladderboard.answers_with_secret"
@@ -20,6 +23,10 @@ class MessageStorage(FallbackStorage):
         if level >= messages.ERROR:
             self.request.META[_REFUSED] = True
         super().add(level, message, extra_tags)
+
+    def _store(self, messages: list[Message], *arguments: Any, **options: Any) -> Any:
+        """Those that no page has shown pile up in the session, if a script only ever posts."""
+        return super()._store(messages[-MOST_MESSAGES:], *arguments, **options)  # type: ignore[misc]
 
 
 def note_secret(request: HttpRequest) -> None:

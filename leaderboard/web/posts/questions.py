@@ -63,4 +63,4 @@ def _values(request: HttpRequest) -> list[tuple[str, object]]:
     renewed = (stamps.CSRF, stamps.KEY, stamps.PAGE, AGREED, KEPT)
     typed = [(name, each) for name, values in request.POST.lists() if name not in renewed for each in values]
     chosen = [file for _, files in request.FILES.lists() for file in files if isinstance(file, KeepableFile)]
-    return [*typed, *((KEPT, file.kept_id) for file in chosen)]
+    return [*typed, *((KEPT, file.keep()) for file in chosen if file.is_taken)]

@@ -33,7 +33,7 @@ def once(view: View) -> View:
         if not _needs_receipt(request):
             return view(request, **arguments)
         digest = _digest(request)
-        if earlier := receipts.claim(digest):
+        if earlier := receipts.claim(request.user.pk, digest):
             return _answer_again(request, earlier)
         try:
             response = view(request, **arguments)

@@ -8,6 +8,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.safestring import SafeString
 
 CSRF, KEY, PAGE = "csrfmiddlewaretoken", "form_key", "form_page"
+LONGEST_ADDRESS = 2048  # a receipt keeps one
 
 
 def fields(request: HttpRequest, csrf_token: str, key: str = "") -> SafeString:
@@ -32,5 +33,5 @@ def page_of(request: HttpRequest) -> str:
 
 def local(address: str) -> str:
     """The address if it is a path on this site, and else nothing."""
-    is_path = address.startswith("/") and address.isprintable()
+    is_path = address.startswith("/") and address.isprintable() and len(address) <= LONGEST_ADDRESS
     return address if is_path and url_has_allowed_host_and_scheme(address, allowed_hosts=None) else ""

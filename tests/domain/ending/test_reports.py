@@ -1,3 +1,7 @@
+import io
+import random
+import tempfile
+import tracemalloc
 import zipfile
 from datetime import timedelta
 
@@ -5,10 +9,11 @@ import pytest
 from django.db import transaction
 
 from leaderboard.domain.core.errors import Refusal
-from leaderboard.domain.ending import reports
+from leaderboard.domain.ending import report_archive, reports
 from leaderboard.domain.people import teams
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.storage import files
+from tests.support.course import team_up
 from tests.support.ending import end, read_csv
 
 
@@ -16,6 +21,16 @@ from tests.support.ending import end, read_csv
 def hand_in(course):
     course.set(asks_for_report=True)
     return lambda user, data, name="work.ipynb": reports.hand_in(course.competition, user, Upload(data, name))
+
+
+def zipped(course):
+    return zipfile.ZipFile(io.BytesIO(b"".join(report_archive.stream(course.competition, by=None))))
+
+
+def earlier(course, user):
+    return [
+        each.report.file_name for each in reports.earlier_versions(course.competition, course.entrant(user))
+    ]
 
 
 def key_of(course, user):
@@ -33,8 +48,57 @@ def test_a_new_report_replaces_the_teams_but_not_the_copy_of_someone_who_left(
     teams.leave(course.competition, classmate)
     hand_in(student, b"own")
     assert [files.get(key_of(course, user)) for user in (student, classmate)] == [b"own", b"shared"]
+    assert files.get(draft) == b"draft"
+    with zipped(course) as bundle:
+        assert [bundle.read(name) for name in bundle.namelist()[:-1]] == [b"own", b"shared"]
+
+
+def test_a_report_is_always_taken_and_its_senders_own_versions_give_way_first(
+    course, student, classmate, hand_in, settings
+):
+    settings.SPARE_ROOM_MB = 1
+    course.set(max_team_size=3)
+    hand_in(classmate, bytes(400_000), "theirs")
+    assert team_up(course, student, classmate)
+    hand_in(student, bytes(400_000), "first")
+    first = key_of(course, student)
+    assert not hand_in(student, bytes(400_000), "second").deleted
+    done = hand_in(student, bytes(2**21), "third")
+    assert [[each.report.file_name for each in some] for some in (done.replaced, done.deleted)] == [
+        ["second"],
+        ["first"],
+    ]
     with pytest.raises(FileNotFoundError):
-        files.get(draft)
+        files.get(first)
+    newcomer = course.enroll("newcomer")
+    assert team_up(course, student, newcomer)
+    teams.leave(course.competition, newcomer)
+    assert earlier(course, newcomer) == earlier(course, student) == ["second", "theirs"]
+
+
+def test_tiny_versions_do_not_pile_up(course, student, hand_in, settings):
+    settings.SPARE_ROOM_MB = 1
+    for _ in range(20):
+        hand_in(student, b"x")
+    assert len(earlier(course, student)) == 16
+
+
+def test_the_zip_needs_neither_disk_nor_memory(course, student, hand_in, monkeypatch):
+    hand_in(student, random.Random(0).randbytes(8 * 2**20))
+    monkeypatch.setattr(tempfile, "TemporaryFile", None)
+    tracemalloc.start()
+    size = sum(map(len, report_archive.stream(course.competition, by=None)))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2**21 < 8 * 2**20 < size
+
+
+def test_the_index_tells_of_a_report_that_went_during_the_download(course, student, hand_in):
+    hand_in(student, b"text")
+    pieces = report_archive.stream(course.competition, by=None)
+    files.delete(key_of(course, student))
+    index = read_csv(zipfile.ZipFile(io.BytesIO(b"".join(pieces))).read("index.csv"))
+    assert [row["file"] for row in index] == ["(deleted during this download)"]
 
 
 def test_a_refused_report_leaves_the_earlier_one(course, student, hand_in, monkeypatch):
@@ -56,7 +120,7 @@ def test_the_zip_has_safe_paths_and_lists_the_late_and_the_missing(course, stude
     with end(course, timedelta(minutes=30)):
         hand_in(student, b"text", "..\\../Übung 1.pdf")
     path = f"student@example.edu-{course.entrant(student).pk}/_.._Übung 1.pdf"
-    with reports.archive(course.competition, by=None) as file, zipfile.ZipFile(file) as bundle:
+    with zipped(course) as bundle:
         assert (bundle.namelist(), bundle.read(path)) == ([path, "index.csv"], b"text")
         index = read_csv(bundle.read("index.csv"))
     assert [(row["emails"], row["file"], row["late"]) for row in index] == [
@@ -71,7 +135,7 @@ def test_a_late_report_stands_beside_the_punctual_one_under_its_own_name(course,
     with end(course):
         for data in (b"late", b"later"):
             hand_in(student, data, "रिपोर्ट.pdf")
-    with reports.archive(course.competition, by=None) as file, zipfile.ZipFile(file) as bundle:
+    with zipped(course) as bundle:
         index = read_csv(bundle.read("index.csv"))
         found = [(row["file"].partition("/")[2], bundle.read(row["file"]), row["late"]) for row in index]
     assert found == [("रिपोर्ट.pdf", b"later", "yes"), ("2-रिपोर्ट.pdf", b"on time", "no")]

@@ -71,10 +71,10 @@ def test_only_the_browser_of_this_periods_uploads_outlives_erasure_and_only_for_
     ]
     assert send(join(course, "cyd", LAPTOP)) == ["scored", "on_hold"]
     clock.shift(timedelta(days=5))
-    assert not retention.is_due()
+    retention.purge()
+    assert Spending.objects.filter(submission__sender=user)
     clock.shift(timedelta(days=2))
     assert send(join(course, "bea", LAPTOP)) == SCORED
-    assert retention.is_due()
     retention.purge()
     assert not Spending.objects.filter(submission__sender=user)
     assert course.competition.links.get(first=user).browser == ""

@@ -60,10 +60,10 @@ def test_signals_go_ninety_days_after_the_close_unless_another_competition_needs
     decide(course, "dismiss", first)
     reveal(course)
     with time_machine.travel(timezone.now() + timedelta(days=89)):
-        assert not retention.is_due()
+        retention.purge()
+        assert Trace.objects.exists()
     with time_machine.travel(timezone.now() + timedelta(days=91)):
         retention.purge()
-        assert not retention.is_due()
     assert {signal.user for signal in Signal.objects.all()} == {staying}
     assert not Trace.objects.exists()
     assert not course.competition.trails.exclude(mailbox="")

@@ -4,6 +4,8 @@ import io
 import json
 import resource
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import pytest
@@ -13,7 +15,7 @@ from django.utils import timezone
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.runtime import body_limits
 from leaderboard.runtime.body_limits import MB, Allowance
-from leaderboard.runtime.http import bodies, connections, gateway
+from leaderboard.runtime.http import bodies, connections, gateway, shares
 from leaderboard.web.transfers import RECEIVED_AT
 from tests.support.servers import wait_for
 
@@ -115,6 +117,64 @@ def test_large_bodies_leave_the_other_threads_free(serving, monkeypatch):
     assert (ask(connect(), b"x")["kept"], len(running)) == (1, gateway.THREADS_FOR_LARGE)
     free.set()
     assert {json.load(each.getresponse())["kept"] for each in large} == {11}
+
+
+@pytest.fixture
+def tokens_name_accounts(monkeypatch):
+    """Tokens with the same first digit are one account's."""
+    monkeypatch.setattr(shares, "_account", lambda credentials: int(credentials.token[0]))
+
+    def allowance(meta):
+        return Allowance(4 * MB, Refusal("too_large", ""), int(body_limits.credentials_in(meta).token[0]))
+
+    monkeypatch.setattr(body_limits, "allowance", allowance)
+
+
+def test_one_accounts_slow_requests_leave_threads_for_the_class(serving, tokens_name_accounts):
+    running, free = [], threading.Event()
+
+    def application(environ, start_response):
+        if environ["PATH_INFO"] == "/slow":
+            running.append(environ)
+            free.wait(30)
+        return echo(environ, start_response)
+
+    connect = serving(application)
+    slow = [connect() for _ in range(20)]
+    for number, each in enumerate(slow):
+        each.request("POST", "/slow", b"x", {"Authorization": f"Bearer 1{number}"})
+    wait_for(lambda: len(running) >= 2, "the slow requests")
+    assert (ask(connect(), b"x", Authorization="Bearer 2")["kept"], len(running)) == (1, 2)
+    free.set()
+    assert {json.load(each.getresponse())["kept"] for each in slow} == {1}
+
+
+@pytest.mark.parametrize(("large", "at_once"), [(MB, 2), (4 * MB, 20)])
+def test_one_accounts_uploads_wait_their_turn_for_temporary_space(
+    serving, tokens_name_accounts, monkeypatch, large, at_once
+):
+    spooled, spill, finish = set(), bodies.Body._spill, threading.Event()
+    monkeypatch.setattr(bodies, "LARGE", large)
+    monkeypatch.setattr(bodies.Body, "_spill", lambda body: (spooled.add(body), spill(body)))
+    connect = serving(echo)
+
+    def pieces():
+        for _ in range(3 * 16):
+            yield bytes(MB // 16)
+            time.sleep(0.005)  # leaves time to look the sender up
+        finish.wait(30)
+        yield b"x"
+
+    def send(number):
+        return ask(connect(), pieces(), Authorization=f"Bearer 1{number}", **{"Content-Length": 3 * MB + 1})
+
+    with ThreadPoolExecutor(at_once + 3) as senders:
+        answers = senders.map(send, range(at_once + 3))
+        wait_for(lambda: len(spooled) >= at_once, "the first uploads")
+        assert ask(connect(), bytes(3 * MB), Authorization="Bearer 2")["kept"] == 3 * MB
+        held = len(spooled)
+        finish.set()
+        assert ({each["kept"] for each in answers}, held) == ({3 * MB + 1}, at_once + 1)
 
 
 def test_a_body_is_not_spooled_into_the_disks_reserve(serving, settings):

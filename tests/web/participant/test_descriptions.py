@@ -2,12 +2,14 @@
 
 import io
 
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from django.test import Client
 from PIL import Image
 
 from leaderboard.domain.setup import competitions, images
+from leaderboard.storage import files
 from leaderboard.web.markdown import to_html
 from tests.support.course import refused
 from tests.support.pages import file
@@ -67,13 +69,33 @@ def test_an_uploaded_image_shows_in_the_description_with_nothing_but_its_pixels(
 
     ours, far = (image["src"] for image in parsed(browser_of(student).get(course.url()).text).article("img"))
     answer = browser_of(student).get(ours)
-    assert (answer["Content-Type"], Image.open(io.BytesIO(answer.content)).size) == ("image/jpeg", (20, 30))
-    assert b"hidden" not in answer.content
+    data = b"".join(answer.streaming_content)
+    assert (answer["Content-Type"], Image.open(io.BytesIO(data)).size) == ("image/jpeg", (20, 30))
+    assert b"hidden" not in data
+    assert browser_of(student).get(ours, headers={"If-None-Match": answer["ETag"]}).status_code == 304
     assert far == "https://example.edu/far.png"  # which the content policy then blocks
     assert Client().get(ours).status_code == 302
 
     managing.post(course.url(f"manage/images/{course.competition.images.get().pk}/remove/"))
     assert browser_of(student).get(ours).status_code == 404
+
+
+def kept(course, image, form):
+    image.save(saved := io.BytesIO(), form)
+    added = images.add(course.competition, "a", saved.getvalue(), by=None)
+    return Image.open(io.BytesIO(files.get(added.key))), added.size / saved.tell()
+
+
+def test_a_photo_is_kept_at_the_size_of_a_page_and_no_heavier_than_it_came(course):
+    grain = np.random.default_rng(0).integers(0, 256, (100, 400, 3), np.uint8)
+    image, growth = kept(course, Image.fromarray(grain).resize((3200, 800), Image.Resampling.BICUBIC), "WEBP")
+    assert (image.format, image.size) == ("WEBP", (2400, 600))
+    assert growth < 1.2
+
+
+def test_sixteen_bits_of_grey_keep_their_shades(course):
+    image, _ = kept(course, Image.fromarray(np.array([[0, 257 * 64, 257 * 128, 65535]], np.uint16)), "PNG")
+    assert np.asarray(image.convert("L")).tolist() == [[0, 64, 128, 255]]
 
 
 def test_what_is_no_picture_or_too_large_is_refused(course):

@@ -46,6 +46,11 @@ def _check_holdout(check: Check, holdout: Holdout) -> None:
             check.problems.append(f"{what}: the labels do not match their digest.")
         counts = {"public_rows": len(labels.public.index), "private_rows": len(labels.private.index)}
         check.compare(what, vars(sealed), counts)
+    for made in holdout.layout_files.all():
+        check.examined += 1
+        with check.reading(f"{what}, {made.name}"):
+            if hashlib.sha256(files.get(made.key)).hexdigest() != made.digest:
+                check.problems.append(f"{what}: {made.name} does not match its digest.")
 
 
 def _check_submission(check: Check, competition: Competition, submission: Submission) -> None:

@@ -1,0 +1,90 @@
+"""All graded reports as one zip, which is packed as it is sent: it takes no room on the disk or in memory."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from leaderboard import wording
+from leaderboard.domain.core import audit, finalists
+from leaderboard.domain.ending import reports
+from leaderboard.models import Competition, User
+from leaderboard.storage import files
+from leaderboard.tables import write_csv
+
+_PIECE = 2**16
+_DELETED = "(deleted during this download)"
+
+
+class _Line(NamedTuple):
+    """Of the index."""
+
+    team: str
+    emails: str
+    file: str = ""
+    received_at: str = ""
+    late: str = ""
+
+
+def stream(competition: Competition, *, by: User | None) -> Iterator[bytes]:
+    """A folder for each finalist's report, and an index that also lists those who sent none.
+
+    The rows are read now, since the pieces are asked for in threads that have no database.
+    """
+    ranked = finalists.ranked(competition)
+    handed = reports.by_finalist(competition, ranked)
+    addresses = dict(competition.memberships.values_list("user", "user__email"))
+    index, keys = [], {}
+    for finalist in ranked:
+        emails = [addresses[user_id] for user_id in finalist.people]
+        own = handed.get(finalist, [])
+        for number, found in enumerate(own, 1):
+            name = _safe(found.report.file_name)
+            path = f"{_safe(emails[0])}-{finalist.entrant_id}/{f'{number}-' if number > 1 else ''}{name}"
+            at = found.report.received_at.astimezone(competition.zone).isoformat(timespec="seconds")
+            index.append(_Line(finalist.name, " ".join(emails), path, at, "yes" if found.is_late else "no"))
+            keys[path] = found.report.key
+        if not own:
+            index.append(_Line(finalist.name, " ".join(emails)))
+    audit.record(competition, by, "download_reports", f"Downloaded {wording.count(len(keys), 'report')}.")
+    return _packed(keys, index)
+
+
+def _packed(keys: dict[str, str], index: list[_Line]) -> Iterator[bytes]:
+    out, gone = _Pipe(), set()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
+        for path, key in keys.items():
+            try:
+                source = files.open_from(key, 0)
+            except FileNotFoundError:
+                gone.add(path)
+                continue
+            with closing(source), bundle.open(path, "w") as target:
+                while piece := source.read(_PIECE):
+                    target.write(piece)
+                    yield out.take()
+        lines = [line._replace(file=_DELETED) if line.file in gone else line for line in index]
+        bundle.writestr("index.csv", write_csv(_Line._fields, lines))
+    yield out.take()
+
+
+class _Pipe(io.RawIOBase):
+    """It cannot seek, so `zipfile` writes each size after its file and never goes back."""
+
+    _written = b""
+
+    def write(self, data: Any) -> int:
+        self._written += data
+        return len(data)
+
+    def take(self) -> bytes:
+        written, self._written = self._written, b""
+        return written
+
+
+def _safe(name: str) -> str:
+    """One part of a path, on any system: no separator, no leading dot, and short enough in bytes."""
+    kept = re.sub(r'[\\/:*?"<>|\x00-\x1f]+', "_", name)
+    return kept.encode()[-200:].decode(errors="ignore").strip(" .-") or "report"
