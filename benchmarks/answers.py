@@ -1,6 +1,6 @@
 """Lists and text, from upload to release, beside the script that a host would write.
 
-Run `python -m benchmarks.answers [top5] [map10] [edits] [tenfold] [longest]`.
+Run `python -m benchmarks.answers [top5] [map10] [edits] [uneven] [tenfold] [longest]`.
 It works in a scratch data folder, on SQLite, without HTTP.
 Each script already holds the solution in memory, and checks the site's exact score.
 """
@@ -10,12 +10,13 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from benchmarks import scratch
-from benchmarks.open_answers import ANSWERS, Answers, Draw, letters
+from benchmarks.open_answers import ANSWERS, Answers, Draw, letters, uneven_letters
 
 REPEATS = 3
 ROWS_AND_SECONDS = {"top5": (100_000, 0.5), "map10": (100_000, 1), "edits": (20_000, 1)}
@@ -84,10 +85,14 @@ def main(names: list[str]) -> None:
             if "tenfold" in names:
                 large = measure(name, case, 10 * rows, case.guess, repeats=1)
                 print(f"  ten times the rows cost {large / small:.1f} times the CPU; the target is 12")
+    if "uneven" in names:
+        case = replace(ANSWERS["edits"], truth=uneven_letters(50))
+        measure("uneven", case, 20_000, case.truth)
+        print("  the target is a ratio of 1.5")
     if "longest" in names:
         measure("longest", ANSWERS["edits"], 20_000, letters(5_000), repeats=1)
 
 
 if __name__ == "__main__":
     with scratch.site():
-        main(sys.argv[1:] or [*ROWS_AND_SECONDS, "tenfold", "longest"])
+        main(sys.argv[1:] or [*ROWS_AND_SECONDS, "uneven", "tenfold", "longest"])

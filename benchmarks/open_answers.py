@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -19,6 +20,17 @@ def items(among: int, each: int) -> Draw:
 def letters(each: int) -> Draw:
     def draw(rng: np.random.Generator, rows: int) -> list[str]:
         return rng.integers(97, 123, (rows, each), np.uint8).view(f"S{each}")[:, 0].astype(str).tolist()
+
+    return draw
+
+
+def uneven_letters(median: int) -> Draw:
+    """Log-normal lengths, as those of sentences and paragraphs are."""
+
+    def draw(rng: np.random.Generator, rows: int) -> list[str]:
+        sizes = rng.lognormal(np.log(median), 1, rows).clip(1, 5_000).astype(int)
+        text = rng.integers(97, 123, sizes.sum(), np.uint8).tobytes().decode()
+        return [text[start:end] for start, end in pairwise([0, *sizes.cumsum().tolist()])]
 
     return draw
 

@@ -1,6 +1,5 @@
 """Stored files. Each is written once, under a key that says nothing, and has no URL."""
 
-import io
 import os
 import re
 import shutil
@@ -10,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 from django.conf import settings
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, storages
-from numpy.typing import NDArray
+
+from leaderboard.storage import arrays
+from mechanisms.metrics.base import Answers
 
 KEY = re.compile(r"[a-z][a-z0-9_-]*/[0-9a-f]{32}")
 
@@ -111,13 +111,11 @@ class Store:
         for key in keys:
             storages[self.alias].delete(key)
 
-    def put_array(self, folder: str, array: NDArray[Any]) -> str:
-        buffer = io.BytesIO()
-        np.save(buffer, array, allow_pickle=False)
-        return self.put(folder, buffer.getvalue())
+    def put_array(self, folder: str, array: Answers) -> str:
+        return self.put(folder, arrays.to_bytes(array))
 
-    def get_array(self, key: str) -> NDArray[Any]:
-        return np.load(io.BytesIO(self.get(key)), allow_pickle=False)
+    def get_array(self, key: str) -> Answers:
+        return arrays.from_bytes(self.get(key))
 
 
 files = Store("default")

@@ -20,7 +20,7 @@ from .predictions import Predictions, read_predictions
 from .problems import BadFile, Problem, listing, too_many
 from .roles import Usage, is_id_name
 from .roster import BETWEEN_SECTIONS, Roster, RosterEntry, read_roster
-from .sizes import ALWAYS_READ, most_bytes, ordinary_bytes
+from .sizes import ALWAYS_READ, most_bytes, most_read, ordinary_bytes
 from .solution import Solution, read_solution
 from .source import is_packed, unpacked
 from .spelling import name_key
@@ -64,6 +64,7 @@ __all__ = [
     "is_packed",
     "listing",
     "most_bytes",
+    "most_read",
     "name_key",
     "ordinary_bytes",
     "outline",

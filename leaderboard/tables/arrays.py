@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mechanisms.metrics import Ragged
+
 Texts = Any  # an Arrow string array without nulls; pyarrow ships no type information
 
 
@@ -105,23 +107,34 @@ def quoted(texts: Texts) -> Texts:
     return pc.if_else(needed, pc.binary_join_element_wise(mark, inside, mark, nothing), texts)
 
 
-def fixed_width(texts: Texts) -> np.ndarray:
-    """As numpy's bytes, as wide as the longest."""
-    sizes, content = lengths(texts), offsets_and_bytes(texts)[1]
-    width = int(sizes.max(initial=1))
-    if len(content) == len(sizes) * width:
-        return content.view(f"S{width}")
-    padded = np.zeros((len(sizes), width), np.uint8)
-    # Looking each row's mask up is several times faster than comparing, where rows are short.
-    padded[np.tri(width + 1, width, -1, bool)[sizes]] = content
-    return padded.view(f"S{width}")[:, 0]
+def to_ragged(rows: Any) -> Ragged:
+    """A view of Arrow's texts, lists of texts or lists of int32."""
+    if pa.types.is_string(rows.type):
+        offsets, content = offsets_and_bytes(rows)
+        return Ragged.from_offsets(content, offsets)
+    offsets, values = to_numpy(rows.offsets, np.int32), rows.flatten()
+    inside = to_ragged(values) if pa.types.is_string(values.type) else to_numpy(values, np.int32)
+    return Ragged.from_offsets(inside, offsets - offsets[0])
 
 
-def from_fixed_width(values: np.ndarray) -> Texts:
-    sizes = np.strings.str_len(values)
-    padded = np.ascontiguousarray(values).view(np.uint8).reshape(len(values), values.itemsize)
-    offsets = np.append(0, sizes.cumsum()).astype(np.int32)
-    return from_bytes(offsets, padded[np.arange(values.itemsize) < sizes[:, None]])
+def from_ragged(rows: Ragged) -> Any:
+    """The inverse of `to_ragged`."""
+    values, offsets = rows.values(), np.zeros(len(rows) + 1, np.int32)
+    np.cumsum(rows.sizes, out=offsets[1:])
+    if rows.is_text:
+        return from_bytes(offsets, values)
+    return pa.ListArray.from_arrays(to_arrow(offsets), (from_ragged if rows.is_nested else to_arrow)(values))
+
+
+def placed(values: Any, rows: np.ndarray) -> Any:
+    """An array or a Ragged, with each row moved to where `rows` says."""
+    if isinstance(values, Ragged):
+        order = placed(np.arange(len(rows)), rows)
+        is_in_order = (order[1:] > order[:-1]).all()
+        return values if is_in_order else to_ragged(take(from_ragged(values), order))
+    moved = np.empty(values.shape, values.dtype)
+    moved[rows] = values
+    return moved
 
 
 def distinct(texts: Texts) -> tuple[Texts, np.ndarray]:

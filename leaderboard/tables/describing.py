@@ -8,21 +8,15 @@ from .problems import count
 
 
 def warnings(values: np.ndarray, layout: Layout) -> list[str]:
-    if layout.rows > 1 and np.all(values[-1] == values[0]) and (values == values[0]).all():
-        if _is_sample(np.asarray(values[0]), layout.answer.sample()):
+    if layout.rows > 1 and layout.answer.is_constant(values):
+        if layout.answer.is_sample(values):
             return ["Every row has the same prediction as in the sample file. Is this the right file?"]
         return ["Every row has the same prediction. Check that your model's output reached the file."]
     if slips := layout.answer.slips(values):
         return slips
-    if not layout.classes and _equal_ids(values, layout):
+    if not (layout.classes or layout.kind.is_open) and _equal_ids(values, layout):
         return ["The predictions are the ids themselves. Check which column you wrote."]
     return []
-
-
-def _is_sample(row: np.ndarray, sample: np.ndarray) -> bool:
-    return (
-        np.allclose(row, sample, rtol=1e-6, atol=0) if row.dtype.kind == "f" else np.array_equal(row, sample)
-    )
 
 
 def _equal_ids(values: np.ndarray, layout: Layout) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from mechanisms.metrics import Choice, Kind, Metric
 from mechanisms.metrics.combined import answers_of
+from mechanisms.metrics.ragged import field_names
 
 from .answers import Answer, answer_from
 from .ids import IdIndex, IntegerIds, JoinedIds, TextIds
@@ -68,7 +69,7 @@ class Layout:
     def differing(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The rows in which two sets of predictions differ, or two truths with their weights and groups."""
         rows = self.answer.differing(answers_of(first), answers_of(second))
-        for name in (first.dtype.names or ())[1:]:
+        for name in field_names(first)[1:]:
             rows |= first[name] != second[name]
         return rows
 

@@ -16,9 +16,6 @@ MAX_TEXT_BYTES = 5_000  # edit distance is quadratic in it
 MAX_RIGHT_ANSWERS = 20  # to one id
 MAX_RUNS = 10_000  # in a mask
 MAX_PIXEL = 2**31 - 1
-# Lists, texts and masks are stored as wide as the widest, so these bound the rows times that width.
-MAX_ANSWER_BYTES = 128 * 2**20
-MAX_MASK_BYTES = 256 * 2**20
 MAX_ROSTER_ROWS = 50_000
 MAX_ROSTER_CELLS = 2_000_000
 MAX_MAGNITUDE = 1e30

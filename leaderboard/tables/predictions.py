@@ -1,28 +1,37 @@
 """Reads a submission. All that happens here depends on the file and the layout alone."""
 
+import threading
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
+import pyarrow as pa
 
 from mechanisms.metrics import Kind
+from mechanisms.metrics.base import Answers
 
+from . import arrays
 from .columns import is_index
 from .describing import habits, summary, warnings
+from .grid import Grid
 from .header import Frame, Hints, frame_of
 from .layout import Layout
 from .limits import MAX_BYTES
 from .matching import header_cure, match_ids, text_with_own_names
 from .problems import BadFile, TooLarge, count, listing, quote, refusal
 from .report import Report
-from .source import is_packed, read_grid
+from .sizes import most_bytes
+from .source import grid_of, is_packed, unpacked
 from .spelling import name_key
 from .targets import Sheet
+
+# Reading takes several times a text's size in memory, and up to twenty for short words. So the large take turns.
+_LARGE_BYTES = 2 * 2**20
+_TURN = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    values: np.ndarray
+    values: Answers
     """In the layout's order, as its answer stores them. Equal predictions have equal bytes."""
     notes: tuple[str, ...]
     """What was assumed."""
@@ -37,13 +46,22 @@ class Predictions:
 def read_predictions(data: bytes, layout: Layout, most: int = MAX_BYTES) -> Predictions:
     """Raises BadFile, with every kind of problem, unless the file has one reading and a row for each id."""
     try:
-        grid = read_grid(
-            data, least_rows=layout.rows, decoder=partial(text_with_own_names, layout), most=most
-        )
+        text, form = unpacked(bytes(data), layout.rows, most)
     except TooLarge:
         if most == MAX_BYTES:
             raise
         raise _some_other_file(data, layout, most) from None
+    decoder = partial(text_with_own_names, layout)
+    if len(text) <= _LARGE_BYTES or not (layout.kind.is_open or is_packed(data)):
+        return _read(grid_of(text, form, decoder), layout)
+    with _TURN:
+        try:
+            return _read(grid_of(text, form, decoder), layout)
+        finally:
+            pa.default_memory_pool().release_unused()  # or each thread keeps the room that it took
+
+
+def _read(grid: Grid, layout: Layout) -> Predictions:
     frame = frame_of(grid, _hints(layout))
     report = Report(notes=list(frame.form.notes))
     match = match_ids(frame, layout, report)
@@ -57,8 +75,7 @@ def read_predictions(data: bytes, layout: Layout, most: int = MAX_BYTES) -> Pred
         if frame.names[place] != name and name_key(frame.names[place]) == name_key(name):
             report.note(f"Read {frame.title(place)} as {quote(name)}.")
     _note_unused(frame, {*match.columns, *targets.columns}, report)
-    values = np.empty(targets.values.shape, targets.values.dtype)
-    values[match.rows] = targets.values
+    values = arrays.placed(targets.values, match.rows)
     return Predictions(
         values,
         tuple(report.notes),
@@ -77,6 +94,7 @@ def _some_other_file(data: bytes, layout: Layout, most: int) -> BadFile:
     return refusal(
         f"The file {size} more than {most // 2**20:,} MB, which is far more than {count(layout.rows, 'prediction')} "
         f"need.{start} Check that it is the right file, and send only the columns {listing(layout.columns)}."
+        f"{' If your answers are that long, send them as plain CSV.' if most < most_bytes(layout) else ''}"
     )
 
 

@@ -17,12 +17,17 @@ _MOST_LAYERS = 2
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
 
 
-def read_grid(data: bytes, *, least_rows: int = 2, decoder: Decoder = decode, most: int = MAX_BYTES) -> Grid:
+def read_grid(data: bytes, *, least_rows: int = 2, decoder: Decoder = decode) -> Grid:
     """The file's trimmed cells, without blank rows and columns.
 
     A sheet with fewer than `least_rows` rows is passed over in a workbook that has a longer one.
     """
-    grid = _tidy(_read_any(bytes(data), least_rows, decoder, most))
+    return grid_of(*unpacked(bytes(data), least_rows), decoder)
+
+
+def grid_of(text: bytes, form: Form, decoder: Decoder) -> Grid:
+    """The second half of `read_grid`, for what `unpacked` has given."""
+    grid = _tidy(_parsed(text, form, decoder))
     if len(grid.columns) == 1 and (split := delimited.split_again(grid)):
         grid = _tidy(split)
     if not len(grid):
@@ -62,8 +67,7 @@ def unpacked(
     return text, replace(form, wrappings=(*form.wrappings, wrapping))
 
 
-def _read_any(data: bytes, least_rows: int, decoder: Decoder, most: int) -> Grid:
-    text, form = unpacked(data, least_rows, most)
+def _parsed(text: bytes, form: Form, decoder: Decoder) -> Grid:
     if form.format != "CSV":
         return read_converted(text, form)
     grid = delimited.read_text(decoder(text))

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pyarrow.compute as pc
+
+from mechanisms.metrics.base import Answers
 
 from . import arrays
 from .arrays import Texts
@@ -17,7 +18,7 @@ from .report import Report
 @dataclass(frozen=True)
 class Targets:
     columns: list[int]
-    values: np.ndarray
+    values: Answers
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from mechanisms.metrics import Ragged
+from mechanisms.metrics.base import Answers, repeated
 from mechanisms.metrics.combined import answers_of, groups_of, weights_of
 
 from . import arrays
@@ -22,16 +24,15 @@ _FORMULA_AFTER_BREAK = re.compile(r"(?<=[;\t\r\n])(?=[ \"]*[=+\-@])")
 
 def sample_file(layout: Layout) -> bytes:
     """A valid submission that depends on the layout alone."""
-    row = layout.answer.sample()
-    return write_predictions(layout, np.broadcast_to(row, (layout.rows, *row.shape)))
+    return write_predictions(layout, repeated(layout.answer.sample(), layout.rows))
 
 
-def write_predictions(layout: Layout, values: np.ndarray) -> bytes:
+def write_predictions(layout: Layout, values: Answers) -> bytes:
     """CSV that `read_predictions` reads back to the same values, which are in the layout's order."""
-    values = np.asarray(values)
-    columns = layout.answer.cells(values) if values.ndim and len(values) == layout.rows else []
+    values = values if isinstance(values, Ragged) else np.atleast_1d(values)
+    columns = layout.answer.cells(values) if len(values) == layout.rows else []
     if len(columns) != len(layout.answer.columns):
-        raise ValueError(f"Predictions of shape {values.shape} do not fit these {layout.rows:,} rows.")
+        raise ValueError(f"The shape of these predictions does not fit the {layout.rows:,} rows.")
     header = ",".join(arrays.quoted(arrays.texts_of(layout.columns)).to_pylist()) + "\n"
     return header.encode() + arrays.joined_lines([layout.index.cells(), *map(arrays.quoted, columns)])
 

@@ -4,6 +4,7 @@ from .base import Kind, Metric, Pooled, RowMean, Score, Target, UndefinedMetric
 from .choice import Choice
 from .combined import Annotated, ColumnMean, annotate
 from .kaggle import KaggleMetric
+from .ragged import Ragged
 from .registry import get_metric, metric_types
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Kind",
     "Metric",
     "Pooled",
+    "Ragged",
     "RowMean",
     "Score",
     "Target",

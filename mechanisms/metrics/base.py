@@ -4,52 +4,24 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .fingerprints import row_fingerprints
+from .kinds import Kind
+from .padding import as_ragged
 from .parameters import PARAMETERS
+from .ragged import Ragged
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
+Answers = Any  # an array with a row for each id or, for lists, text and masks, a Ragged
 
 _RESAMPLES = 200
 _CANDIDATES = 20
 _TRIAL_ROWS = 2_000
-
-
-class Kind(StrEnum):
-    """What a prediction is. For the first three, truth is class codes 0..K-1; for the rest, shaped alike."""
-
-    LABELS = "labels"
-    """A class code a row, in any integer type."""
-    PROBABILITIES = "probabilities"
-    """With two classes, P(positive class) a row; with more, a row of K that sums to 1."""
-    SCORES = "scores"
-    """Shaped as probabilities, but any finite numbers: only their order counts."""
-    NUMBERS = "numbers"
-    """A float a row."""
-    RANKINGS = "ranked lists"
-    """A row of items, best first: texts padded with empty ones, or codes padded with -1."""
-    SETS = "label sets"
-    """As rankings, in any order."""
-    TEXT = "text"
-    """A str or UTF-8 bytes a row. Truth may have a column for each right answer."""
-    MASKS = "masks"
-    """A row of integers: start, length, start, length, ascending and without overlap, padded with zeros."""
-    COLUMNS = "several columns"
-    """A float for each of several targets."""
-
-    @property
-    def has_classes(self) -> bool:
-        return self in (Kind.LABELS, Kind.PROBABILITIES, Kind.SCORES)
-
-    @property
-    def is_open(self) -> bool:
-        """Whether answers are neither numbers nor drawn from published classes."""
-        return self in (Kind.RANKINGS, Kind.SETS, Kind.TEXT, Kind.MASKS)
 
 
 @dataclass(frozen=True)
@@ -153,6 +125,8 @@ class Metric(ABC):
     """Whether a list or a text earns no partial credit. The rehearsal goes by it."""
     single_truth: ClassVar[bool] = False
     """Whether each true list has exactly one item."""
+    takes_ragged: ClassVar[bool] = False
+    """Whether lists, text and masks may come as a Ragged. Otherwise the site pads them to arrays."""
 
     def __init__(
         self, *, classes: int = 2, positive: int = 1, beta: float = 1.0, **parameters: float
@@ -203,12 +177,12 @@ class Metric(ABC):
         )
         return "weighted" in nearest
 
-    def constant(self, truth: Array, rows: int) -> Array:
+    def constant(self, truth: Answers, rows: int) -> Answers:
         """The best constant prediction for `truth`, repeated for `rows` rows."""
-        best = np.asarray(self.best_guess(truth))
-        return np.broadcast_to(best, (rows, *best.shape)).copy()
+        repeats = repeated(self.best_guess(truth), rows)
+        return repeats if isinstance(repeats, Ragged) else repeats.copy()
 
-    def best_guess(self, truth: Array) -> ArrayLike:
+    def best_guess(self, truth: Answers) -> Any:
         """One row of `constant`: by default the mean, the commonest class or the class shares.
 
         For other answers, the best of the empty one, the commonest and some of middling length.
@@ -216,19 +190,19 @@ class Metric(ABC):
         if self.kind is Kind.NUMBERS:
             return truth.mean()
         if self.kind.is_open:
-            return self.best_of(_candidates(self._right_answers(truth)), truth)
+            return self.best_of(_candidates(self.kind, self._right_answers(truth)), truth)
         shares = self.count_classes(truth) / len(truth)
         return shares.argmax() if self.kind is Kind.LABELS else self._as_prediction(shares)
 
-    def best_of(self, guesses: Sequence[Any], truth: Array) -> Array:
+    def best_of(self, guesses: Sequence[Any], truth: Answers) -> Any:
         """The constant that does best on a sample of the rows."""
         sample = truth[np.random.default_rng(0).permutation(len(truth))[:_TRIAL_ROWS]]
-        sign, rows = (1 if self.higher_is_better else -1), [np.asarray(guess) for guess in guesses]
-        values = [sign * self.value(sample, np.broadcast_to(row, (len(sample), *row.shape))) for row in rows]
-        return rows[np.nan_to_num(values, nan=-math.inf).argmax()]
+        sign = 1 if self.higher_is_better else -1
+        values = [sign * self.value(sample, repeated(guess, len(sample))) for guess in guesses]
+        return guesses[int(np.nan_to_num(values, nan=-math.inf).argmax())]
 
-    def _right_answers(self, truth: Array) -> Array:
-        return truth[:, 0] if self.kind is Kind.TEXT and truth.ndim == 2 else truth
+    def _right_answers(self, truth: Answers) -> Answers:
+        return first_texts(truth) if self.kind is Kind.TEXT else truth
 
     def typical(self, truth: Array) -> Array:
         """Made-up predictions of a decent model, which give the step a scale. Always the same."""
@@ -303,14 +277,30 @@ def bootstrap(metric: Metric, truth: Array, predicted: Array, groups: Array | No
     return Score(value, influence)
 
 
-def _candidates(answers: Array) -> list[Any]:
-    content = np.ascontiguousarray(answers).reshape(len(answers), -1).view(np.uint8)
-    _, first, counts = np.unique(
-        content.view(f"V{content.shape[1]}").ravel(), return_index=True, return_counts=True
-    )
-    by_length = first[np.count_nonzero(content[first], axis=1).argsort(kind="stable")]
-    middling = by_length[np.linspace(0, len(first) // 2, _CANDIDATES // 2).astype(int)]
+def repeated(row: Any, times: int) -> Answers:
+    """Without copying it. `row` is one row of an array, or a Ragged of one row."""
+    if isinstance(row, Ragged):
+        return row.compact()[np.zeros(times, np.intp)]
+    return np.broadcast_to(row, (times, *np.shape(row)))
+
+
+def first_texts(texts: Answers) -> Answers:
+    """Of each row's right answers."""
+    if isinstance(texts, Ragged):
+        return texts.content[texts.starts] if texts.is_nested else texts
+    return texts[:, 0] if texts.ndim == 2 else texts
+
+
+def _candidates(kind: Kind, answers: Answers) -> list[Any]:
+    ragged = as_ragged(kind, answers)
+    _, first, counts = np.unique(row_fingerprints(ragged), return_index=True, return_counts=True)
+    # Ties go to the shorter, or one very long answer could become that of every row.
+    by_length = ragged.sizes[first].argsort(kind="stable")
+    first, counts = first[by_length], counts[by_length]
+    middling = first[np.linspace(0, (len(first) - 1) // 2, _CANDIDATES // 2).astype(int)]
     rows = [*first[np.argsort(-counts, kind="stable")[: _CANDIDATES // 2]], *middling]
+    if isinstance(answers, Ragged):
+        return [answers[:1].first(0), *(answers[row : row + 1] for row in rows)]
     return [np.zeros_like(answers[:1])[0], *answers[rows]]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from .base import Kind, Metric, Target
-from .combined import Annotated, ColumnMean
+from .combined import Annotated, ColumnMean, Padded
 from .kaggle import KaggleMetric
 from .parameters import PARAMETERS, filled_in
 from .registry import metric_type
@@ -79,6 +79,10 @@ class Choice:
         return filled_in(" ".join(lines), self.parameters)
 
     @property
+    def needs_padding(self) -> bool:
+        return self.kind.is_open and not self.types[0].takes_ragged
+
+    @property
     def _is_averaged(self) -> bool:
         first = self.types[0]
         sees_all = (
@@ -113,4 +117,4 @@ class Choice:
         metric = chosen(classes=len(targets[0].classes), positive=targets[0].positive, beta=self.beta, **own)
         if isinstance(metric, KaggleMetric):
             metric.targets = targets
-        return metric
+        return Padded(metric) if self.needs_padding else metric

@@ -1,13 +1,19 @@
-"""Metrics made of others: over several target columns, and over rows that have weights or groups."""
+"""Metrics made of others: over several target columns, over rows with weights or groups, and over padded rows."""
 
+import math
 from collections.abc import Iterator, Mapping
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
-from .base import Array, Floats, Kind, Metric, Score, UndefinedMetric, bootstrap
+from .base import Answers, Array, Floats, Kind, Metric, Score, UndefinedMetric, bootstrap, repeated
+from .fingerprints import row_fingerprints
+from .padding import as_ragged, padded, padded_row
+from .ragged import Ragged, field_names, side_by_side
 
 _RESAMPLED_BYTES = 2**24
+MOST_PADDED_BYTES = 256 * 2**20
 
 
 class ColumnMean(Metric):
@@ -78,28 +84,29 @@ def _mean(scores: Iterator[Score]) -> Score:
     return Score(fmean(values), influence / len(values))
 
 
-def annotate(truth: Array, *, weights: Array | None = None, groups: Array | None = None) -> Array:
+def annotate(truth: Answers, *, weights: Array | None = None, groups: Array | None = None) -> Answers:
     """The truth with each row's weight and integer group beside it, as `Annotated` takes it."""
     if weights is None and groups is None:
         return truth
     fields = {"answer": truth, "weight": weights, "group": groups}
-    given = {name: values for name, values in fields.items() if values is not None}
-    rows = np.empty(len(truth), [(name, values.dtype, values.shape[1:]) for name, values in given.items()])
-    for name, values in given.items():
-        rows[name] = values
-    return rows
+    return side_by_side({name: values for name, values in fields.items() if values is not None})
 
 
-def answers_of(truth: Array) -> Array:
-    return truth["answer"] if truth.dtype.names else truth
+def answers_of(truth: Answers) -> Answers:
+    return truth["answer"] if field_names(truth) else truth
 
 
-def weights_of(truth: Array) -> Floats | None:
-    return truth["weight"] if "weight" in (truth.dtype.names or ()) else None
+def weights_of(truth: Answers) -> Floats | None:
+    return truth["weight"] if "weight" in field_names(truth) else None
 
 
-def groups_of(truth: Array) -> Array | None:
-    return truth["group"] if "group" in (truth.dtype.names or ()) else None
+def groups_of(truth: Answers) -> Array | None:
+    return truth["group"] if "group" in field_names(truth) else None
+
+
+def _stand_in_for(outer: Metric, metric: Metric, name: str) -> None:
+    facts = ("title", "kind", "higher_is_better", "perfect", "all_or_nothing", "classes", "positive")
+    vars(outer).update({fact: getattr(metric, fact) for fact in facts}, name=name)
 
 
 class Annotated(Metric):
@@ -107,8 +114,7 @@ class Annotated(Metric):
 
     def __init__(self, metric: Metric) -> None:
         self.metric = metric
-        facts = ("title", "kind", "higher_is_better", "perfect", "all_or_nothing", "classes", "positive")
-        vars(self).update({fact: getattr(metric, fact) for fact in facts}, name=f"annotated_{metric.name}")
+        _stand_in_for(self, metric, f"annotated_{metric.name}")
 
     @property
     def has_influences(self) -> bool:
@@ -141,21 +147,25 @@ class Annotated(Metric):
         influence[rows] = score.influence * (len(truth) / len(rows))
         return Score(score.value, influence)
 
-    def best_guess(self, truth: Array) -> Array:
+    def best_guess(self, truth: Answers) -> Any:
         answers = answers_of(truth)
         if (weights := weights_of(truth)) is not None:
             # Copies in proportion to the weights let every metric find its constant in its own way.
-            copies = max(len(truth), _RESAMPLED_BYTES // max(64, answers[:1].nbytes))
+            copies = max(len(truth), _RESAMPLED_BYTES // max(64, answers.nbytes // len(answers)))
             ends = weights.cumsum()
             answers = answers[ends.searchsorted((np.arange(copies) + 0.5) * (ends[-1] / copies))]
-        return np.asarray(self.metric.best_guess(answers))
+        return self.metric.best_guess(answers)
 
     def typical(self, truth: Array) -> Array:
         if (groups := groups_of(truth)) is None:
             return self.metric.typical(answers_of(truth))
         # Rows of one group with one answer may be copies, on which a real model errs alike.
-        answers = np.ascontiguousarray(answers_of(truth)).reshape(len(truth), -1)
-        same = np.unique(answers.view(f"V{answers[:1].nbytes}").ravel(), return_inverse=True)[1]
+        if self.kind.is_open:
+            keys = row_fingerprints(as_ragged(self.kind, answers_of(truth)))
+        else:
+            answers = np.ascontiguousarray(answers_of(truth)).reshape(len(truth), -1)
+            keys = answers.view(f"V{answers[:1].nbytes}").ravel()
+        same = np.unique(keys, return_inverse=True)[1]
         _, first, copy_of = np.unique(
             same * (int(groups.max()) + 1) + groups, return_index=True, return_inverse=True
         )
@@ -170,3 +180,55 @@ class Annotated(Metric):
                 "They are all of one group, so chance cannot be measured. Use finer groups."
             )
         self.metric.check(answers_of(truth) if weights is None else answers_of(truth)[weights > 0])
+
+
+class Padded(Metric):
+    """A metric that takes only arrays, on answers that may be a Ragged. Past `can_pad` it has no value."""
+
+    def __init__(self, metric: Metric) -> None:
+        self.metric = metric
+        _stand_in_for(self, metric, metric.name)
+
+    @property
+    def has_influences(self) -> bool:
+        return self.metric.has_influences
+
+    @property
+    def takes_weights(self) -> bool:
+        return self.metric.takes_weights
+
+    def _array(self, answers: Answers) -> Array:
+        return padded(self.kind, answers) if isinstance(answers, Ragged) else answers
+
+    def value(self, truth: Answers, predicted: Answers) -> float:
+        return (
+            self.metric.value(self._array(truth), self._array(predicted)) if can_pad(predicted) else math.nan
+        )
+
+    def score(self, truth: Answers, predicted: Answers) -> Score:
+        if not can_pad(predicted):
+            return Score.undefined(len(truth))
+        return self.metric.score(self._array(truth), self._array(predicted))
+
+    def weighted(self, truth: Answers, predicted: Answers, weights: Floats | None) -> Score:
+        if not can_pad(predicted):
+            return Score.undefined(len(truth))
+        return self.metric.weighted(self._array(truth), self._array(predicted), weights)
+
+    def best_guess(self, truth: Answers) -> Ragged:
+        return as_ragged(self.kind, repeated(self.metric.best_guess(self._array(truth)), 1))
+
+    def typical(self, truth: Answers) -> Array:
+        return self.metric.typical(self._array(truth))
+
+    def check(self, truth: Answers) -> None:
+        if not can_pad(truth):
+            raise UndefinedMetric(
+                f"{self.title} pads every answer to the longest, and these would take more than "
+                f"{MOST_PADDED_BYTES // 2**20} MB. Shorten the longest, or choose another metric."
+            )
+        self.metric.check(self._array(truth))
+
+
+def can_pad(answers: Answers) -> bool:
+    return not isinstance(answers, Ragged) or len(answers) * padded_row(answers).itemsize <= MOST_PADDED_BYTES

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .base import Array, Kind, Metric, Target
+from .base import Array, Kind, Metric, Target, first_texts
+from .padding import as_ragged
 from .text import decoded
 
 ROW_ID = "row_id"
@@ -23,6 +24,7 @@ class KaggleMetric(Metric):
 
     function: ClassVar[Callable[[Any, Any, str], float]]
     targets: tuple[Target, ...] = (Target("target"),)
+    takes_ragged = True
 
     def value(self, truth: Array, predicted: Array) -> float:
         import pandas as pd  # the plug-in's dependency, not ours
@@ -49,16 +51,13 @@ class KaggleMetric(Metric):
             }
         if self.kind is Kind.LABELS:
             return {first.column: _typed(first.classes)[values] if first.classes else values}
-        rows = values.reshape(len(values), -1)
         if self.kind is Kind.NUMBERS:
-            return {target.column: column for target, column in zip(self.targets, rows.T, strict=True)}
+            columns = values.reshape(len(values), -1).T
+            return {target.column: column for target, column in zip(self.targets, columns, strict=True)}
+        rows = as_ragged(self.kind, values)
         if self.kind is Kind.TEXT:
-            return {first.column: decoded(rows[:, 0])}
-        cells = (
-            [str(number) for number in row if number] if self.kind is Kind.MASKS else decoded(row)
-            for row in rows
-        )
-        return {first.column: [" ".join(cell).strip() for cell in cells]}
+            return {first.column: decoded(first_texts(rows))}
+        return {first.column: [" ".join(map(str, row)) for row in rows.tolist()]}
 
     def best_guess(self, truth: Array) -> Any:
         return truth.mean(axis=0) if self.kind is Kind.NUMBERS else super().best_guess(truth)
@@ -67,6 +66,6 @@ class KaggleMetric(Metric):
 def _typed(classes: tuple[str, ...]) -> Array:
     """As pandas would have read them from a file."""
     try:
-        return np.array(classes).astype(np.int64)
+        return np.array([int(name) for name in classes], np.int64)
     except (ValueError, OverflowError):
         return np.array(classes, object)

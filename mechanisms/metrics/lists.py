@@ -1,11 +1,14 @@
 """Metrics of ranked lists and of label sets."""
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 
-from .base import Array, Floats, Kind, Metric, Pooled, RowMean, UndefinedMetric, share
-from .items import Overlap, commonest, fingerprints
+from .base import Answers, Array, Floats, Kind, Metric, Pooled, RowMean, UndefinedMetric, share
+from .items import Overlap, commonest
+from .padding import as_ragged
+from .ragged import Ragged
 
 _LONGEST_CONSTANT = 30
 
@@ -14,10 +17,21 @@ class _OfLists(Metric):
     higher_is_better = True
     perfect = 1.0
     worst = 0.0
+    takes_ragged = True
 
-    def check_defined(self, truth: Array) -> None:
-        if not fingerprints(truth).any():
+    def check_defined(self, truth: Answers) -> None:
+        if not as_ragged(self.kind, truth).sizes.any():
             raise UndefinedMetric(f"{self.title} needs right answers, but every list is empty. Add some.")
+
+
+def _as_row(items: Any, truth: Answers) -> Any:
+    """A list of the truth's items, in the form of one of its rows."""
+    if isinstance(truth, Ragged):
+        return Ragged.from_sizes(items, np.array([len(items)]))
+    if truth.dtype.kind in "iu":
+        return items if len(items) else np.array([-1])
+    row = np.array(items.tolist() or [""])
+    return np.strings.encode(row) if truth.dtype.kind == "S" else row
 
 
 class _Ranked(_OfLists, RowMean):
@@ -29,20 +43,20 @@ class _Ranked(_OfLists, RowMean):
         return int(self.parameters["k"])
 
     @abstractmethod
-    def _earned(self, hits: Array) -> Floats: ...
+    def _earned(self, found: Overlap) -> Floats: ...
 
     @abstractmethod
     def _possible(self, true_items: Array) -> Array:
         """What a row can earn with this many right answers, which is k at most."""
 
-    def per_row(self, truth: Array, predicted: Array) -> Array:
-        found = Overlap.of(truth, predicted.reshape(len(predicted), -1)[:, : self.k])
-        return share(self._earned(found.hits), self._possible(np.minimum(found.actual, self.k)), empty=0)
+    def per_row(self, truth: Answers, predicted: Answers) -> Array:
+        found = Overlap.of(as_ragged(self.kind, truth), as_ragged(self.kind, predicted).first(self.k))
+        return share(self._earned(found), self._possible(np.minimum(found.actual, self.k)), empty=0)
 
-    def best_guess(self, truth: Array) -> Array:
+    def best_guess(self, truth: Answers) -> Any:
         """The commonest items, where a row counts for as much as one hit earns in it."""
-        sizes = np.count_nonzero(fingerprints(truth).reshape(len(truth), -1), axis=1)
-        return commonest(truth, self.k, 1 / self._possible(sizes.clip(1, self.k)))
+        lists = as_ragged(self.kind, truth)
+        return _as_row(commonest(lists, self.k, 1 / self._possible(lists.sizes.clip(1, self.k))), truth)
 
 
 class TopKAccuracy(_Ranked):
@@ -52,8 +66,8 @@ class TopKAccuracy(_Ranked):
     all_or_nothing = True
     single_truth = True
 
-    def _earned(self, hits: Array) -> Floats:
-        return np.asarray(hits.any(axis=1), np.float64)
+    def _earned(self, found: Overlap) -> Floats:
+        return np.minimum(found.summed(), 1)
 
     def _possible(self, true_items: Array) -> Array:
         return np.minimum(true_items, 1)
@@ -64,10 +78,10 @@ class MeanAveragePrecision(_Ranked):
     title = "MAP@k"
     summary = "Going down the first k items of each list, the precision at each right one, averaged."
 
-    def _earned(self, hits: Array) -> Floats:
-        rows, places = np.divmod(np.flatnonzero(hits), hits.shape[1])
-        so_far = np.arange(1, len(rows) + 1) - rows.searchsorted(rows)
-        return np.bincount(rows, so_far / (places + 1), len(hits)).astype(np.float64)
+    def _earned(self, found: Overlap) -> Floats:
+        hits = np.arange(len(found.rows))
+        first_of_row = np.maximum.accumulate(hits * (np.diff(found.rows, prepend=-1) != 0))
+        return found.summed((hits + 1 - first_of_row) / (found.places + 1))
 
     def _possible(self, true_items: Array) -> Array:
         return true_items
@@ -78,8 +92,8 @@ class NormalizedGain(_Ranked):
     title = "NDCG@k"
     summary = "Each right item among your first k earns more the earlier it stands; 1 is the best order."
 
-    def _earned(self, hits: Array) -> Floats:
-        return (hits * _discounts(hits.shape[1])).sum(axis=1)
+    def _earned(self, found: Overlap) -> Floats:
+        return found.summed(_discounts(self.k)[found.places])
 
     def _possible(self, true_items: Array) -> Array:
         return np.append(0, _discounts(self.k).cumsum())[true_items]
@@ -92,15 +106,16 @@ def _discounts(places: int) -> Floats:
 class _OfSets(_OfLists):
     kind = Kind.SETS
 
-    def _f1_parts(self, truth: Array, predicted: Array) -> tuple[Array, Array]:
-        found = Overlap.of(truth, predicted)
-        return 2 * found.hits.sum(axis=1), found.actual + found.called
+    def _f1_parts(self, truth: Answers, predicted: Answers) -> tuple[Array, Array]:
+        found = Overlap.of(as_ragged(self.kind, truth), as_ragged(self.kind, predicted))
+        return 2 * found.summed(), found.actual + found.called
 
-    def best_guess(self, truth: Array) -> Array:
+    def best_guess(self, truth: Answers) -> Any:
         """The best number of the commonest labels, which may be none."""
-        labels = commonest(truth, _LONGEST_CONSTANT)
-        nothing = np.full(1, -1 if labels.dtype.kind == "i" else "", labels.dtype)
-        return self.best_of([nothing, *(np.sort(labels[: size + 1]) for size in range(len(labels)))], truth)
+        labels = commonest(as_ragged(self.kind, truth), _LONGEST_CONSTANT)
+        names = labels.tolist()
+        orders = (sorted(range(size), key=names.__getitem__) for size in range(len(names) + 1))
+        return self.best_of([_as_row(labels[np.array(order, np.intp)], truth) for order in orders], truth)
 
 
 class SamplesF1(_OfSets, RowMean):

@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+from leaderboard.storage.arrays import digest
 from leaderboard.tables import (
     BadFile,
     Layout,
@@ -51,7 +52,7 @@ def test_every_kind_is_stored_sampled_and_written_back(name):
     baseline = layout.metric(solution.choice).constant(solution.truth, 3)
     assert not layout.differing(read(write_predictions(layout, baseline), layout).values, baseline).any()
     for again in data, write_solution(layout, solution.truth, np.zeros(3, np.int8)):
-        assert solve(again, metric, like=layout).truth.tobytes() == solution.truth.tobytes()
+        assert digest(solve(again, metric, like=layout).truth) == digest(solution.truth)
 
 
 @pytest.mark.parametrize("name", SOLUTIONS)
@@ -79,14 +80,13 @@ def test_an_open_vocabulary_leaves_no_trace_in_the_layout():
 
 def test_a_ranking_keeps_its_order_and_its_first_k():
     found = read(column("dog  007 owl", "", "NA NA"), TOP_TWO)
-    assert found.values.tolist() == [[b"dog", b"007"], [b"", b""], [b"NA", b"NA"]]
+    assert found.values.tolist() == [["dog", "007"], [], ["NA", "NA"]]
     assert "Only the first 2 of a list count. In 1 row" in found.notes[0]
 
 
-def test_equal_sets_have_equal_bytes():
-    assert (
-        read(column("b a b", "", "c"), TAGS).values.tobytes()
-        == read(column("a b", "", "c"), TAGS).values.tobytes()
+def test_equal_sets_have_equal_digests():
+    assert digest(read(column("b a b", "", "c"), TAGS).values) == digest(
+        read(column("a b", "", "c"), TAGS).values
     )
 
 
@@ -94,7 +94,7 @@ def test_printed_lists_are_read_as_lists():
     assert values(column("['a', 'b']", "[]", "[np.int64(3), 4]"), TOP_TWO) == values(
         column("a b", "", "3 4"), TOP_TWO
     )
-    assert values(column("[1 2]", "[]", "[ 5, 10]"), MASKS) == [[1, 2], [0, 0], [5, 10]]
+    assert values(column("[1 2]", "[]", "[ 5, 10]"), MASKS) == [[1, 2], [], [5, 10]]
 
 
 @pytest.mark.parametrize(
@@ -112,16 +112,16 @@ def test_what_looks_the_same_is_the_same_answer(layout):
 
 
 def test_a_solution_is_spelled_as_its_submissions_are():
-    assert solve("id,y\n1,cafe\u0301\n2,b\n", "exact_match").truth.tolist() == ["café".encode(), b"b"]
+    assert solve("id,y\n1,cafe\u0301\n2,b\n", "exact_match").truth.tolist() == ["café", "b"]
 
 
 def test_a_pile_of_marks_is_left_as_it_is():
     pile = "e" + "\u0301\u0323" * 16
-    assert values(column(pile, "", "c"), TEXTS)[0] == pile.encode()
+    assert values(column(pile, "", "c"), TEXTS)[0] == pile
 
 
 def test_text_is_never_retyped():
-    assert values(column("007", "NA", " a  1.50 "), TEXTS) == [b"007", b"NA", b"a  1.50"]
+    assert values(column("007", "NA", " a  1.50 "), TEXTS) == ["007", "NA", "a  1.50"]
 
 
 @pytest.mark.parametrize(
@@ -144,12 +144,6 @@ def test_a_faulty_cell_is_refused_with_its_line(layout, cell, message):
     problem = refused(read, column("1 2", cell, ""), layout)
     assert problem.startswith("Line 3: ")
     assert message in problem
-
-
-def test_one_long_row_among_many_is_refused_before_it_is_padded():
-    layout = layout_of(range(30_000), "a" * 30_000, "exact_match")
-    rows = "".join(f"{row},{'x' * (4_500 if row == 5 else 1)}\n" for row in range(30_000))
-    assert "Line 7: This row has a text of over 4,473 bytes" in refused(read, "id,y\n" + rows, layout)
 
 
 def test_a_list_in_several_columns_is_told_how_to_join_them():

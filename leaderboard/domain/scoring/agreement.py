@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mechanisms.metrics import Kind
+from mechanisms.metrics.fingerprints import row_fingerprints
+from mechanisms.metrics.padding import as_ragged
 
 LEAST_ROWS = 30
 _MOST_CELLS = 20_000  # enough to tell, and quick on any file
@@ -31,10 +33,12 @@ def fault(kind: Kind, leading: NDArray[Any], new: NDArray[Any]) -> Fault | None:
     if len(new) > kept:
         rows = np.random.default_rng(0).choice(len(new), kept, replace=False)
         leading, new = leading[rows], new[rows]
+    if kind.is_open:
+        leading, new = _keys(kind, leading), _keys(kind, new)
     if (leading == leading[0]).all() or (new == new[0]).all():
         return None
     if kind.is_open:
-        return _of_open_answers(kind, leading, new)
+        return _of_open_answers(leading, new)
     if kind is Kind.LABELS:
         return _of_classes(leading.astype(np.int64), new.astype(np.int64))
     found = _verdict(_correlation(leading, new), 1 / math.sqrt(len(new)))
@@ -61,15 +65,15 @@ def _of_classes(leading: NDArray[Any], new: NDArray[Any]) -> Fault | None:
     return _verdict(kappa, math.sqrt(max(0, variance) / rows) / (1 - chance))
 
 
-def _of_open_answers(kind: Kind, leading: NDArray[Any], new: NDArray[Any]) -> Fault | None:
+def _keys(kind: Kind, answers: Any) -> NDArray[np.uint64]:
+    rows = as_ragged(kind, answers)
+    return row_fingerprints(rows.first(1) if kind is Kind.RANKINGS else rows)
+
+
+def _of_open_answers(leading: NDArray[Any], new: NDArray[Any]) -> Fault | None:
     """Two sound models may never give quite the same text or mask. So look only for the same answers in other rows."""
-    codes: dict[tuple[Any, ...], int] = {}
-
-    def coded(values: NDArray[Any]) -> NDArray[np.int64]:
-        rows = values.reshape(len(values), -1)[:, : 1 if kind is Kind.RANKINGS else None].tolist()
-        return np.array([codes.setdefault(tuple(filter(None, row)), len(codes)) for row in rows])  # unpadded
-
-    first, second = coded(leading), coded(new)
+    codes, coded = np.unique(np.concatenate([leading, new]), return_inverse=True)
+    first, second = np.split(coded, 2)
     shares, new_shares = (np.bincount(each, minlength=len(codes)) / len(each) for each in (first, second))
     room = np.minimum(shares, new_shares).sum() - (shares * new_shares).sum()  # to agree beyond chance
     return Fault.CHANCE if room > _LEAST_ROOM and _of_classes(first, second) else None

@@ -68,9 +68,9 @@ def _value(choice: Choice, layout: Layout, truth: NDArray[Any], predictions: NDA
     (further,), metric = choice.types, layout.metric(choice)
     if layout.kind is Kind.PROBABILITIES and further.kind is Kind.LABELS:
         predictions = _likeliest(layout, predictions)
-    if further.minimum is not None and predictions.min() < further.minimum:
+    if not layout.kind.is_open and further.minimum is not None and predictions.min() < further.minimum:
         return None
-    if further.maximum is not None and predictions.max() > further.maximum:
+    if not layout.kind.is_open and further.maximum is not None and predictions.max() > further.maximum:
         return None
     try:
         metric.check(truth)

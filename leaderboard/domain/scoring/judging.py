@@ -13,6 +13,8 @@ from leaderboard.models.sealed import SealedScore
 from leaderboard.storage import files
 from mechanisms import Score
 
+_REMEMBERED_BYTES = 16 * 2**20  # for each holdout in memory: 100 leaders on 20,000 public rows
+
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
@@ -40,7 +42,7 @@ class Judge:
         self.labels = vault.labels(holdout)
         self.metric = public_facts.metric(competition, public_facts.layout(holdout))
         self.rule = public_facts.rule(competition, holdout)
-        self._last_leader: tuple[int | None, Score] | None = None  # a replay meets the same one many times
+        self._scoring = repr(competition.scoring)
 
     def public(self, predictions: NDArray[Any]) -> Score:
         rows = self.labels.public
@@ -58,7 +60,8 @@ class Judge:
             after = before
         elif state.climbs > before.state.climbs:
             after = Position(state, submission.pk, submission.pk)
-            self._last_leader = submission.pk, challenger
+            self._known = submission
+            self._remember(submission.predictions_key, challenger)
         else:
             after = Position(state, before.leader_id, before.reached_with_id or submission.pk)
         sealed = self.seal(submission.pk, predictions, challenger)
@@ -74,10 +77,20 @@ class Judge:
         )
 
     def _leader(self, leader_id: int | None) -> Score:
-        if self._last_leader is None or self._last_leader[0] != leader_id:
-            predictions = files.get_array(self._key_of(leader_id)) if leader_id else self.labels.baseline
-            self._last_leader = leader_id, self.public(predictions)
-        return self._last_leader[1]
+        key = self._key_of(leader_id) if leader_id else ""
+        score = self.labels.leaders.get((self._scoring, key))
+        if score is None:
+            score = self.public(files.get_array(key) if key else self.labels.baseline)
+        self._remember(key, score)
+        return score
+
+    def _remember(self, key: str, score: Score) -> None:
+        """Scoring a leader again for each challenger would double the work. The longest unused make room."""
+        leaders = self.labels.leaders
+        leaders.pop((self._scoring, key), None)
+        for unused in list(leaders)[: max(0, len(leaders) - _REMEMBERED_BYTES // score.influence.nbytes)]:
+            leaders.pop(unused, None)
+        leaders[self._scoring, key] = score
 
     def _key_of(self, submission_id: int) -> str:
         if self._known and self._known.pk == submission_id:

@@ -14,6 +14,7 @@ from leaderboard.storage import files
 from leaderboard.tables import Usage
 from mechanisms.metrics import Kind
 from mechanisms.metrics.combined import answers_of
+from mechanisms.metrics.ragged import side_by_side
 
 LEAST_ROWS_FOR_SCALE = 10
 
@@ -30,9 +31,7 @@ def store(truth: NDArray[Any], usage: NDArray[np.int8]) -> str:
     (rows,) = np.nonzero(usage == Usage.PRACTICE)
     if not len(rows):
         return ""
-    labelled = np.empty(len(rows), [("row", np.int64), ("truth", truth.dtype, truth.shape[1:])])
-    labelled["row"], labelled["truth"] = rows, truth[rows]
-    return files.put_array("practice", labelled)
+    return files.put_array("practice", side_by_side({"row": rows.astype(np.int64), "truth": truth[rows]}))
 
 
 @lru_cache(maxsize=8)

@@ -12,7 +12,16 @@ from leaderboard.domain.core.origins import Client
 from leaderboard.domain.core.spare_room import Room
 from leaderboard.domain.scoring import comparison, practice, public_facts
 from leaderboard.models import Competition, Holdout, User
-from leaderboard.tables import Predictions, Problem, most_bytes, ordinary_bytes, read_predictions
+from leaderboard.tables import (
+    BadFile,
+    Predictions,
+    Problem,
+    most_bytes,
+    most_read,
+    ordinary_bytes,
+    read_predictions,
+)
+from mechanisms.metrics.combined import MOST_PADDED_BYTES, can_pad
 
 
 @dataclass(frozen=True)
@@ -46,10 +55,20 @@ def room(competition: Competition, holdout: Holdout, people: list[int]) -> Room:
 def read(competition: Competition, holdout: Holdout, user: User, data: bytes) -> Predictions:
     layout = public_facts.layout(holdout)
     with refusing_bad_file("This file cannot be scored. It has cost you nothing: fix it and send it again."):
-        found = read_predictions(data, layout, most_bytes(layout))
+        found = read_predictions(data, layout, most_read(layout, data))
+        _require_paddable(competition, found)
     compared = comparison.warnings(competition, user, layout, found.values)
     warnings = (*found.warnings, *compared) or tuple(practice.warnings(holdout, found.values))
     return replace(found, warnings=warnings)
+
+
+def _require_paddable(competition: Competition, predictions: Predictions) -> None:
+    if public_facts.metric_type(competition).needs_padding and not can_pad(predictions.values):
+        cause = (
+            "This competition's metric fills every answer up to the length of the longest, and yours would then "
+            f"take more than {MOST_PADDED_BYTES // 2**20} MB. Shorten the longest answers."
+        )
+        raise BadFile([Problem(cause)])
 
 
 def require_no_slip(predictions: Predictions) -> None:

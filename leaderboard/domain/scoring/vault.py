@@ -1,6 +1,5 @@
 """The sealed side of a holdout: its labels, its split and its baseline. Out of reach of participants' code."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -12,8 +11,9 @@ from numpy.typing import NDArray
 from leaderboard.models import Holdout
 from leaderboard.models.compiled import compiled
 from leaderboard.models.sealed import SealedHoldout
-from leaderboard.storage import Store
+from leaderboard.storage import Store, arrays
 from leaderboard.tables import Usage
+from mechanisms.metrics import Kind, Score
 
 store = Store("sealed")
 
@@ -40,26 +40,27 @@ class Labels:
     def private(self) -> Rows:
         return rows(self.truth, self.usage, Usage.PRIVATE)
 
+    @cached_property
+    def leaders(self) -> dict[tuple[str, str], Score]:
+        """Public scores that a Judge has kept, by metric and stored predictions."""
+        return {}
+
 
 def rows(truth: NDArray[Any], usage: NDArray[np.int8], which: Usage) -> Rows:
     index = np.flatnonzero(usage == which)
     return Rows(index, truth[index])
 
 
-def seal(holdout: Holdout, labels: Labels) -> None:
+def seal(holdout: Holdout, labels: Labels, kind: Kind) -> None:
     SealedHoldout.objects.create(
         holdout=holdout,
         truth_key=store.put_array("holdouts", labels.truth),
         usage_key=store.put_array("holdouts", labels.usage),
         baseline_key=store.put_array("holdouts", labels.baseline),
-        labels_digest=digest(labels.truth),
+        labels_digest=arrays.digest_among(labels.truth, kind, SealedHoldout.objects, "labels_digest"),
         public_rows=len(labels.public.index),
         private_rows=len(labels.private.index),
     )
-
-
-def digest(truth: NDArray[Any]) -> str:
-    return hashlib.sha256(truth.tobytes()).hexdigest()
 
 
 def record(holdout: Holdout) -> SealedHoldout:

@@ -34,7 +34,7 @@ def add(competition: Competition, prepared: Prepared, *, layout_key: str = "") -
         baseline_is_constant=prepared.baseline_is_constant,
         baseline_release=public_facts.rule(competition).start(baseline).release,
     )
-    vault.seal(holdout, prepared.labels)
+    vault.seal(holdout, prepared.labels, prepared.layout.kind)
     downloads.store_layout_files(holdout, prepared.layout)
     return holdout
 

@@ -131,7 +131,7 @@ def begin(
 
 def _require_different(competition: Competition, prepared: Prepared) -> None:
     old, new = vault.labels(public_facts.holdout(competition)), prepared.labels
-    if old.truth.tobytes() == new.truth.tobytes() and np.array_equal(old.usage, new.usage):
+    if not prepared.layout.differing(old.truth, new.truth).any() and np.array_equal(old.usage, new.usage):
         raise conflict("same_solution", "This solution is already in force, so there is nothing to rescore.")
 
 

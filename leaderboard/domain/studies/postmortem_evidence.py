@@ -29,6 +29,8 @@ from leaderboard.models.sealed import SealedScore
 from leaderboard.simulations.postmortem import Evidence, Line
 from leaderboard.storage import files
 from leaderboard.tables import Usage
+from mechanisms.metrics import Ragged
+from mechanisms.metrics.base import Answers
 from mechanisms.metrics.combined import groups_of
 
 # Entrants times rows. Beyond it the band and the audit use a random sample of the rows.
@@ -142,7 +144,7 @@ def _loss(competition: Competition, score: float | None) -> float:
 
 def _sample(labels: vault.Labels, entrants: int) -> NDArray[np.intp]:
     rows = np.concatenate([labels.public.index, labels.private.index])
-    width = max(labels.baseline[0].size, labels.truth[:1].nbytes // 8)
+    width = max(1, *(each.nbytes // (8 * len(each)) for each in (labels.baseline, labels.truth)))
     room = max(LEAST_ROWS, MOST_PREDICTIONS // max(1, entrants * width))
     random = np.random.default_rng(0)
     if (groups := groups_of(labels.truth)) is None:
@@ -159,4 +161,9 @@ def _predictions(
 ) -> dict[int, NDArray[Any]]:
     wanted = competition.submissions.filter(pk__in=filter(None, by_entrant.values()))
     keys = dict(wanted.values_list("pk", "predictions_key"))
-    return {entrant_id: files.get_array(keys[pk])[rows] for entrant_id, pk in by_entrant.items() if pk}
+    return {entrant_id: _only(files.get_array(keys[pk]), rows) for entrant_id, pk in by_entrant.items() if pk}
+
+
+def _only(predictions: Answers, rows: NDArray[np.intp]) -> Answers:
+    """Lets go of the other rows' content."""
+    return predictions[rows].compact() if isinstance(predictions, Ragged) else predictions[rows]

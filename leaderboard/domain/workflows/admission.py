@@ -1,6 +1,5 @@
 """The one way in for a submission, whichever door it came through."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -24,7 +23,7 @@ from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.workflows import refusal_counts
 from leaderboard.models import Arrival, Charge, Competition, Entrant, Holdout, Submission, User
 from leaderboard.models.compiled import compiled, compiled_delete, insert
-from leaderboard.storage import StoreUnavailable, files
+from leaderboard.storage import StoreUnavailable, arrays, files
 from leaderboard.tables import Predictions
 
 
@@ -132,6 +131,8 @@ def _read_and_admit(competition: Competition, user: User, upload: Upload, arriva
 
 def _store(competition: Competition, user: User, upload: Upload, predictions: Predictions) -> Submission:
     """Write the files, and return their row unsaved: no row may point at a file that is not there."""
+    kind, earlier = competition.scoring.kind, competition.submissions
+    digest = arrays.digest_among(predictions.values, kind, earlier, "digest")
     file_key = files.put("uploads", upload.data)
     try:
         predictions_key = files.put_array("predictions", predictions.values)
@@ -149,7 +150,7 @@ def _store(competition: Competition, user: User, upload: Upload, predictions: Pr
         stored_bytes=len(upload.data) + predictions.values.nbytes,
         file_key=file_key,
         predictions_key=predictions_key,
-        digest=hashlib.sha256(predictions.values.tobytes()).hexdigest(),
+        digest=digest,
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file, refusing_bad_metric
 from leaderboard.management.arguments import add_solution_arguments, chosen_metric, file_bytes
-from leaderboard.tables import Usage, most_bytes, read_predictions, read_solution
+from leaderboard.tables import Usage, most_read, read_predictions, read_solution
 
 
 def main(words: list[str]) -> None:
@@ -36,7 +36,8 @@ def _score(options: argparse.Namespace) -> float:
         )
     layout = solution.layout
     with refusing_bad_file(f"{options.file} cannot be scored."):
-        predictions = read_predictions(file_bytes(options.file), layout, most_bytes(layout))
+        data = file_bytes(options.file)
+        predictions = read_predictions(data, layout, most_read(layout, data))
     for note in (*solution.notes, *predictions.notes, *predictions.warnings):
         print(note, file=sys.stderr)
     rows = slice(None) if solution.usage is None else np.flatnonzero(solution.usage != Usage.IGNORED)

@@ -1,4 +1,4 @@
-"""What every kind of answer does. Its values are one array with a row for each id, stored as it is."""
+"""What every kind of answer does. Its values are an array or a Ragged, with a row for each id."""
 
 import importlib
 import pkgutil
@@ -11,7 +11,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from mechanisms.metrics import Kind, Metric, Target
+from mechanisms.metrics import Kind, Metric, Ragged, Target
+from mechanisms.metrics.base import Answers
+from mechanisms.metrics.fingerprints import are_all_equal, row_fingerprints
+from mechanisms.metrics.padding import as_ragged
 
 from .. import arrays
 from ..arrays import Texts
@@ -98,10 +101,10 @@ class Answer(ABC):
         longest = max((len(name.encode()) for part in self.parts for name in part.classes[:1000]), default=0)
         return len(self.columns) * _NUMBER_BYTES + len(self.parts) * longest
 
-    def read_truth(self, key: Key) -> np.ndarray:
+    def read_truth(self, key: Key) -> Answers:
         return self.read_column(key.frame, key.column, key.report)
 
-    def with_alternatives(self, truth: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def with_alternatives(self, truth: Answers, rows: np.ndarray) -> Answers:
         """The truth of each id, where `rows` numbers the ids of the file's lines."""
         raise NotImplementedError
 
@@ -112,38 +115,39 @@ class Answer(ABC):
         return Targets([column], self.read_column(sheet.frame, column, sheet.report))
 
     @abstractmethod
-    def read_column(self, frame: Frame, column: int, report: Report) -> np.ndarray:
+    def read_column(self, frame: Frame, column: int, report: Report) -> Answers:
         """Predictions in the file's order. Equal ones have equal bytes."""
 
     @abstractmethod
-    def sample(self) -> np.ndarray:
-        """What the sample file predicts for each row."""
+    def sample(self) -> Answers:
+        """What the sample file predicts for each row: one row of an array, or a Ragged of one."""
 
     @abstractmethod
-    def cells(self, values: np.ndarray) -> list[Texts]:
+    def cells(self, values: Answers) -> list[Texts]:
         """Columns of text that are read back as these predictions."""
 
-    def truth_cells(self, truth: np.ndarray) -> list[list[str]]:
+    def truth_cells(self, truth: Answers) -> list[list[str]]:
         """For each target column, a right answer a row."""
         return [column.to_pylist() for column in self.cells(truth)]
 
-    def alternatives(self, truth: np.ndarray) -> list[tuple[int, str]]:
+    def alternatives(self, truth: Answers) -> list[tuple[int, str]]:
         """The further right answers, each with its row."""
         return []
 
-    def strata(self, truth: np.ndarray) -> np.ndarray | None:
+    def strata(self, truth: Answers) -> np.ndarray | None:
         """Codes that a random split should spread evenly."""
         return None
 
-    def differing(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    def differing(self, first: Answers, second: Answers) -> np.ndarray:
         """The rows in which two sets of predictions differ, or two truths."""
-        sides = [side.reshape(len(side), -1) for side in (first, second)]
-        narrow, wide = sorted(sides, key=lambda side: side.shape[1])
-        padded = np.concatenate([narrow, self._padding(narrow, wide.shape[1] - narrow.shape[1])], axis=1)
-        return np.asarray((padded != wide).any(axis=1))
+        return np.asarray((first != second).reshape(len(first), -1).any(axis=1))
 
-    def _padding(self, values: np.ndarray, width: int) -> np.ndarray:
-        return np.zeros((len(values), width), values.dtype)
+    def is_constant(self, values: Answers) -> bool:
+        return bool(np.all(values[-1] == values[0]) and (values == values[0]).all())
+
+    def is_sample(self, values: Answers) -> bool:
+        """Whether the first row is that of the sample file."""
+        return np.allclose(values[0], self.sample(), rtol=1e-6, atol=0)
 
     @abstractmethod
     def instructions(self) -> list[Instruction]: ...
@@ -153,11 +157,27 @@ class Answer(ABC):
         return frame.title(columns[0])
 
     @abstractmethod
-    def summary(self, values: np.ndarray) -> str: ...
+    def summary(self, values: Answers) -> str: ...
 
-    def slips(self, values: np.ndarray) -> list[str]:
+    def slips(self, values: Answers) -> list[str]:
         """What is legal, but probably a mistake."""
         return []
+
+
+class Uneven(Answer):
+    """An answer whose values are a Ragged. Those that an earlier release stored are padded arrays."""
+
+    def ragged(self, values: Answers) -> Ragged:
+        return as_ragged(self.kind, values)
+
+    def differing(self, first: Answers, second: Answers) -> np.ndarray:
+        return np.asarray(row_fingerprints(self.ragged(first)) != row_fingerprints(self.ragged(second)))
+
+    def is_constant(self, values: Ragged) -> bool:
+        return are_all_equal(values)
+
+    def is_sample(self, values: Ragged) -> bool:
+        return values[:1].tolist() == self.sample().tolist()
 
 
 def number_cells(values: np.ndarray) -> list[Texts]:

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mechanisms.metrics import Ragged
+
 from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
@@ -44,18 +46,8 @@ class Words:
         rows[self.counts.cumsum().searchsorted(np.flatnonzero(flagged), side="right")] = True
         return rows
 
-    @property
-    def most(self) -> int:
-        return max(1, int(self.counts.max()))
-
-    def padded(self, values: np.ndarray, filler: int | bytes, least: int = 1) -> np.ndarray:
-        """A value for each word, as a row for each cell."""
-        width = max(least, self.most)
-        if len(values) == len(self.counts) * width:
-            return values.reshape(-1, width)
-        rows = np.full((len(self.counts), width), filler, values.dtype)
-        rows[np.arange(width) < self.counts[:, None]] = values
-        return rows
+    def ragged(self) -> Ragged:
+        return Ragged.from_sizes(arrays.to_ragged(self.texts), self.counts)
 
 
 def composed(cells: Texts) -> Texts:
@@ -80,6 +72,6 @@ def without_brackets(cells: Texts, report: Report) -> Texts:
     return pc.utf8_trim_whitespace(cells)
 
 
-def joined(words: Texts, counts: np.ndarray) -> Texts:
-    offsets = arrays.to_arrow(np.append(0, counts.cumsum()).astype(np.int32))
-    return pc.binary_join(pa.ListArray.from_arrays(offsets, words), arrays.texts_of([" "])[0])
+def joined(rows: Ragged) -> Texts:
+    """Each list or mask as one cell."""
+    return pc.binary_join(arrays.from_ragged(rows).cast(pa.list_(pa.string())), arrays.texts_of([" "])[0])

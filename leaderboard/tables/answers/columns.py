@@ -30,7 +30,7 @@ class Columns(Answer):
         for key in keys:
             with _naming(key.name, key.report) as report:
                 member = answer_type(key.metric.kind).of(replace(key, report=report))
-                if member.sample().ndim or member.kind.is_open:
+                if member.kind.is_open or member.sample().ndim:
                     raise refusal(
                         f"{key.metric.title} needs more than one number here. "
                         "Each of several targets is a number, a class, or the chance of one class in two."

@@ -1,4 +1,4 @@
-"""Ranked lists and label sets: a row of UTF-8 items, padded with empty ones.
+"""Ranked lists and label sets: a Ragged of lists of texts.
 
 No vocabulary is published or consulted, so an item that no row has is simply wrong.
 """
@@ -9,25 +9,26 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
-from mechanisms.metrics import Kind
+from mechanisms.metrics import Kind, Ragged
+from mechanisms.metrics.base import Answers
 
 from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
-from ..limits import MAX_ANSWER_BYTES, MAX_CELLS, MAX_ITEM_BYTES, MAX_ITEMS
+from ..limits import MAX_ITEM_BYTES, MAX_ITEMS
 from ..problems import count
 from ..report import Report
 from ..targets import Sheet, Targets
-from .base import Answer, Instruction, Key
+from .base import Instruction, Key, Uneven
 from .cells import Words, composed, joined, without_brackets
 
 _ROWS_LOOKED_AT = 200
 
 
-class _Lists(Answer):
+class _Lists(Uneven):
     row_bytes = 20 * MAX_ITEMS
 
-    def read_truth(self, key: Key) -> np.ndarray:
+    def read_truth(self, key: Key) -> Ragged:
         words = self._words(key.frame, key.column, key.report)
         key.report.problems += key.frame.body.garbled(key.texts)
         if key.metric.single_truth:
@@ -48,47 +49,42 @@ class _Lists(Answer):
         return super().read(sheet)
 
     def _words(self, frame: Frame, column: int, report: Report) -> Words:
-        most = min(MAX_ITEMS, MAX_CELLS // len(frame))  # every row is padded to the longest
         cells = without_brackets(composed(frame[column]), report)
-        return Words.of(frame, cells, most, "items", "Keep the likeliest.", report)
+        return Words.of(frame, cells, MAX_ITEMS, "items", "Keep the likeliest.", report)
 
     def _check_size(self, frame: Frame, column: int, words: Words, report: Report) -> None:
-        longest = min(MAX_ITEM_BYTES, MAX_ANSWER_BYTES // len(frame) // words.most)
-        if (long := arrays.lengths(words.texts) > longest).any():
-            cure = "Put a space between items."
-            if longest < MAX_ITEM_BYTES:
-                cure = f"That is the limit for {len(frame):,} lists of up to {words.most:,} items: shorten the longest."
-            what = f"an item of over {count(longest, 'byte')}"
+        if (long := arrays.lengths(words.texts) > MAX_ITEM_BYTES).any():
+            what, cure = f"an item of over {MAX_ITEM_BYTES} bytes", "Put a space between items."
             report.problems += frame.body.problem(words.rows_with(long), frame[column], what, cure)
             report.refuse_if_faulty()
 
-    def _sets(self, frame: Frame, column: int, words: Words, report: Report) -> np.ndarray:
+    def _sets(self, frame: Frame, column: int, words: Words, report: Report) -> Ragged:
         """Sorted and without repeats, so that equal sets have equal bytes."""
         self._check_size(frame, column, words, report)
         items, found = arrays.distinct(words.texts)
-        names, nothing = arrays.fixed_width(items), len(items)
-        order = names.argsort()
-        codes = words.padded(order.argsort().astype(np.int32)[found], nothing)
-        codes.sort(axis=1)
-        if (repeated := (codes[:, 1:] == codes[:, :-1]) & (codes[:, 1:] != nothing)).any():
-            codes[:, 1:][repeated] = nothing
-            codes.sort(axis=1)
-            codes = codes[:, : (codes != nothing).sum(axis=1).max()]
-        return np.append(names[order], b"")[codes]
+        order = arrays.to_numpy(pc.sort_indices(items), np.int64)
+        bits = len(items).bit_length()
+        keys = (np.arange(len(frame), dtype=np.int64) << bits).repeat(words.counts)
+        keys |= order.argsort().astype(np.int32)[found]
+        keys.sort()
+        counts, repeats = words.counts, np.flatnonzero(keys[1:] == keys[:-1])
+        if len(repeats):
+            counts = counts - np.bincount(keys[repeats] >> bits, minlength=len(frame))
+            keys = np.delete(keys, repeats)
+        keys &= (1 << bits) - 1
+        return Words(arrays.take(arrays.take(items, order), keys), counts).ragged()
 
-    def cells(self, values: np.ndarray) -> list[Texts]:
-        present = _present(values)
-        return [joined(arrays.from_fixed_width(values[present]), present.sum(axis=1))]
+    def cells(self, values: Answers) -> list[Texts]:
+        return [joined(self.ragged(values))]
 
-    def summary(self, values: np.ndarray) -> str:
-        sizes = _present(values).sum(axis=1)
+    def summary(self, values: Ragged) -> str:
+        sizes = values.sizes
         if sizes.min() == sizes.max():
             return f"Lists: {count(int(sizes[0]), 'item')} in each row."
         return f"Lists: from {sizes.min():,} to {sizes.max():,} items, with a mean of {sizes.mean():,.1f}."
 
-    def slips(self, values: np.ndarray) -> list[str]:
-        top = values[:_ROWS_LOOKED_AT]
-        items = arrays.from_fixed_width(top[_present(top)])
+    def slips(self, values: Ragged) -> list[str]:
+        items = arrays.from_ragged(values[:_ROWS_LOOKED_AT].values())
         if len(items) and arrays.matches(items, r"-?[0-9]+\.0").all():
             return [
                 'Items are compared as text, so "3.0" is not "3". Write whole numbers without a decimal point.'
@@ -98,11 +94,6 @@ class _Lists(Answer):
                 "Most items hold a comma, a semicolon or a bar. Only a space separates the items of a list."
             ]
         return []
-
-
-def _present(values: np.ndarray) -> np.ndarray:
-    """Which places hold an item. The first byte tells, and far sooner than a comparison."""
-    return np.ascontiguousarray(values).view(np.uint8)[:, :: values.itemsize] > 0
 
 
 @dataclass(frozen=True)
@@ -116,7 +107,7 @@ class Rankings(_Lists):
         places = key.parameters["k"] if "k" in key.metric.uses else MAX_ITEMS
         return cls(Kind.RANKINGS, key.name, places=int(places))
 
-    def read_column(self, frame: Frame, column: int, report: Report) -> np.ndarray:
+    def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
         words = self._words(frame, column, report)
         if longer := int((words.counts > self.places).sum()):
             report.note(
@@ -124,10 +115,10 @@ class Rankings(_Lists):
             )
             words = words.first(self.places)
         self._check_size(frame, column, words, report)
-        return words.padded(arrays.fixed_width(words.texts), b"")
+        return words.ragged()
 
-    def sample(self) -> np.ndarray:
-        return np.array([f"item{place + 1}".encode() for place in range(min(self.places, 10))])
+    def sample(self) -> Ragged:
+        return Ragged.from_lists([[f"item{place + 1}" for place in range(min(self.places, 10))]])
 
     def instructions(self) -> list[Instruction]:
         return [
@@ -141,11 +132,11 @@ class Rankings(_Lists):
 class Sets(_Lists):
     kinds = (Kind.SETS,)
 
-    def read_column(self, frame: Frame, column: int, report: Report) -> np.ndarray:
+    def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
         return self._sets(frame, column, self._words(frame, column, report), report)
 
-    def sample(self) -> np.ndarray:
-        return np.array([b"label1", b"label2"])
+    def sample(self) -> Ragged:
+        return Ragged.from_lists([["label1", "label2"]])
 
     def instructions(self) -> list[Instruction]:
         return [

@@ -1,36 +1,37 @@
-"""Run-length masks: a row of int32 starts and lengths in turn, ascending, padded with zeros."""
+"""Run-length masks: a Ragged of int32 starts and lengths in turn, ascending."""
 
 import numpy as np
 
-from mechanisms.metrics import Kind
+from mechanisms.metrics import Kind, Ragged
+from mechanisms.metrics.base import Answers
 
 from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
-from ..limits import MAX_CELL_BYTES, MAX_MASK_BYTES, MAX_PIXEL, MAX_RUNS
+from ..limits import MAX_CELL_BYTES, MAX_PIXEL, MAX_RUNS
 from ..report import Report
-from .base import Answer, Instruction
+from .base import Instruction, Uneven
 from .cells import Words, joined, without_brackets
 
 _FORM = 'Write pairs of a start and a length, like "1 3 10 5", or leave the cell empty.'
 
 
-class Masks(Answer):
+class Masks(Uneven):
     kinds = (Kind.MASKS,)
     row_bytes = MAX_CELL_BYTES
 
-    def read_column(self, frame: Frame, column: int, report: Report) -> np.ndarray:
+    def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
         def flag(rows: np.ndarray, what: str, cure: str) -> None:
             report.problems += frame.body.problem(rows, frame[column], what, cure)
 
-        most, known = 2 * min(MAX_RUNS, MAX_MASK_BYTES // 8 // len(frame)), len(report.problems)
+        known = len(report.problems)
         cells = without_brackets(frame[column], report)
-        words = Words.of(frame, cells, most, "numbers", "Remove the specks from the mask.", report)
+        words = Words.of(frame, cells, 2 * MAX_RUNS, "numbers", "Remove the specks from the mask.", report)
         unread = ~arrays.matches(cells, r"(?:[0-9]{1,18}(?:[ \t\r\n]+|$))*")
         flag(unread, "something other than whole numbers", _FORM)
         flag(~unread & (words.counts % 2 == 1), "a start without a length", _FORM)
         if len(report.problems) > known:
-            return np.zeros((len(frame), 2), np.int32)
+            return Ragged.from_sizes(np.empty(0, np.int32), np.zeros(len(frame), int))
         starts, lengths = arrays.to_numpy(words.texts.cast("int64"), np.int64).reshape(-1, 2).T
         runs = Words(words.texts, words.counts // 2)
         flag(runs.rows_with(starts == 0), "a run that starts at 0", "Count the pixels from 1.")
@@ -48,18 +49,18 @@ class Masks(Answer):
             "Give each pixel once. The second of a pair is a length, not an end.",
         )
         numbers = np.column_stack([starts, lengths]).astype(np.int32).ravel()
-        return words.padded(numbers, 0, least=2)
+        return Ragged.from_sizes(numbers, words.counts)
 
-    def sample(self) -> np.ndarray:
-        return np.array([1, 3, 10, 5], np.int32)
+    def sample(self) -> Ragged:
+        return Ragged.from_sizes(np.array([1, 3, 10, 5], np.int32), np.array([4]))
 
-    def cells(self, values: np.ndarray) -> list[Texts]:
-        return [joined(arrays.to_arrow(values[values > 0]).cast("string"), np.count_nonzero(values, axis=1))]
+    def cells(self, values: Answers) -> list[Texts]:
+        return [joined(self.ragged(values))]
 
     def instructions(self) -> list[Instruction]:
         text = "Each prediction is a mask: pairs of a start, counted from 1, and a length. An empty cell has no pixels."
         return [Instruction(f"{text} The pixels 1 to 3 and 10 to 14 are", ("1 3 10 5",))]
 
-    def summary(self, values: np.ndarray) -> str:
-        pixels = values[:, 1::2].sum(axis=1, dtype=np.int64)
-        return f"Masks: {(pixels == 0).sum():,} empty, and a mean of {pixels.mean():,.1f} pixels."
+    def summary(self, values: Ragged) -> str:
+        pixels = values.values()[1::2].sum(dtype=np.int64) / len(values)
+        return f"Masks: {(values.sizes == 0).sum():,} empty, and a mean of {pixels:,.1f} pixels."

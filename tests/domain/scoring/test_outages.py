@@ -11,7 +11,7 @@ from django.core.files.storage import FileSystemStorage
 from django.db import OperationalError
 from django.utils import timezone
 
-from leaderboard.domain.scoring import ladders, outages, scorer
+from leaderboard.domain.scoring import ladders, outages, public_facts, scorer, vault
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.domain.setup import rescoring
@@ -57,6 +57,7 @@ def test_a_submission_whose_own_file_is_lost_fails_and_lets_the_next_one_through
 def test_a_submission_waits_for_its_leaders_lost_file(course, student):
     leader, waiting = course.submit(student, 200), course.upload(student, 100)
     files.delete(leader.predictions_key)
+    vault.labels(public_facts.holdout(course.competition)).leaders.clear()  # as in another worker
     try_for_many_sweeps(waiting)
     assert status(waiting) == "queued"
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mechanisms.metrics import Kind
-from mechanisms.metrics.items import fingerprints
+from mechanisms.metrics import Kind, Ragged
+from mechanisms.metrics.fingerprints import are_all_equal, fingerprints
+from mechanisms.metrics.padding import as_ragged
 
 Sketch = NDArray[np.float32]
 
@@ -28,7 +29,8 @@ def sketch(predictions: NDArray[Any], kind: Kind) -> Sketch:
     # The width of lists and masks varies from file to file, and must not change which rows are taken.
     size = len(predictions) * _USUAL_ITEMS if kind.is_open else predictions.size
     rows = predictions[:: -(-size // MOST_VALUES)]
-    if (rows == rows[0]).all():  # as in the sample submission, which says nothing of who sent it
+    # One answer for all, as in the sample submission, says nothing of who sent it.
+    if are_all_equal(as_ragged(kind, rows)) if kind.is_open else (rows == rows[0]).all():
         return np.zeros(WIDTH, np.float32)
     if kind is Kind.LABELS:
         # A one-hot row has a single 1, in the cell that its row and its class name.
@@ -37,11 +39,7 @@ def sketch(predictions: NDArray[Any], kind: Kind) -> Sketch:
             np.ones(len(rows)),
         )
     elif kind.is_open:
-        # As with classes, for each item of a list and each number of a mask. An empty answer is an answer too.
-        items = fingerprints(rows).reshape(len(rows), -1)
-        present = rows.reshape(items.shape).astype(bool)
-        present[:, 0] = True
-        cells = (items + _mix(np.arange(len(rows), dtype=np.uint64))[:, None])[present]
+        cells = _item_cells(as_ragged(kind, rows), kind)
         values = np.ones(len(cells))
     elif kind is Kind.COLUMNS:
         cells = np.arange(rows.size, dtype=np.uint64)
@@ -52,6 +50,17 @@ def sketch(predictions: NDArray[Any], kind: Kind) -> Sketch:
     signs = 1.0 - 2.0 * (mixed >> np.uint64(63))
     sums = np.bincount((mixed % np.uint64(WIDTH)).astype(np.intp), signs * values, WIDTH)
     return (sums / np.sqrt(len(cells))).astype(np.float32)
+
+
+def _item_cells(rows: Ragged, kind: Kind) -> NDArray[np.uint64]:
+    """As with classes, for each text, each item of a list and each number of a mask. An empty answer is one too."""
+    of_row = _mix(np.arange(len(rows), dtype=np.uint64))
+    if rows.is_text:
+        return fingerprints(rows) + of_row
+    nothing = fingerprints(np.array([0 if kind is Kind.MASKS else -1]))
+    return np.concatenate(
+        [fingerprints(rows.values()) + of_row.repeat(rows.sizes), nothing + of_row[rows.sizes == 0]]
+    )
 
 
 def _standardized(values: NDArray[np.float64], kind: Kind) -> NDArray[np.float64]:

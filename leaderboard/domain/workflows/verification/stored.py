@@ -1,6 +1,5 @@
 """The stored files, and the exact scores that follow from them."""
 
-import hashlib
 from functools import cache, partial
 
 from leaderboard.domain.scoring import public_facts, vault
@@ -8,7 +7,7 @@ from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.workflows.verification.findings import Check
 from leaderboard.models import Competition, Holdout, Submission
 from leaderboard.models.sealed import SealedScore
-from leaderboard.storage import files
+from leaderboard.storage import arrays, files
 from leaderboard.tables import read_predictions
 
 
@@ -42,7 +41,7 @@ def _check_holdout(check: Check, holdout: Holdout) -> None:
     with check.reading(what):
         files.open(holdout.layout_key).close()
         labels = vault.Labels(*map(vault.store.get_array, keys))  # not `vault.labels`, which remembers
-        if vault.digest(labels.truth) != sealed.labels_digest:
+        if not arrays.has_digest(labels.truth, public_facts.layout(holdout).kind, sealed.labels_digest):
             check.problems.append(f"{what}: the labels do not match their digest.")
         counts = {"public_rows": len(labels.public.index), "private_rows": len(labels.private.index)}
         check.compare(what, vars(sealed), counts)
@@ -54,18 +53,16 @@ def _check_holdout(check: Check, holdout: Holdout) -> None:
 
 
 def _check_submission(check: Check, competition: Competition, submission: Submission) -> None:
-    what = f"Submission {submission.pk}"
+    what, holdout = f"Submission {submission.pk}", public_facts.holdout(competition)
     check.examined += 2
     with check.reading(f"{what}, predictions"):
-        if (
-            hashlib.sha256(files.get_array(submission.predictions_key).tobytes()).hexdigest()
-            != submission.digest
-        ):
+        kind = public_facts.layout(holdout).kind
+        if not arrays.has_digest(files.get_array(submission.predictions_key), kind, submission.digest):
             check.problems.append(f"{what}: the stored predictions do not match their digest.")
     with check.reading(f"{what}, upload"):
-        layout = public_facts.layout(public_facts.holdout(competition))  # a rescore keeps the layout
+        layout = public_facts.layout(holdout)  # a rescore keeps the layout
         values = read_predictions(files.get(submission.file_key), layout).values
-        if hashlib.sha256(values.tobytes()).hexdigest() != submission.digest:
+        if not arrays.has_digest(values, layout.kind, submission.digest):
             check.problems.append(
                 f"{what}: the uploaded file does not hold the predictions that were admitted."
             )

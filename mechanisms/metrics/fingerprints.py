@@ -1,0 +1,80 @@
+"""64 bits that stand for a text, a code or a whole row, so that numpy can compare and sort them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .ragged import Ragged
+
+Keys = NDArray[np.uint64]
+
+_CACHED_TEXTS = 2**14
+_STIR, _FINISH = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
+_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
+
+
+def fingerprints(items: Any) -> Keys:
+    """For each text of a Ragged, or each code of an array; 0 for an empty text or for -1.
+
+    Linking's stored sketches depend on these values.
+    """
+    if not isinstance(items, Ragged):
+        return _stirred((items.astype(np.int64) + 1).view(np.uint64)) * _FINISH
+    if "fingerprints" not in items.remembered:
+        found = np.empty(len(items), np.uint64)
+        for start in range(0, len(items), _CACHED_TEXTS):
+            rows = slice(start, start + _CACHED_TEXTS)
+            found[rows] = _of_texts(items[rows])
+        items.remembered["fingerprints"] = found
+    return items.remembered["fingerprints"]
+
+
+def row_fingerprints(rows: Ragged) -> Keys:
+    """Equal rows have equal ones."""
+    if rows.is_text:
+        return fingerprints(rows)
+    own = Ragged.from_sizes(rows.values(), rows.sizes)
+    places = np.arange(len(own.content)) - own.starts.repeat(own.sizes)
+    sums = np.zeros(len(places) + 1, np.uint64)
+    _stirred(fingerprints(own.content) ^ fingerprints(places)).cumsum(out=sums[1:])
+    return sums[own.ends] - sums[own.starts]
+
+
+def are_all_equal(rows: Ragged) -> bool:
+    """The sizes, or a few rows, nearly always tell."""
+    return not np.ptp(rows.sizes) and not any(np.ptp(row_fingerprints(some)) for some in (rows[:20], rows))
+
+
+def _stirred(keys: Keys) -> Keys:
+    """In place. Zero stays zero."""
+    keys *= _STIR
+    keys ^= keys >> np.uint64(32)
+    return keys
+
+
+def _of_texts(texts: Ragged) -> Keys:
+    """Stirs in eight bytes at a time, from each text's end."""
+    starts, sizes, content = texts.starts, texts.sizes, texts.content
+    shortest, longest = (max(0, int(size) - 1) // 8 for size in (sizes.min(), sizes.max()))
+    order: Any = slice(None)
+    reaching = [len(sizes)]  # how many texts take part in each round
+    if longest > shortest + 1:  # the longest begin alone, and the others join them
+        spared = longest - (np.maximum(sizes - 1, 0) >> 3)
+        order = spared.astype(np.min_scalar_type(longest)).argsort(kind="stable")
+        starts, sizes, reaching = starts[order], sizes[order], np.bincount(spared).cumsum().tolist()
+    if texts.ends.max() + 16 > len(content):
+        first = starts.min()
+        starts, content = starts - first, np.concatenate([content[first:], np.zeros(16, np.uint8)])
+    word_at = np.ndarray(len(content) - 7, "<u8", content, strides=(1,))
+    keys = np.zeros(len(sizes), np.uint64)
+    for word in range(longest, -1, -1):
+        count = reaching[min(longest - word, len(reaching) - 1)]
+        words = word_at[8 * word :][starts[:count]]
+        if word >= shortest:
+            words &= _FIRST_BYTES.take(sizes[:count] - 8 * word, mode="clip")
+        keys[:count] ^= words
+        _stirred(keys[:count])
+    found = np.empty_like(keys)
+    found[order] = keys * _FINISH
+    return found
