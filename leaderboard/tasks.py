@@ -32,7 +32,7 @@ from leaderboard.domain.scoring import scorer
 from leaderboard.domain.setup import kept_files, rescoring
 from leaderboard.domain.setup.datasets import jobs
 from leaderboard.domain.studies import study_worker
-from leaderboard.domain.workflows import disk_watch, heartbeats, recovery
+from leaderboard.domain.workflows import disk_watch, heartbeats, recovery, upgrade_backups
 
 
 @shared_task(name=SCORE_TASK)
@@ -99,6 +99,7 @@ def sweep() -> None:
 @shared_task(name=PULSE_TASK)
 def pulse() -> None:
     heartbeats.record(BACKGROUND)
+    upgrade_backups.delete_expired()
     disk_watch.tell_owners()
 
 

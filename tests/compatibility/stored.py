@@ -29,10 +29,17 @@ def restore_backup(site, release):
     site.run("restore", release / "backup.zip")
 
 
-def migrate_in_place(site, release):
+def open_in_place(site, release):
     """The tables are as the release's own migrations built them, and its files are in the data folder."""
     open_folder(site, release)
-    (site.folder / "data/ladderboard.sqlite3").unlink()
-    with psycopg.connect(site.database_url) as connection:
-        connection.execute(gzip.decompress((release / "postgres.sql.gz").read_bytes()))
-    site.run("migrate")
+    if isinstance(site, PostgresSite):
+        (site.folder / "data/ladderboard.sqlite3").unlink()
+        with psycopg.connect(site.database_url) as connection:
+            connection.execute(gzip.decompress((release / "postgres.sql.gz").read_bytes()))
+
+
+def upgrade_in_place(site, release):
+    """An embedded site is upgraded by its next command."""
+    open_in_place(site, release)
+    if isinstance(site, PostgresSite):
+        site.run("migrate")

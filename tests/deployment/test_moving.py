@@ -130,10 +130,10 @@ def test_an_upgrade_keeps_a_copy_and_an_older_archive_is_brought_up_to_date(tmp_
 
     said = site.run("export", "course").stderr
     (copy,) = database.parent.glob("before-upgrade-*")
-    assert (migrations(copy), migrations(database), str(copy) in said) == ({OLDER}, current, True)
+    assert (migrations(database), str(copy) in said) == (current, True)
 
     site.configure(DATA=tmp_path / "new")
-    site.run("restore", "old.zip")
+    site.run("restore", copy)
     assert migrations(tmp_path / "new" / database.name) == current
     assert len(site.enroll("course", 1)) == 1
 

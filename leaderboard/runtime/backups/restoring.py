@@ -1,4 +1,4 @@
-"""Filling an empty site from an archive. The rows go in last and at once, so a failed restore can be run again."""
+"""Filling an empty site from an archive. It is one transaction, so a failed or killed restore can be run again."""
 
 import zlib
 from typing import IO
@@ -9,15 +9,14 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError, connection
 from django.db.models import Model
 
 from leaderboard.domain.core.errors import Refusal, conflict
-from leaderboard.models import Competition, User
-from leaderboard.runtime import database
+from leaderboard.runtime import migrating
 from leaderboard.runtime.backups import archive, rows
 from leaderboard.runtime.backups.archive import Manifest
-from leaderboard.runtime.backups.schema import Schema
+from leaderboard.runtime.backups.schema import Schema, has_site
 from leaderboard.settings import data_folder
 from leaderboard.settings.stores import FOLDERS
 from leaderboard.storage import KEY, Store
@@ -26,23 +25,29 @@ _DAMAGE = (BadZipFile, EOFError, KeyError, ValueError, ValidationError, msgspec.
 
 
 def restore(source: IO[bytes]) -> Manifest:
-    with database.no_site_running(), database.migration_lock():
+    with migrating.no_site_running(), migrating.migration_lock():
         _require_empty()
-        try:
-            with ZipFile(source) as zipped:
-                manifest = _manifest(zipped)
-                _fill(zipped, manifest)
-        except _DAMAGE as error:
-            raise _unusable(f"It is damaged, or is no Ladderboard backup ({error}).") from None
-        except (DataError, IntegrityError) as error:
-            raise _unusable(f"The database refused its rows ({error}).") from None
-        call_command("migrate", interactive=False, verbosity=0)
+        with migrating.one_transaction():
+            manifest = _unpack(source)
+            call_command("migrate", interactive=False, verbosity=0)
+            data_folder.replace_secret_key(settings.DATA_DIR, manifest.secret_key)
+    return manifest
+
+
+def _unpack(source: IO[bytes]) -> Manifest:
+    try:
+        with ZipFile(source) as zipped:
+            manifest = _manifest(zipped)
+            _fill(zipped, manifest)
+    except _DAMAGE as error:
+        raise _unusable(f"It is damaged, or is no Ladderboard backup ({error}).") from None
+    except (DataError, IntegrityError) as error:
+        raise _unusable(f"The database refused its rows ({error}).") from None
     return manifest
 
 
 def _require_empty() -> None:
-    present = connection.introspection.table_names()
-    if any(model._meta.db_table in present and model.objects.exists() for model in (User, Competition)):
+    if has_site():
         raise conflict(
             "not_empty",
             "This site has accounts or competitions, and a restore overwrites nothing. "
@@ -75,9 +80,8 @@ def _fill(zipped: ZipFile, manifest: Manifest) -> None:
     _load(zipped, manifest, models)
 
 
-@transaction.atomic
 def _load(zipped: ZipFile, manifest: Manifest, models: dict[str, type[Model]]) -> None:
-    """Both databases check foreign keys at the commit, so the tables' order does not matter."""
+    """Foreign keys are checked at the end, so the tables' order does not matter."""
     _execute(connection.ops.sql_flush(no_style(), list(models)))  # what `migrate` and a first start put there
     for name, table in manifest.tables.items():
         with zipped.open(archive.table_member(name)) as lines:
@@ -85,7 +89,7 @@ def _load(zipped: ZipFile, manifest: Manifest, models: dict[str, type[Model]]) -
         if models[name]._base_manager.count() != table.rows:
             raise _unusable(f"Its table {name} is incomplete.")
     _execute(connection.ops.sequence_reset_sql(no_style(), list(models.values())))
-    data_folder.replace_secret_key(settings.DATA_DIR, manifest.secret_key)
+    connection.check_constraints()
 
 
 def _execute(statements: list[str]) -> None:

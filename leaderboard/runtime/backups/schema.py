@@ -8,7 +8,16 @@ from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
+from leaderboard.models import Competition, User
+from leaderboard.runtime import migrating
+
 Key = tuple[str, str]
+
+
+def has_site() -> bool:
+    """Whether there is an account or a competition, however far the database is migrated."""
+    present = connection.introspection.table_names()
+    return any(model._meta.db_table in present and model.objects.exists() for model in (User, Competition))
 
 
 class Schema:
@@ -16,7 +25,7 @@ class Schema:
         self._read()
 
     def _read(self) -> None:
-        self._executor = MigrationExecutor(connection)
+        self._executor = MigrationExecutor(connection, migrating.check_deferred_constraints)
         self._loader = self._executor.loader
         self.known: set[Key] = set(self._loader.graph.nodes)
         self.applied: set[Key] = self.known & set(self._loader.applied_migrations)

@@ -20,10 +20,9 @@ from django.utils import timezone
 
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.core.snapshots import snapshot
-from leaderboard.models import Competition, User
 from leaderboard.runtime.backups import archive, rows
 from leaderboard.runtime.backups.archive import Manifest, Table
-from leaderboard.runtime.backups.schema import Schema
+from leaderboard.runtime.backups.schema import Schema, has_site
 from leaderboard.settings.stores import FOLDERS
 from leaderboard.storage import KEY, Store
 
@@ -32,11 +31,11 @@ _QUOTED_KEY = re.compile(f'"(?=[^"]{{0,80}}")({KEY.pattern})"')  # and no longer
 
 
 def write(target: IO[bytes]) -> Manifest:
-    schema = Schema()
-    if (schema.known and not schema.applied) or not (User.objects.exists() or Competition.objects.exists()):
+    if not has_site():
         raise conflict(
             "no_site", "There is no site here to back up. Check LADDERBOARD_DATA and _DATABASE_URL."
         )
+    schema = Schema()
     models = schema.tables()
     del models[Session._meta.db_table]  # its keys would sign a reader in
     with (

@@ -11,7 +11,7 @@ from django.db import connection
 
 from leaderboard.celery import is_in_process
 from leaderboard.domain.workflows import recovery
-from leaderboard.runtime import database
+from leaderboard.runtime import migrating
 from leaderboard.runtime.embedded import request_limit, workers
 from leaderboard.runtime.http import server
 from leaderboard.runtime.preflight import LOOPBACK
@@ -29,7 +29,7 @@ class Site(ExitStack):
 
     def __enter__(self) -> Self:
         with ExitStack() as taken:
-            taken.enter_context(database.no_site_running())
+            taken.enter_context(migrating.no_site_running())
             self._socket = taken.enter_context(server.listen(self.host, self.port))
             self.enter_context(taken.pop_all())
         return self

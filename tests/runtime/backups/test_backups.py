@@ -14,11 +14,13 @@ from django.core.management import call_command
 from django.db import connection
 from filelock import FileLock
 
+from leaderboard import tasks
 from leaderboard.domain.grading import handing_back, publishing, term_changes
 from leaderboard.domain.lms import keys
 from leaderboard.domain.scoring import scorer
 from leaderboard.domain.setup import benchmarks, data_files, staging
 from leaderboard.domain.setup.solutions import SolutionFiles
+from leaderboard.domain.workflows import upgrade_backups
 from leaderboard.domain.workflows.verification import verify
 from leaderboard.models import Competition, Submission, User
 from leaderboard.runtime import backups
@@ -171,6 +173,25 @@ def test_the_command_writes_a_private_file_names_lost_ones_and_overwrites_nothin
     with pytest.raises(SystemExit, match="overwrites nothing"):
         call_command("backup", path)
     assert path.read_bytes() == written
+
+
+def test_a_file_that_appears_during_a_backup_is_not_overwritten(course, tmp_path, monkeypatch):
+    path, copy = tmp_path / "site.zip", writing._copy
+    monkeypatch.setattr(writing, "_copy", lambda *given: path.write_text("another's") and copy(*given))
+    with pytest.raises(SystemExit, match="overwrites nothing"):
+        call_command("backup", path)
+    assert path.read_text() == "another's"
+
+
+def test_the_backup_of_an_upgrade_goes_after_thirty_days_and_no_other_file_does(settings):
+    made = upgrade_backups.new_path()
+    others = [made.with_suffix(".sqlite3"), made.with_name("before-upgrade-kept.zip")]
+    for path in (made, *others):
+        path.touch()
+    for days, left in [(29, {made, *others}), (31, set(others))]:
+        with time_machine.travel(datetime.now(UTC) + timedelta(days=days)):
+            tasks.pulse()
+        assert set(settings.DATA_DIR.glob("before-upgrade-*")) == left
 
 
 def test_a_stopped_backup_leaves_nothing_and_a_killed_ones_draft_goes_with_the_next(

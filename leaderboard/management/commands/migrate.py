@@ -1,0 +1,17 @@
+from typing import Any
+
+from django.core.management.commands import migrate
+
+from leaderboard.runtime import migrating
+
+
+class Command(migrate.Command):
+    help = "Bring the database up to date, whole or not at all. It makes no backup."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with migrating.one_transaction():
+            super().handle(*args, **options)
+
+    def migration_progress_callback(self, *args: Any, **options: Any) -> None:
+        migrating.check_deferred_constraints()
+        super().migration_progress_callback(*args, **options)
