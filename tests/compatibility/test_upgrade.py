@@ -4,7 +4,7 @@ import pytest
 
 from tests.compatibility import RELEASES, stored
 from tests.compatibility.comparing import changes
-from tests.compatibility.visits import VISITS
+from tests.compatibility.visits import CHANGED_ON_PURPOSE, VISITS
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
@@ -12,5 +12,6 @@ from tests.compatibility.visits import VISITS
 def test_a_released_site_answers_and_goes_on_as_it_did(site, upgrade, release):
     upgrade(site, release)
     recorded = json.loads((release / "answers.json").read_bytes())
+    recorded |= CHANGED_ON_PURPOSE.get(release.name, {})
     found = list(changes(recorded, VISITS[release.name](site)))
     assert not found, "\n".join(found)
