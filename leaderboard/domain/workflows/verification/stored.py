@@ -1,5 +1,6 @@
 """The stored files, and the exact scores that follow from them."""
 
+import hashlib
 from functools import cache, partial
 
 from leaderboard.domain.scoring import public_facts, vault
