@@ -1,5 +1,6 @@
 """Large made-up classes, written straight into a site's tables. Import it only once Django is set up."""
 
+import io
 import time
 from datetime import timedelta
 from pathlib import Path
@@ -9,18 +10,20 @@ import numpy as np
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection, transaction
 from django.utils import timezone
+from PIL import Image
 
 from benchmarks.tasks import Task
 from leaderboard import models as m
 from leaderboard.domain.accounts import tokens
-from leaderboard.domain.ending import exact_scores
+from leaderboard.domain.core import pools
+from leaderboard.domain.ending import exact_scores, reports
 from leaderboard.domain.grading import points
 from leaderboard.domain.linking import review
-from leaderboard.domain.people import enrollment
+from leaderboard.domain.people import enrollment, teams
 from leaderboard.domain.scoring import public_facts, reference_lines, scorer
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.uploads import Upload
-from leaderboard.domain.setup import benchmarks, competitions, data_files, rescoring
+from leaderboard.domain.setup import benchmarks, competitions, data_files, images, rescoring
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.domain.workflows import admission
 from leaderboard.models.sealed import SealedScore
@@ -92,6 +95,35 @@ def time_rescore(slug: str, rows: int) -> None:
         time.sleep(0.5)
     moves = m.LadderEvent.objects.filter(ladder__competition=competition, kind=m.LadderEvent.Kind.RESCORE)
     print((moves.latest("at").at - moves.earliest("at").at).total_seconds())
+
+
+def with_handouts(slug: str, students: int, megabytes: int, report_bytes: int) -> dict[str, Any]:
+    """A sample submission of that size, a WebP photo of 12 megapixels, and a report from each student."""
+    organizer, rng = m.User.objects.create(email=f"organizer@{slug}.example"), np.random.default_rng(0)
+    competition = m.Competition(slug=slug, title=slug, metric="accuracy", asks_for_report=True)
+    rows = (f"image-{row:0>91},{row % 2}\n" for row in range(megabytes * 2**20 // 100 + 1))
+    competitions.create(competition, SolutionFiles(f"id,y\n{''.join(rows)}".encode()), by=organizer)
+    grain = Image.fromarray(rng.integers(0, 256, (375, 500, 3), np.uint8))
+    grain.resize((4000, 3000), Image.Resampling.BICUBIC).save(photo := io.BytesIO(), "WEBP", quality=70)
+    kept = images.add(competition, "photo.webp", photo.getvalue(), by=None)
+    users = [enrollment.enroll(competition, f"{n}@{slug}.example", by=None).user for n in range(students)]
+    for user in users:
+        reports.hand_in(competition, user, Upload(rng.bytes(report_bytes), "report.pdf"))
+    sessions = [session(user) for user in users]
+    return {"sessions": sessions, "organizer": session(organizer), "photo": [photo.tell(), kept.size]}
+
+
+def with_team(slug: str) -> dict[str, list[str]]:
+    """Two teammates, who are asked for a report."""
+    competition = open_competition(slug, 100, asks_for_report=True, max_team_size=2)
+    people = [enrollment.enroll(competition, f"{n}@{slug}.example", by=None) for n in range(2)]
+    users = [each.user for each in people]
+    with transaction.atomic():
+        teams.merge(competition, *(pools.require_entrant(competition, user) for user in users))
+    return {
+        "tokens": [tokens.issue(user, "benchmark") for user in users],
+        "sessions": list(map(session, users)),
+    }
 
 
 def change(slug: str, **settings: Any) -> None:

@@ -19,7 +19,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.drilling import ledger, nodes
+from benchmarks.drilling import ledger, nodes, room_ledger
 from benchmarks.drilling.crowd import SLUG, Answer, Crowd, Person
 from benchmarks.drilling.faults import FAULTS, Fault
 from benchmarks.drilling.stage import Stage, small_disk
@@ -33,12 +33,15 @@ class Size:
     people: int  # new ones for each fault
     limit: int  # each sends one file more than this, and one of the files twice
     wrong_megabytes: int
+    handout_megabytes: (
+        int  # of the sample, and of the zip of reports. With 0, the loads in `bulk` have no place.
+    )
     most_seconds: int
 
 
-FULL = Size(passes=2, people=8, limit=10, wrong_megabytes=200, most_seconds=3600)
-SHORT = Size(passes=1, people=2, limit=3, wrong_megabytes=20, most_seconds=900)
-RUSH = Size(passes=1, people=84, limit=10, wrong_megabytes=0, most_seconds=1800)
+FULL = Size(passes=2, people=8, limit=10, wrong_megabytes=200, handout_megabytes=24, most_seconds=3600)
+SHORT = Size(passes=1, people=2, limit=3, wrong_megabytes=20, handout_megabytes=8, most_seconds=900)
+RUSH = Size(passes=1, people=84, limit=10, wrong_megabytes=0, handout_megabytes=0, most_seconds=1800)
 SEEN_IN_A_FAULT = 4  # a fault lasts until this many requests that began in it have ended
 
 
@@ -84,8 +87,10 @@ def tally(outcomes: Counter[str]) -> str:
 def drill(stage: Stage, faults: list[Fault], size: Size, seed: int) -> list[str]:
     rng = random.Random(seed)
     order = [fault for _ in range(size.passes) for fault in rng.sample(faults, len(faults))]
-    stage.wrong_megabytes = size.wrong_megabytes
+    stage.wrong_megabytes, stage.handout_megabytes = size.wrong_megabytes, size.handout_megabytes
     people = stage.open(len(order) * size.people, spare=size.passes)
+    if size.handout_megabytes:
+        stage.open_for_bulk()
     problems = []
     print(f"{'Fault':<34}{'Slowest':>9}{'Drained':>9}  Answers while it lasted", flush=True)
     with Crowd(stage.site) as crowd:
@@ -93,8 +98,10 @@ def drill(stage: Stage, faults: list[Fault], size: Size, seed: int) -> list[str]
             problems += play(stage, crowd, fault, people[turn * size.people :][: size.people], rng)
     print(f"\nRequests: {tally(Counter(answer.outcome for answer in crowd.answers))}")
     problems += ledger.compare(stage, crowd.answers)
+    if size.handout_megabytes:
+        problems += room_ledger.compare(stage)
     stage.site.run("close", SLUG)
-    verified = stage.site.run("verify", SLUG, check=False)
+    verified = stage.site.run("verify", "--all", check=False)
     print(f"\n{verified.stdout}")
     return problems + ([f"verify: {verified.stderr.strip()}"] if verified.returncode else [])
 

@@ -104,6 +104,20 @@ def downloads(site: EmbeddedSite) -> None:
     )
 
 
+def slow(site: EmbeddedSite) -> None:
+    """Each download meets a site that has just started, so that none hides in memory that another has freed."""
+    access = in_site(site, f"with_handouts('{SLUG}', {loads.DOWNLOADS}, 24, {150 * MB // loads.DOWNLOADS})")
+    sent, kept = access["photo"]
+    report(f"a WebP photo of {sent / MB:.1f} MB is kept at", kept / MB, "MB")
+    for what, fetch in loads.handouts(site.port, SLUG, access).items():
+        site.kill()
+        site.start()
+        with watching_memory(site) as memory, loads.slow_clients(*fetch) as whole:
+            time.sleep(5)
+        gained = max(memory) - memory[0]
+        report(f"40 slow clients, {what}, {len(whole) / MB:.1f} MB: memory gained", gained, "MB", most=50)
+
+
 def wrong(site: EmbeddedSite) -> None:
     (classmate, *senders), files = enrolled(site, 1 + loads.WRONG_AT_ONCE)
     caller = Caller(site.port, token=classmate)
@@ -170,9 +184,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mode", choices=["embedded", "server"], default="embedded")
     parser.add_argument("--gigabytes", type=float, default=5, help="of the large data set")
-    parser.add_argument("parts", nargs="*", metavar="PART", help="browsers, downloads, wrong, hoard, data")
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help="browsers, downloads, slow, wrong, hoard, data"
+    )
     options = parser.parse_args()
-    parts = {part.__name__: part for part in (browsers, downloads, wrong, hoard)}
+    parts = {part.__name__: part for part in (browsers, downloads, slow, wrong, hoard)}
     parts["data"] = partial(data, gigabytes=options.gigabytes)
     for name in options.parts or parts:
         with running(options.mode) as site:

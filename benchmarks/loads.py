@@ -1,12 +1,14 @@
 """What a lecture hall does to a site on loopback, for `hall.py` and the drill. Each load ends with its block."""
 
 import resource
+import socket
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from benchmarks.wire import Answer, Caller
 
@@ -80,6 +82,49 @@ def downloads(port: int, token: str, path: str) -> Iterator[list[int]]:
 
     with repeating(download, DOWNLOADS):
         yield pieces
+
+
+def handouts(port: int, slug: str, access: dict[str, Any]) -> dict[str, tuple[list[Caller], str, str]]:
+    """By name, who fetches what of `classes.with_handouts`, and with which method."""
+
+    def students() -> list[Caller]:
+        return [Caller(port, session=session) for session in access["sessions"]]
+
+    staff, base = (
+        [Caller(port, session=access["organizer"]) for _ in range(DOWNLOADS)],
+        f"/competitions/{slug}",
+    )
+    return {
+        "the sample": (students(), "GET", f"{base}/data/sample_submission.csv"),
+        "a photo": (students(), "GET", f"{base}/images/photo.webp"),
+        "the zip of reports": (staff, "POST", f"{base}/manage/results/reports.zip"),
+    }
+
+
+@contextmanager
+def slow_clients(callers: list[Caller], method: str, path: str) -> Iterator[bytearray]:
+    """Each takes 20 kB a second through a small window. After the block, the first reads on, into what is given."""
+    whole = bytearray()
+    with ExitStack() as stack:
+        for caller in callers:
+            connection = stack.enter_context(closing(caller.connection))
+            connection.sock = socket.socket()
+            connection.sock.settimeout(connection.timeout)
+            connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**16)
+            connection.sock.connect((connection.host, connection.port))
+            connection.request(method, path, headers=caller.headers)
+        first, *others = answers = [caller.connection.getresponse() for caller in callers]
+        assert {answer.status for answer in answers} == {200}
+
+        def sip(over: threading.Event) -> None:
+            whole.extend(first.read(2000))
+            for answer in others:
+                answer.read(2000)
+            over.wait(0.1)
+
+        with repeating(sip, 1):
+            yield whole
+        whole.extend(first.read())
 
 
 def wrong_file(port: int, token: str, slug: str, megabytes: int) -> None:

@@ -55,10 +55,15 @@ class Caller:
         expect: tuple[int, ...],
         field: str = "file",
         name: str = "s.csv",
+        **values: str,
     ) -> Answer:
         """A form with one file."""
         head = f'--cut\r\nContent-Disposition: form-data; name="{field}"; filename="{name}"\r\n\r\n'
-        body = [head.encode(), *pieces, b"\r\n--cut--\r\n"]
+        typed = "".join(
+            f'--cut\r\nContent-Disposition: form-data; name="{key}"\r\n\r\n{text}\r\n'
+            for key, text in values.items()
+        )
+        body = [(typed + head).encode(), *pieces, b"\r\n--cut--\r\n"]
         headers = {
             "Content_Type": "multipart/form-data; boundary=cut",
             "Content_Length": str(sum(map(len, body))),

@@ -16,6 +16,7 @@ import redis
 from celery import Celery
 
 from benchmarks import loads
+from benchmarks.drilling import bulk
 from benchmarks.drilling.crowd import POISON, Crowd
 from benchmarks.drilling.stage import ASIDE, CLAIM_SECONDS, DATA_SET, DISK_MB, Stage
 from benchmarks.wire import Caller
@@ -190,4 +191,8 @@ FAULTS = [
     Fault("40 fast downloads", downloads, 2, is_unseen=True),
     Fault("six large wrong files", wrong_files, is_unseen=True),
     Fault("a student sends all that fits", hoard, is_unseen=True),
+    Fault("answers with one long row", bulk.long_rows, is_unseen=True),
+    Fault("files attached to questions", bulk.attachments, is_unseen=True),
+    Fault("teammates replace their report", bulk.replaced_reports, is_unseen=True),
+    Fault("120 slow downloads", bulk.slow_clients, 2, is_unseen=True),
 ]

@@ -5,7 +5,7 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,29 @@ import psycopg
 
 from benchmarks import loads
 from benchmarks.drilling.crowd import POISON, SLUG, Person
+from benchmarks.speed import in_site
+from tests.support import sheets
 from tests.support.servers import Postgres, Redis, wait_for
 from tests.support.site import ServerSite
 
 CLAIM_SECONDS = 3
-DISK_MB = 128
-ASIDE, DATA_SET = "aside", "train.csv"  # a second competition, for loads that the ledger need not follow
+DISK_MB = 256
+ASIDE, DATA_SET = "aside", "train.csv"  # a second competition, for loads beside the class's uploads
+
+HANDOUTS, REPORTS = "handouts", "reports"
+SPARE_ROOM_MB = 2
+LONG_ROWS: dict[
+    str, tuple[str, int, Callable[[int], str], str]
+] = {  # metric, rows, an answer, and the long one
+    "texts": ("token_f1", 20_000, lambda row: f"reply number {row % 89}", "and so on " * 480),
+    "lists": ("samples_f1", 20_000, lambda row: f"a{row % 89} b{row % 7}", " ".join(map(str, range(1000)))),
+    "masks": (
+        "dice",
+        3_000,
+        lambda row: f"{row + 1} 20 {row + 99} 30",
+        " ".join(f"{2 * n + 1} 1" for n in range(10_000)),
+    ),
+}
 
 # The product's own command, but for one kind of upload, on which the scoring process dies.
 _POISONABLE = f"""
@@ -56,10 +73,21 @@ class Stage:
         self.store = folder / "data" / "files"
         self.spare: list[Person] = []  # for faults that send uploads of their own
         self.site = site_type(
-            folder, postgres.url, redis.url, CLAIM_SECONDS=CLAIM_SECONDS, MIN_FREE_MB=0, SPARE_ROOM_MB=2
+            folder,
+            postgres.url,
+            redis.url,
+            CLAIM_SECONDS=CLAIM_SECONDS,
+            MIN_FREE_MB=0,
+            SPARE_ROOM_MB=SPARE_ROOM_MB,
         )
         self.bystanders: list[str] = []  # tokens for that second competition
-        self.wrong_megabytes = 200
+        self.wrong_megabytes, self.handout_megabytes = 200, 24
+        # What the loads in `bulk` were told, for the ledger.
+        self.long_uploads: dict[int, bytes] = {}
+        self.reports: dict[str, bytes] = {}  # by name
+        self.replaced: list[str] = []
+        self.deleted: list[str] = []
+        self.attached = b""
 
     def open(self, people: int, spare: int) -> list[Person]:
         """Start the site with a competition and a class. Every other person has an alias, which is pooled."""
@@ -86,6 +114,19 @@ class Stage:
         loads.allow_files(4096)
         wait_for(lambda: self.site.request("GET", "/readyz").ok, "the workers", seconds=180)
         return everyone[:people]
+
+    def open_for_bulk(self) -> None:
+        """The competitions of the loads in `bulk`, and their people."""
+        report_bytes = self.handout_megabytes * loads.MB // loads.DOWNLOADS
+        facts = f"'{HANDOUTS}', {loads.DOWNLOADS}, {self.handout_megabytes}, {report_bytes}"
+        self.handouts = in_site(self.site, f"with_handouts({facts})")
+        self.team = in_site(self.site, f"with_team('{REPORTS}')")
+        self.writers = {}
+        for slug, (metric, rows, answer, _) in LONG_ROWS.items():
+            solution = sheets.table("id,target", ((row, answer(row)) for row in range(rows)))
+            (self.site.folder / "open.csv").write_bytes(solution)
+            self.site.run("create_competition", slug, "--solution", "open.csv", "--metric", metric)
+            (self.writers[slug],) = self.site.enroll(slug, 1)
 
     def query(self, statement: str, *values: object) -> list[Any]:
         with psycopg.connect(self.site.database_url) as connection:
