@@ -145,6 +145,16 @@ def test_an_accounts_tokens_messages_and_receipts_are_bounded(course, student, b
     assert set(FormReceipt.objects.all()) == latest
 
 
+def test_merging_and_leaving_cannot_go_on_for_ever(course, student, classmate, monkeypatch):
+    monkeypatch.setattr(teams, "MOST_CHANGES", 2)
+    course.set(max_team_size=2)
+    assert team_up(course, classmate, student)
+    teams.leave(course.competition, student)
+    assert team_up(course, classmate, student)
+    with refused("too_many"):
+        teams.leave(course.competition, student)
+
+
 def test_the_sweep_has_lapsed_things_purged_in_a_course_that_is_running(
     course, student, browser_of, monkeypatch
 ):

@@ -26,6 +26,7 @@ from leaderboard.models import Competition, Course, Entrant, LateDays, RosterPla
 from leaderboard.models.compiled import compiled
 
 MOST = 100
+MOST_RETURNS = 50  # by one person in a competition, since each stays on record
 _FEW = 50  # people; for more, the whole course is read
 
 
@@ -219,6 +220,9 @@ def take_back(competition: Competition, user: User) -> int:
         phases.require_unrevealed(competition)
         if not offered.unbegun:
             raise conflict("late_days_begun", "Only a late day that has not begun can be taken back.")
+        if competition.audit.filter(actor=user, action="take_back_late_days").count() >= MOST_RETURNS:
+            detail = f"You have taken late days back {MOST_RETURNS} times here, which is the most. Ask an organizer."
+            raise conflict("too_many", detail)
         rows = competition.late_days.filter(user__in=offered.people)
         rows.filter(days__lte=offered.unbegun).delete()
         rows.update(days=F("days") - offered.unbegun)

@@ -12,6 +12,8 @@ from leaderboard.domain.people import belongings, pseudonyms
 from leaderboard.domain.scoring import ladders, standings
 from leaderboard.models import Competition, Entrant, Membership, MergeOffer, Submission, User
 
+MOST_CHANGES = 50  # of one person's team in a competition, since each leaves rows behind
+
 
 def merge(competition: Competition, team: Entrant, other: Entrant) -> None:
     """Make `other` part of `team`. The caller holds the competition's lock and both pools'."""
@@ -38,6 +40,8 @@ def leave(competition: Competition, user: User) -> Entrant:
     """Go on alone, with a copy of the team's ladder and no slot until the next period."""
     locks.competition_row(competition)
     require_teams_open(competition)
+    if competition.memberships.filter(user=user).count() > MOST_CHANGES:
+        raise conflict("too_many", "You have changed teams too often here. Ask an organizer to take you out.")
     return part(competition, user)
 
 

@@ -11,6 +11,8 @@ from leaderboard.domain.core import deadlines, pools
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.core.quota import quota
+from leaderboard.domain.ending import reports
+from leaderboard.domain.grading import marks
 from leaderboard.domain.linking import pooling
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import merge_offers, teams
@@ -58,8 +60,18 @@ def entrant(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         extension=ExtensionForm(initial={"until": adjustments.extension_of(shown)}),
         extension_as_shown=_extension_as_shown(shown),
         events=shown.ladder.events.select_related("holdout").order_by("-pk")[:EVENTS_SHOWN],
+        **_reports(viewer, members),
         **listing(request, viewer, pools.submissions_of(competition, members)),
     )
+
+
+def _reports(viewer: Viewer, members: list[int]) -> dict[str, list[reports.Handed]]:
+    """The page for marking has them too, but exists only where a report earns points."""
+    for paper in marks.papers_for(viewer) if viewer.competition.asks_for_report else ():
+        if set(paper.team.people) & set(members):
+            earlier = reports.replaced_of(viewer.competition, paper.team, paper.team.people)
+            return {"handed": paper.handed, "earlier": earlier}
+    return {}
 
 
 @competition_view(Action.ASSIST, WRITE)

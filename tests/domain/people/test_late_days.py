@@ -62,6 +62,15 @@ def awaited(competition):
     return {each.code: each.detail for each in closing.blockers(competition.competition)}
 
 
+def test_spending_and_taking_back_cannot_fill_the_audit_log(term, alone, monkeypatch):
+    monkeypatch.setattr(late_days, "MOST_RETURNS", 1)
+    spend(term, alone, "ed", 1)
+    late_days.take_back(alone.competition, term.user("ed"))
+    spend(term, alone, "ed", 1)
+    with refused("too_many"):
+        late_days.take_back(alone.competition, term.user("ed"))
+
+
 def test_the_budget_spans_competitions_and_each_has_a_cap(term, alone, teams):
     assert spend(term, alone, "ed", 2)
     assert not spend(term, alone, "ed", 2)

@@ -51,6 +51,8 @@ def test_the_page_asks_before_it_replaces_a_teammates_report_and_keeps_that(
     old = course.competition.reports.filter(file_name="theirs.pdf").earliest("pk").pk
     shown = reports.earlier_versions(course.competition, course.entrant(student))[0].report.pk
     assert report_form.client.get(course.url(f"finals/report/file/?id={shown}")).getvalue() == b"theirs"
+    team_page = browser_of(organizer).get(course.url(f"manage/entrants/{course.entrant(student).pk}/"))
+    assert "1 earlier version, not graded theirs.pdf" in text(team_page)
     assert browser_of(organizer).get(course.url(f"manage/reports/files/{old}/")).getvalue() == b"theirs"
     assert (
         browser_of(course.enroll("other")).get(course.url(f"finals/report/file/?id={old}")).status_code == 404
