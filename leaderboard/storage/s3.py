@@ -59,7 +59,10 @@ class BucketStorage(S3Storage):
     @_as_outage()
     def open_from(self, name: str, start: int) -> Any:
         part = {"Range": f"bytes={start}-"} if start else {}
-        return self.bucket.Object(self._normalize_name(name)).get(**part)["Body"]
+        try:
+            return self.bucket.Object(self._normalize_name(name)).get(**part)["Body"]
+        except self.connection.meta.client.exceptions.NoSuchKey:
+            raise FileNotFoundError(name) from None
 
     @_as_outage()
     def delete(self, name: str) -> None:

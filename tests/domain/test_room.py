@@ -4,6 +4,7 @@ import gzip
 import io
 import tracemalloc
 import zipfile
+from functools import partial
 
 import pytest
 from django.contrib.sessions.models import Session
@@ -17,6 +18,7 @@ from leaderboard.domain.accounts import tokens
 from leaderboard.domain.core import receipts, work
 from leaderboard.domain.ending import reports
 from leaderboard.domain.people import teams
+from leaderboard.domain.scoring import public_facts, uploads
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import data_files, spoilers
 from leaderboard.domain.workflows import admission
@@ -25,7 +27,7 @@ from leaderboard.tables import ALWAYS_READ
 from leaderboard.web import transfers
 from leaderboard.web.posts import outcomes
 from tests.support.course import account, refused, team_up
-from tests.support.ending import reveal
+from tests.support.ending import queries, reveal
 from tests.support.sheets import predictions, solution
 
 MB = 2**20
@@ -98,6 +100,12 @@ def test_a_place_pays_only_for_an_ordinary_file(course, student, settings):
     with refused("storage_exceeded"):
         final_entry(course, student, predictions(4))
     assert course.quota(student).used == 3
+
+
+def test_an_ordinary_submission_costs_no_query_for_its_room_and_a_final_entry_one(course, student):
+    room = uploads.room(course.competition, public_facts.holdout(course.competition), [student.pk])
+    drafts = [Submission(kind=kind, stored_bytes=1000) for kind in ("regular", "final_entry")]
+    assert [queries(partial(room.require, draft)) for draft in drafts] == [0, 1]
 
 
 def test_a_submission_counts_with_its_predictions_however_well_its_file_is_packed(course, student, settings):
