@@ -23,8 +23,8 @@ _LONGEST_SECRET = 200
 
 
 class Credentials(NamedTuple):
-    token: str = ""
-    session_key: str = ""
+    token: str
+    session_key: str
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,9 @@ def _up_to(user: User, size: int, cure: str) -> Allowance:
 
 
 def credentials_in(meta: Mapping[str, Any]) -> Credentials:
-    if (token := tokens.in_header(meta.get("HTTP_AUTHORIZATION", ""))) is not None:
-        return Credentials(token=token[:_LONGEST_SECRET])
+    token = tokens.in_header(meta.get("HTTP_AUTHORIZATION", "")) or ""
     key = parse_cookie(meta.get("HTTP_COOKIE", "")).get(settings.SESSION_COOKIE_NAME, "")
-    return Credentials(session_key=key[:_LONGEST_SECRET])
+    return Credentials(token[:_LONGEST_SECRET], key[:_LONGEST_SECRET])
 
 
 def _sender(credentials: Credentials) -> User | None:

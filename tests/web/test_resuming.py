@@ -55,7 +55,7 @@ def test_the_page_resumes_too_and_so_does_a_file_that_the_site_makes(course, stu
 def test_the_sample_is_made_once(course, fetch, monkeypatch, is_from_an_earlier_release):
     if is_from_an_earlier_release:
         LayoutFile.objects.all().delete()
-        fetch("sample_submission.csv").close()
+        fetch("sample_submission.csv").getvalue()
     monkeypatch.setattr(downloads, "sample_file", None)
     holdouts.change_rule(course.competition, "default", 0.01, by=None)
     answer = fetch("sample_submission.csv")

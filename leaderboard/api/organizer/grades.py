@@ -229,8 +229,7 @@ class MarksImport(MarksView):
 class ReportFile(MarksView):
     @extend_schema(responses=DOWNLOAD)
     def get(self, request: Request, slug: str, id: int) -> FileResponse:
-        report = marks.report(self.viewer, id)
-        return report_file(report)
+        return report_file(marks.report(self.viewer, id))
 
 
 urlpatterns = [

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from http import HTTPStatus
 
 from django.db import transaction
@@ -201,9 +202,11 @@ def require_private_rows(competition: Competition) -> None:
 
 
 @transaction.atomic
-def choose(competition: Competition, user: User, submission_ids: Collection[int]) -> None:
+def choose(
+    competition: Competition, user: User, submission_ids: Collection[int], at: datetime | None = None
+) -> None:
     """Replace the picks. The places left over go to final entries, the leader and the latest uploads."""
-    finalist, wanted = _lock(competition, user), list(dict.fromkeys(submission_ids))
+    finalist, wanted = _lock(competition, user, at), list(dict.fromkeys(submission_ids))
     if len(wanted) > competition.final_picks:
         raise _too_many(competition)
     picks = _as_picks(competition, finalist, wanted)
@@ -220,9 +223,16 @@ def choose(competition: Competition, user: User, submission_ids: Collection[int]
 
 
 @transaction.atomic
-def swap(competition: Competition, user: User, *, put_in: int, take_out: int | None = None) -> None:
+def swap(
+    competition: Competition,
+    user: User,
+    *,
+    put_in: int,
+    take_out: int | None = None,
+    at: datetime | None = None,
+) -> None:
     """Pick one submission, in the place of another unless there is room. The other finals stay."""
-    finalist = _lock(competition, user)
+    finalist = _lock(competition, user, at)
     (pick,) = _as_picks(competition, finalist, [put_in])
     placed = [file for file in _files(competition, finalist) if not file.is_late]
     ids, limit = [file.id for file in placed], competition.final_picks
@@ -297,8 +307,8 @@ def _entrants(competition: Competition, finalist: Finalist) -> QuerySet[Entrant]
     )
 
 
-def _lock(competition: Competition, user: User) -> Finalist:
-    at = timezone.now()  # waiting for the lock must not make a pick late
+def _lock(competition: Competition, user: User, at: datetime | None) -> Finalist:
+    at = at or timezone.now()  # waiting for the lock must not make a pick late
     require_private_rows(competition)
     entrant = locks.pool_of(competition, user)
     competition.refresh_from_db()  # the reveal holds every pool's lock, so it is either over or yet to begin

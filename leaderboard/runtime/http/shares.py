@@ -52,8 +52,7 @@ class Shares:
 
 def _account(credentials: Credentials) -> int | None:
     close_old_connections()  # this thread serves no request, so nothing else renews its connection
-    if credentials.token:
-        user = tokens.holder(credentials.token)
-        return user.pk if user else None
+    if credentials.token and (user := tokens.holder(credentials.token)):
+        return user.pk
     # Not Django's get_user(), which may give the session a new key that the browser would never hear of.
     return int(SessionStore(credentials.session_key).get(SESSION_KEY, 0)) or None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import partial
 
 from django import forms
@@ -39,6 +40,7 @@ def show(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         if selection
         else None
     )
+    author = entrant if competition.asks_for_report else None
     return page(
         request,
         viewer,
@@ -46,10 +48,8 @@ def show(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         situation=situation(viewer),
         selection=selection,
         rows=() if others is None else paged(request, others.select_related("competition").order_by("-pk")),
-        handed=reports.of(competition, entrant) if entrant and competition.asks_for_report else [],
-        earlier=reports.earlier_versions(competition, entrant)
-        if entrant and competition.asks_for_report
-        else [],
+        handed=reports.of(competition, author) if author else [],
+        earlier=reports.earlier_versions(competition, author) if author else [],
         report_limit=reports.MAX_BYTES,
     )
 
@@ -61,9 +61,9 @@ def swap(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         if not form.is_valid():
             raise Refusal("invalid", "Choose a submission with one of the buttons.")
         put_in, _, take_out = form.cleaned_data["swap"].partition(":")
-        with _minding_newer_picks(request, viewer, "Change the graded files"):
+        with _minding_newer_picks(request, viewer, "Change the graded files") as at:
             finals.swap(
-                viewer.competition, signed_in(request), put_in=int(put_in), take_out=int(take_out or 0)
+                viewer.competition, signed_in(request), put_in=int(put_in), take_out=int(take_out or 0), at=at
             )
     return go(viewer, "finals")
 
@@ -72,19 +72,20 @@ def swap(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def reset(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     with (
         reporting(request, "Your graded files follow your uploads again."),
-        _minding_newer_picks(request, viewer, "Forget the picks"),
+        _minding_newer_picks(request, viewer, "Forget the picks") as at,
     ):
-        finals.choose(viewer.competition, signed_in(request), [])
+        finals.choose(viewer.competition, signed_in(request), [], at)
     return go(viewer, "finals")
 
 
 @contextmanager
-def _minding_newer_picks(request: HttpRequest, viewer: Viewer, deed: str) -> Iterator[None]:
-    """Asks if the block undoes a pick that the page did not show."""
+def _minding_newer_picks(request: HttpRequest, viewer: Viewer, deed: str) -> Iterator[datetime]:
+    """Asks if the block undoes a pick that the page did not show. Gives the time before any wait for the lock."""
+    at = transfers.received_at(request)
     with transaction.atomic():
         entrant = locks.pool_of(viewer.competition, signed_in(request))
         before = finals.selection(viewer.competition, entrant)
-        yield
+        yield at
         after = finals.selection(viewer.competition, entrant)
         if before and after and not before.picked_ids <= after.picked_ids:
             questions.ask(request, deed, *stale.overwritten(request, "picks", before.as_shown))

@@ -15,10 +15,11 @@ def test_every_token_and_session_of_an_account_draws_on_one_share(student, brows
     key = browser_of(student).session.session_key
     known = [{"HTTP_AUTHORIZATION": f"Bearer {tokens.issue(student, name)}"} for name in "ab"]
     known.append({"HTTP_COOKIE": f"{settings.SESSION_COOKIE_NAME}={key}"})
+    known.append(known[-1] | {"HTTP_AUTHORIZATION": "Bearer wrong"})  # which a page ignores
     unknown = [
         {"HTTP_AUTHORIZATION": "Bearer wrong"},
         {"HTTP_COOKIE": f"{settings.SESSION_COOKIE_NAME}=wrong"},
     ]
     found = [shares._account(body_limits.credentials_in(meta)) for meta in (*known, *unknown)]
-    assert found == [student.pk] * 3 + [None] * 2
+    assert found == [student.pk] * 4 + [None] * 2
     assert body_limits.allowance(known[0]).account == student.pk
