@@ -61,7 +61,9 @@ class BucketStorage(S3Storage):
         part = {"Range": f"bytes={start}-"} if start else {}
         try:
             return self.bucket.Object(self._normalize_name(name)).get(**part)["Body"]
-        except self.connection.meta.client.exceptions.NoSuchKey:
+        except ClientError as error:
+            if error.response["Error"]["Code"] != "NoSuchKey":
+                raise
             raise FileNotFoundError(name) from None
 
     @_as_outage()

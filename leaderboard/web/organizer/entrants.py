@@ -1,5 +1,7 @@
 """One entrant, and what staff can do about them."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.db.models import QuerySet
@@ -65,7 +67,7 @@ def entrant(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     )
 
 
-def _reports(viewer: Viewer, members: list[int]) -> dict[str, list[reports.Handed]]:
+def _reports(viewer: Viewer, members: list[int]) -> dict[str, Any]:
     """The page for marking has them too, but exists only where a report earns points."""
     for paper in marks.papers_for(viewer) if viewer.competition.asks_for_report else ():
         if set(paper.team.people) & set(members):

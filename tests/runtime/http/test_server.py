@@ -4,7 +4,6 @@ import io
 import json
 import resource
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
@@ -151,17 +150,16 @@ def test_one_accounts_slow_requests_leave_threads_for_the_class(serving, tokens_
 
 @pytest.mark.parametrize(("large", "at_once"), [(MB, 2), (4 * MB, 20)])
 def test_one_accounts_uploads_wait_their_turn_for_temporary_space(
-    serving, tokens_name_accounts, monkeypatch, large, at_once
+    serving, tokens_name_accounts, monkeypatch, settings, large, at_once
 ):
+    settings.MAX_UPLOAD_MB = 1  # so that each sender is looked up before anything is spooled
     spooled, spill, finish = set(), bodies.Body._spill, threading.Event()
     monkeypatch.setattr(bodies, "LARGE", large)
     monkeypatch.setattr(bodies.Body, "_spill", lambda body: (spooled.add(body), spill(body)))
     connect = serving(echo)
 
     def pieces():
-        for _ in range(3 * 16):
-            yield bytes(MB // 16)
-            time.sleep(0.005)  # leaves time to look the sender up
+        yield bytes(3 * MB)
         finish.wait(30)
         yield b"x"
 
