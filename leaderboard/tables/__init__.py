@@ -3,7 +3,7 @@
 from .class_columns import ADDRESS
 from .encoding import CODE_PAGES
 from .features import read_times, row_counters, unlabelled
-from .giveaways import giveaways
+from .giveaways import giveaways, how_ids_tell, names_its_answer
 from .layout import Layout
 from .limits import (
     CLASSES_LISTED,
@@ -59,6 +59,7 @@ __all__ = [
     "Usage",
     "exact_csv",
     "giveaways",
+    "how_ids_tell",
     "id_of",
     "is_id_name",
     "is_packed",
@@ -66,6 +67,7 @@ __all__ = [
     "most_bytes",
     "most_read",
     "name_key",
+    "names_its_answer",
     "ordinary_bytes",
     "outline",
     "outline_of_data_set",

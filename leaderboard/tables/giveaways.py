@@ -1,5 +1,6 @@
 """Columns from which a student could read off the target, judged on a sample of rows."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -14,6 +15,7 @@ _SLIPS = 0.03  # of the disagreements that chance would give
 _LEAST_EVIDENCE = 8  # so many disagreements must be expected
 _MOST_TERMS = 100
 _TEXTS_SEARCHED = 200
+_WORD = re.compile(r"\d+|[^\W\d_][^\W\d_A-Z]*")  # a capital starts one
 
 
 def giveaways(features: Mapping[str, Texts], target: Texts, units: np.ndarray) -> list[list[str]]:
@@ -32,6 +34,33 @@ def giveaways(features: Mapping[str, Texts], target: Texts, units: np.ndarray) -
         return found
     terms = _terms_of_sum({name: values for name, values in numbers.items() if values is not None}, amounts)
     return [terms] if terms else []
+
+
+def how_ids_tell(ids: Texts, target: Texts, units: np.ndarray) -> str:
+    """As the rest of a sentence that begins "The ids", or empty. Rows come as for `giveaways`."""
+    if names_its_answer(ids, target):
+        return "contain the answers"
+    numbers = _numbers(pc.replace_substring_regex(ids, r"^\D*(\d+)\D*$", r"\1"))
+    labels = arrays.distinct(target)[1]
+    is_sorted = _ranks_alike(numbers, _numbers(target)) or any(
+        _sorts_labels(ids, order, labels, units) for order in (None, numbers)
+    )
+    return "are in the order of the answers" if is_sorted else ""
+
+
+def names_its_answer(cells: Texts, target: Texts) -> bool:
+    """Whether a cell has the words of its own row's answer, as `cat_17.jpg` has, and not those of other rows."""
+    texts, answers = (
+        [f" {' '.join(_WORD.findall(text)).casefold()} " for text in side[:_TEXTS_SEARCHED].to_pylist()]
+        for side in (cells, target)
+    )
+    own = sum(answer in text for text, answer in zip(texts, answers, strict=True))
+    others = [
+        other in text
+        for text, answer, other in zip(texts, answers, answers[1:], strict=False)
+        if other not in answer
+    ]
+    return own >= 0.9 * len(texts) and len(others) >= _LEAST_EVIDENCE and sum(others) < 0.2 * len(others)
 
 
 def _numbers(cells: Texts) -> np.ndarray | None:

@@ -1,23 +1,33 @@
 """Which column of an organizer's table is the id, the target and the usage."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+import pyarrow.compute as pc
+
+from mechanisms.metrics import Kind
 
 from . import arrays
 from .arrays import Texts
 from .columns import is_index
-from .header import Frame, Hints, frame_of
+from .header import Frame, Hints, Row, frame_of, stands_out
+from .ids import integers
 from .source import read_grid
-from .spelling import name_key
+from .spelling import looks_numeric, name_key
 
 _USAGE_NAMES = ("usage", "split")
 _TARGET_NAMES = ("target", "label", "expected", "truth", "y", "class", "outcome", "prediction", "category")
+_TARGET_NAME = re.compile(
+    f"(?:right|correct|true|gold)?(?:{'|'.join(_TARGET_NAMES)}|answer|solution|groundtruth)(?:s|id|ids)?"
+)
 _REMARK_NAMES = ("note", "notes", "comment", "comments", "remark", "remarks")
 _ID_NAME = re.compile(r"(?i:(?:.*[\W_])?(?:id|key|uuid|filename)|id[\W_].*)|.*[a-z]I[dD]")
+_FRACTION = r"-?[0-9]*[.,][0-9]*[1-9][0-9]*"
+_SUFFIX = re.compile(r"\.[A-Za-z]\w{1,3}$")
+_TOP_ROWS = 100
 
 
 class Usage(IntEnum):
@@ -49,7 +59,18 @@ def read_frame(data: bytes, *names: str | None) -> Frame:
     def is_name(cell: str) -> bool:
         return name_key(cell) in keys or is_id_name(cell)
 
-    return frame_of(read_grid(data), Hints(is_name, is_data=lambda row: name_key(row[-1]) in _USAGE_WORDS))
+    grid = read_grid(data)
+    patterns = [_shared_pattern(column[1:_TOP_ROWS].to_pylist()) for column in grid.columns[:2]]
+
+    def is_data(row: Row) -> bool:
+        """Above q2 and q3, the line `q1,Lyon` is a row. As a header, it would publish an answer."""
+        is_like_the_rest = any(
+            pattern not in ("", "#") and _shared_pattern([cell]) == pattern
+            for cell, pattern in zip(row, patterns, strict=False)
+        )
+        return name_key(row[-1]) in _USAGE_WORDS or (is_like_the_rest and not any(map(is_name, row)))
+
+    return frame_of(grid, Hints(is_name, is_data))
 
 
 def is_id_name(name: str) -> bool:
@@ -70,13 +91,18 @@ def usage_codes(texts: Texts) -> np.ndarray:
     return codes[rows]
 
 
-def guess_roles(frame: Frame, id_column: int | None = None, target: int | None = None) -> Roles:
-    """Fills in the roles that are not given, where the names or the cells leave little doubt."""
+def guess_roles(
+    frame: Frame, id_column: int | None = None, target: int | None = None, kind: Kind = Kind.TEXT
+) -> Roles:
+    """Fills in the roles that are not given, where the names or the cells leave little doubt.
+
+    `kind` is that of the answers. Text leaves the most doubt, since its ids may repeat.
+    """
     free = [place for place in range(len(frame.names)) if place not in (id_column, target)]
     usage = _usage_column(frame, free)
     free = [place for place in free if place != usage]
     if id_column is None:
-        id_column = _id_column(frame, free, spare=target is None)
+        id_column = _id_column(frame, free, kind, has_target=target is not None)
     others = [place for place in free if place != id_column and not is_index(frame, place)]
     if target is None:
         target = _target_column(frame, others, id_column, usage)
@@ -109,24 +135,78 @@ def _usage_column(frame: Frame, free: list[int]) -> int | None:
     return None
 
 
-def _id_column(frame: Frame, free: list[int], *, spare: bool) -> int | None:
-    def is_distinct(place: int) -> bool:
-        return len(frame[place][:100].unique()) == min(100, len(frame)) and len(frame[place].unique()) == len(
-            frame
-        )
-
-    named = [place for place in free if is_id_name(frame.names[place])]
-    if named:
-        plain = (place for place in named if name_key(frame.names[place]) == "id")
-        return next(plain, named[0] if len(named) == 1 else next(filter(is_distinct, named), named[0]))
+def _id_column(frame: Frame, free: list[int], kind: Kind, *, has_target: bool) -> int | None:
+    """The ids are published, so this gives none where the column that it would give might hold the answers."""
     unindexed = [place for place in free if not is_index(frame, place)]
-    candidates = unindexed if len(unindexed) > spare else free
-    if len(candidates) <= spare:
+    candidates = unindexed if len(unindexed) > (not has_target) else free
+    has_target |= any(_TARGET_NAME.fullmatch(name_key(frame.names[place])) for place in free)
+    named = [
+        place
+        for place in free
+        if is_id_name(frame.names[place]) and not _TARGET_NAME.fullmatch(name_key(frame.names[place]))
+    ]
+    keys = [place for place in free if place in named or (place in candidates and _may_be_ids(frame, place))]
+    if not keys or not (named or has_target or len(free) > 1):
         return None
-    for place in candidates[:2]:
-        if (
-            is_distinct(place)
-            and not arrays.matches(frame[place][:100], r"-?[0-9]*[.,][0-9]*[1-9][0-9]*").any()
-        ):
-            return place
-    return candidates[0] if len(candidates) == 1 + spare else None
+    first, *rivals = keys
+    plain = next((place for place in named if name_key(frame.names[place]) == "id"), None)
+    if plain is not None and (plain == first or has_target):
+        return plain
+    if later := [place for place in named if place != first and _is_distinct(frame[place])]:
+        if not _is_distinct(frame[first]):
+            is_sure = has_target or (later[0] == plain and kind.has_classes)
+            return later[0] if is_sure and not (first in named and kind is Kind.TEXT) else None
+        if first not in named:
+            return None
+    if has_target:
+        return first if not rivals or kind is Kind.TEXT or _is_distinct(frame[first]) else None
+    return first if all(_outranks(frame, first, rival, kind) for rival in rivals) else None
+
+
+def _may_be_ids(frame: Frame, place: int) -> bool:
+    return not (
+        _TARGET_NAME.fullmatch(name_key(frame.names[place]))
+        or arrays.matches(frame[place][:_TOP_ROWS], _FRACTION).any()
+    )
+
+
+def _outranks(frame: Frame, first: int, rival: int, kind: Kind) -> bool:
+    """Whether something besides the order of two columns says that the first holds the ids."""
+    name, cells = frame.names[first], frame[first]
+    if is_id_name(name) and (kind is not Kind.TEXT or 2 * len(cells.unique()) > len(cells)):
+        return True
+    if _are_serial(cells) and not _are_serial(frame[rival]):
+        return True
+    top = tuple(cells[:_TOP_ROWS].to_pylist())
+    if kind is Kind.NUMBERS and not any(map(looks_numeric, top)):
+        return True
+    # Under a metric of text, ids repeat too. And a line of words may be a row, whose answer would name a column.
+    is_header_sure = kind.has_classes or kind is Kind.NUMBERS or not name or stands_out(name, top)
+    return kind is not Kind.TEXT and is_header_sure and not _is_distinct(frame[rival])
+
+
+def _is_distinct(cells: Texts) -> bool:
+    return all(len(part.unique()) == len(part) for part in (cells[:_TOP_ROWS], cells))
+
+
+def _are_serial(cells: Texts) -> bool:
+    """The names of files, or numbers with few gaps, as in q1, q2, q4."""
+    found = cells.unique()
+    pattern = _shared_pattern(found[:_TOP_ROWS].to_pylist())
+    if not pattern or 4 * len(found) < len(cells):
+        return False
+    if "#" not in pattern:
+        return True
+    numbers = integers(pc.replace_substring_regex(found, r"^\D*0*(\d+)\D*$", r"\1"))
+    return numbers is not None and int(numbers.max()) - int(numbers.min()) < 2 * len(found)
+
+
+def _shared_pattern(cells: Iterable[str]) -> str:
+    """What the cells all have in common: ".wav" for files, "q#" for numbered names. Empty if nothing."""
+    patterns = {
+        suffix[0]
+        if (suffix := _SUFFIX.search(cell))
+        else re.sub(r"\d+", "#", cell) * any(map(str.isdigit, cell))
+        for cell in cells
+    }
+    return patterns.pop() if len(patterns) == 1 else ""

@@ -58,9 +58,12 @@ def find_places(
     weight = frame.names.index(WEIGHT) if WEIGHT in frame.names else None
     if weight in (*ids, *targets, group):
         weight = None
-    roles = _guess(frame, ids, targets, aside={group, weight})
+    roles = _guess(frame, ids, targets, choice.kind, aside={group, weight})
+    if like and roles.id is None and 0 not in targets:  # the known ids will tell whether this is right
+        ids = [0]
+        roles = _guess(frame, ids, targets, choice.kind, aside={group, weight})
     if weight is not None and not (targets or roles.others):  # then it is what is predicted
-        weight, roles = None, _guess(frame, ids, targets, aside={group})
+        weight, roles = None, _guess(frame, ids, targets, choice.kind, aside={group})
     may_be_one_hot = choice.kind is Kind.PROBABILITIES if targets else roles.target is None
     classes_at = targets or roles.others
     is_one_hot = may_be_one_hot and choice.kind.has_classes and are_one_hot(frame, classes_at)
@@ -94,13 +97,15 @@ def _all(frame: Frame) -> str:
     return listing([name or frame.title(place) for place, name in enumerate(frame.names)], most=10)
 
 
-def _guess(frame: Frame, ids: list[int], targets: list[int], *, aside: set[int | None]) -> Roles:
+def _guess(frame: Frame, ids: list[int], targets: list[int], kind: Kind, *, aside: set[int | None]) -> Roles:
     """The roles of a table with one id and one target, once the other known columns are out of the way."""
     hidden = {*aside, *ids, *targets} - {*ids[:1], *targets[:1]}
     kept = [place for place in range(len(frame.names)) if place not in hidden]
     body = replace(frame.body, columns=[frame[place] for place in kept])
     view = replace(frame, names=tuple(frame.names[place] for place in kept), body=body)
-    found = guess_roles(view, *(kept.index(given[0]) if given else None for given in (ids, targets)))
+    found = guess_roles(
+        view, *(kept.index(given[0]) if given else None for given in (ids, targets)), kind=kind
+    )
     key, target, usage = (
         None if place is None else kept[place] for place in (found.id, found.target, found.usage)
     )
@@ -135,13 +140,17 @@ def with_class_column(frame: Frame, columns: list[int]) -> Frame:
 
 def _in_doubt(frame: Frame, roles: Roles) -> BadFile:
     if roles.id is None:
-        cause = "No column is plainly the id"
-    else:
-        cause = (
-            "More than one column could be the target"
-            if len(roles.others) > 1
-            else "No column is left for the target"
+        header = f" Line {frame.header_line} was read as the header: if it is a row, add a header above it."
+        return refusal(
+            f"No column is plainly the id; the columns are {_all(frame)}. Students get the ids, so say which "
+            "column is the id: under “Id column” on the page, or with --id-column."
+            + header
+            * bool(frame.header_line),
+            frame.header_line,
         )
+    cause = (
+        "More than one column could be the target" if roles.others[1:] else "No column is left for the target"
+    )
     return refusal(
         f"{cause}; the columns are {_all(frame)}. Say which is which, or give a file with just an id, "
         "a target and optionally Usage.",

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from mechanisms.metrics import Kind, metric_types
+
 from . import arrays
 from .arrays import Texts
 from .features import row_counters
@@ -59,7 +61,7 @@ def read_table(data: bytes) -> Table:
 def outline(data: bytes) -> Outline:
     frame = read_frame(data)
     names = frame.unique_names()
-    roles = guess_roles(frame)
+    roles = guess_roles(frame, kind=Kind.LABELS)  # for the target, which then tells how sure the id is
     others = [place for place in roles.others if frame.names[place] != WEIGHT] or roles.others
     target = others[-1] if roles.target is None and others else roles.target
     if roles.target is None and are_one_hot(frame, others):
@@ -68,8 +70,9 @@ def outline(data: bytes) -> Outline:
         metric = "accuracy"
     else:
         metric = _metric_for(frame, target)
+    key = guess_roles(frame, kind=metric_types()[metric].kind).id
     id_name, target_name, usage_name = (
-        None if place is None else names[place] for place in (roles.id, target, roles.usage)
+        None if place is None else names[place] for place in (key, target, roles.usage)
     )
     head = tuple(frame.body.top(_HEAD_ROWS))
     return Outline(names, len(frame), head, id_name, target_name, usage_name, metric)

@@ -37,7 +37,7 @@ def test_the_layout_holds_nothing_of_labels_usage_or_order(ids):
 
 def test_words_without_a_header_lose_no_row():
     assert solve("p,cat\nq,dog\nr,cat\n").layout.id_texts() == ["p", "q", "r"]
-    assert solve("picture,animal\nq,dog\nr,cat\n").layout.columns == ("picture", "animal")
+    assert solve("picture,animal\nq,dog\nr,cat\ns,cat\n").layout.columns == ("picture", "animal")
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from leaderboard import wording
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file, refusing_bad_metric
 from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.scoring.vault import Labels
-from leaderboard.domain.setup import split
+from leaderboard.domain.setup import publishable, split
 from leaderboard.models import Competition
 from leaderboard.tables import Layout, Solution, Usage, read_predictions, read_solution
 from mechanisms import RULES, Grid, suggest_grid
@@ -70,6 +70,8 @@ def prepare(
     competition.scoring = solution.choice
     with refusing_bad_metric():
         metric = public_facts.metric(competition, solution.layout)
+    if like is None:  # a correction publishes nothing new
+        publishable.require_no_answers(solution)
     notes: tuple[str, ...] = ()
     if solution.usage is not None:
         usage, notes = _keeping_practice_rows(solution.usage, usage)

@@ -161,7 +161,11 @@ class StartOverForm(SolutionForm):
 class ColumnsForm(SolutionForm, RuleForm):
     """The scoring of a new competition, once its file's columns are known."""
 
-    id_column = forms.ChoiceField(label="Id column")
+    id_column = forms.ChoiceField(
+        label="Id column",
+        help_text="Students get this column, in the sample submission.",
+        error_messages={"required": "We cannot tell which column is the id. Choose it."},
+    )
     target_column = forms.ChoiceField(
         label="Column to predict", required=False, help_text="None, if each class has a column of 0 and 1."
     )
@@ -176,7 +180,8 @@ class ColumnsForm(SolutionForm, RuleForm):
         for name in ("id_column", "target_column"):
             field = self.fields[name]
             assert isinstance(field, forms.ChoiceField)
-            field.choices = [("", "None"), *((column, column) for column in outline.columns)]
+            blank = "Choose one" if field.required else "None"
+            field.choices = [("", blank), *((column, column) for column in outline.columns)]
 
 
 class BenchmarkForm(forms.Form):

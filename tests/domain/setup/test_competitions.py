@@ -24,7 +24,7 @@ def labels_of(course):
 
 
 def test_the_default_baseline_is_the_commonest_public_class(db):
-    rows = [(n, int(n >= 30), "Public" if n < 40 else "Private") for n in range(100)]
+    rows = [(n * 37 % 100, int(n >= 30), "Public" if n < 40 else "Private") for n in range(100)]
     course = Course(files=SolutionFiles(table("id,y,Usage", rows)))
     assert set(labels_of(course).baseline) == {0}
     assert public_facts.holdout(course.competition).baseline_release == pytest.approx(
@@ -92,7 +92,7 @@ def test_a_sound_holdout_draws_no_caution(course):
 
 
 def test_few_rows_rare_classes_no_private_rows_and_a_leaky_rule_are_warned_of(db):
-    rows = table("id,y", ((n, "rare" if n < 12 else "usual") for n in range(300)))
+    rows = table("id,y", ((n, "rare" if n % 25 == 0 else "usual") for n in range(300)))
     course = Course(rule="parameter_free", files=SolutionFiles(rows, public_share=1))
     few, rare, public, rule = cautions.about(course.competition)
     assert "Only 300 rows are public" in few
