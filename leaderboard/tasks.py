@@ -20,6 +20,7 @@ from leaderboard.celery import (
     REVIEW_TASK,
     SCORE_TASK,
     SCORING,
+    SEARCH_TASK,
     SPLIT_TASK,
     STUDY_TASK,
     SWEEP_TASK,
@@ -29,10 +30,11 @@ from leaderboard.domain.linking import notices, retention, scheduling
 from leaderboard.domain.lms import launches, passback
 from leaderboard.domain.people import letters
 from leaderboard.domain.scoring import scorer
-from leaderboard.domain.setup import kept_files, rescoring
+from leaderboard.domain.setup import data_files, kept_files, rescoring
 from leaderboard.domain.setup.datasets import jobs
 from leaderboard.domain.studies import study_worker
 from leaderboard.domain.workflows import disk_watch, heartbeats, recovery, upgrade_backups
+from leaderboard.models import DataFile
 
 
 @shared_task(name=SCORE_TASK)
@@ -72,6 +74,11 @@ def study(study_id: int) -> None:
 @shared_task(name=SPLIT_TASK)
 def split(split_id: int) -> None:
     jobs.run(split_id)
+
+
+@shared_task(name=SEARCH_TASK)
+def search_data_files() -> None:
+    data_files.search_due(DataFile.objects.all())
 
 
 @shared_task(name=MAIL_TASK)

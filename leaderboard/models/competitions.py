@@ -169,10 +169,12 @@ class DataFile(models.Model):
     name = models.CharField(max_length=200)
     size = models.PositiveBigIntegerField()
     key = models.CharField(max_length=80)
-    labels_found_in = models.TextField(
-        blank=True
-    )  # a warning for organizers: where it holds the holdout's labels
-    has_other_ids = models.BooleanField(default=False)  # another: it is a test file, but not of this holdout
+    # By holdout's id: a reason to hold it back, or "". Null where it went out before the site held files back.
+    findings = models.JSONField(default=dict)
+    let_through = models.JSONField(default=list)  # the reasons that an organizer has overruled
+    has_other_ids = models.BooleanField(
+        default=False
+    )  # a warning: it is a test file, but not of this holdout
     split_from = models.CharField(max_length=64, blank=True)  # the data set's digest, if the site split one
 
     class Meta:

@@ -1,6 +1,7 @@
 """Bytes in, arrays or problems out. No input raises anything but BadFile. See docs/reference/files.md."""
 
 from .class_columns import ADDRESS
+from .contents import Batch, Unsearchable, tables_in
 from .encoding import CODE_PAGES
 from .features import read_times, row_counters, unlabelled
 from .giveaways import giveaways, how_ids_tell, names_its_answer
@@ -45,6 +46,7 @@ __all__ = [
     "MAX_UNPACKED_BYTES",
     "OPENING_BYTES",
     "BadFile",
+    "Batch",
     "DataSet",
     "Layout",
     "Outline",
@@ -56,6 +58,7 @@ __all__ = [
     "Solution",
     "Table",
     "TeamEntry",
+    "Unsearchable",
     "Usage",
     "exact_csv",
     "giveaways",
@@ -81,6 +84,7 @@ __all__ = [
     "read_times",
     "row_counters",
     "sample_file",
+    "tables_in",
     "too_many",
     "unlabelled",
     "unpacked",

@@ -16,8 +16,8 @@ from .problems import BadFile, listing, refusal, too_large, too_many
 _PIECE = 2**20
 _MARKUP = 4  # a workbook's parts may be this many times as large as its table
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".gz"}
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_DAMAGE = (
+WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     pa.ArrowException,
@@ -40,7 +40,7 @@ def unzip(data: bytes, most: int) -> tuple[str, bytes] | None:
         raise too_many(MAX_ARCHIVE_FILES, "files in it")
     with _damage_refused("zip or Excel"), zipfile.ZipFile(io.BytesIO(data)) as archive:
         files = [info for info in archive.infolist() if _is_users(info.filename)]
-        if _WORKBOOK_PARTS.isdisjoint(info.filename for info in files):
+        if WORKBOOK_PARTS.isdisjoint(info.filename for info in files):
             table = _the_table(files)
             _check_members([table], most)
             return table.filename, _read(lambda: archive.open(table), most)
@@ -55,7 +55,7 @@ def unzip(data: bytes, most: int) -> tuple[str, bytes] | None:
 def _damage_refused(kind: str) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE:
+    except DAMAGE:
         raise refusal(f"The {kind} file is damaged or cut short. Make it again, or send plain CSV.") from None
 
 

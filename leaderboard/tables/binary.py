@@ -30,18 +30,22 @@ def read_converted(text: bytes, form: Form) -> Grid:
 
 
 def as_csv(data: bytes, format: str, least_rows: int, most: int) -> tuple[bytes, Form]:
-    job = converter.Job(
-        data,
-        format,
-        least_rows,
-        most,
-        limits.MAX_ROWS,
-        limits.MAX_COLUMNS,
-        limits.MAX_CELLS,
-    )
-    noticed, text = _convert(job)
+    noticed, text = _convert(_job(data, format, least_rows, most))
     notes = (f"Read the sheet {quote(noticed['sheet'])}, and no other.",) if "sheet" in noticed else ()
     return text, Form(format, numbers_as_text="numbers_as_text" in noticed, notes=notes)
+
+
+def every_sheet(data: bytes) -> list[tuple[str, bytes]]:
+    """The name and the CSV of each sheet of a workbook."""
+    job = _job(data, "spreadsheet", 1, limits.MAX_BYTES)._replace(has_every_sheet=True)
+    _, *parts = _convert(job)[1].split(b"\0")
+    return list(zip(map(bytes.decode, parts[::2]), parts[1::2], strict=True))
+
+
+def _job(data: bytes, format: str, least_rows: int, most: int) -> converter.Job:
+    return converter.Job(
+        data, format, least_rows, most, limits.MAX_ROWS, limits.MAX_COLUMNS, limits.MAX_CELLS
+    )
 
 
 def _convert(job: converter.Job) -> tuple[dict[str, Any], bytes]:

@@ -26,6 +26,7 @@ class Job(NamedTuple):
     rows: int
     columns: int
     cells: int
+    has_every_sheet: bool = False  # hidden ones too, each after its name between two NULs
 
 
 class Refused(Exception):
@@ -44,18 +45,23 @@ def _workbook(job: Job, noticed: dict[str, Any]) -> Iterator[bytes]:
     sheets = [
         book.get_sheet_by_name(sheet.name)
         for sheet in book.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        if sheet.typ == SheetTypeEnum.WorkSheet
+        and (job.has_every_sheet or sheet.visible == SheetVisibleEnum.Visible)
     ]
     filled = [sheet for sheet in sheets if sheet.height]
     long = [sheet for sheet in filled if sheet.height >= job.least_rows] or filled
     tables = [sheet for sheet in long if sheet.width > 1] or long
-    if len(tables) > 1:
+    if job.has_every_sheet:
+        tables = filled
+    elif len(tables) > 1:
         raise Refused("sheets", *(sheet.name for sheet in tables))
     if len(filled) > 1:
         noticed["sheet"] = tables[0].name
     for sheet in tables:
         last_row, _ = sheet.end or (0, 0)
         _check_shape(job, last_row + 1, sheet.width)
+        if job.has_every_sheet:
+            yield f"\0{sheet.name}\0".encode()
         rows = sheet.iter_rows()
         while batch := list(itertools.islice(rows, _BATCH_ROWS)):
             if any(isinstance(cell, str) and _GROUPED.fullmatch(cell) for row in batch for cell in row):

@@ -1,9 +1,7 @@
 """What one upload may take of memory, and one entrant of the disk."""
 
 import gzip
-import io
 import tracemalloc
-import zipfile
 from functools import partial
 
 import pytest
@@ -20,7 +18,6 @@ from leaderboard.domain.ending import reports
 from leaderboard.domain.people import teams
 from leaderboard.domain.scoring import public_facts, uploads
 from leaderboard.domain.scoring.uploads import Upload
-from leaderboard.domain.setup import data_files, spoilers
 from leaderboard.domain.workflows import admission
 from leaderboard.models import FormReceipt, Submission
 from leaderboard.tables import ALWAYS_READ
@@ -28,7 +25,7 @@ from leaderboard.web import transfers
 from leaderboard.web.posts import outcomes
 from tests.support.course import account, refused, team_up
 from tests.support.ending import queries, reveal
-from tests.support.sheets import predictions, solution
+from tests.support.sheets import predictions
 
 MB = 2**20
 
@@ -191,16 +188,3 @@ def test_the_owner_is_warned_once_before_the_disk_fills(
     assert [(each.to, said in each.body) for each in mailoutbox] == [([owner.email], True)]
     assert caplog.text.count(said) == 1
     assert said in browser_of(organizer).get(course.url("manage/")).text
-
-
-@pytest.mark.parametrize("is_zipped", [False, True])
-def test_of_a_data_file_past_the_readers_limit_the_first_rows_are_compared(course, monkeypatch, is_zipped):
-    monkeypatch.setattr(spoilers, "MAX_BYTES", 5000)
-    monkeypatch.setattr(spoilers, "_START_BYTES", 4000)
-    file = io.BytesIO(solution())
-    if is_zipped:
-        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-            archive.writestr("test.csv", solution())
-    offered = data_files.add(course.competition, "test.csv", file, by=None)
-    assert ("target" in offered.labels_found_in, offered.has_other_ids) == (True, False)
-    assert storage.files.get(offered.key) == file.getvalue()

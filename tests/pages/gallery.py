@@ -16,6 +16,7 @@ from leaderboard.domain.oversight import announcements
 from leaderboard.domain.people import links, merge_offers, pseudonyms, staff
 from leaderboard.domain.scoring import scorer
 from leaderboard.domain.scoring.uploads import Upload
+from leaderboard.domain.setup import data_files
 from leaderboard.domain.setup.datasets import jobs
 from leaderboard.domain.studies import rehearsals
 from leaderboard.models import Competition, StaffRole, Submission, User
@@ -130,6 +131,13 @@ def _bare(gallery, owner):
     gallery.add("bare-join", newcomer.get(join))
     newcomer.post(join)
     gallery.walk("bare", newcomer, course.slug)
+    data_files.add(course.competition, "answers.csv", solution(), by=owner)
+    held = gallery.add("bare-data-held", organizer.get(course.url("manage/data/")))
+    gallery.add("bare-data-question", form(organizer, held, "Offer it anyway").send())
+    gallery.add("bare-dashboard-held", organizer.get(course.url("manage/")))
+    sent = {"kind": "solution", "file": file(b"capital,country\nLima,Peru\nOslo,Norway\nRabat,Morocco\n")}
+    unsure = form(organizer, organizer.post("/competitions/new/", sent, follow=True), "Create the draft")
+    gallery.add("create-which-id", unsure.send(title="Capitals"))
     flowers = table("Id,petal,species", ((n, n % 17 / 2, ["oak", "elm"][n % 2]) for n in range(300)))
     sent = {"kind": "data set", "file": file(flowers)}
     gallery.add("create-plan", plan := organizer.post("/competitions/new/", sent, follow=True))

@@ -12,8 +12,8 @@ from leaderboard.domain.core import audit, dates
 from leaderboard.domain.courses import creation
 from leaderboard.domain.people import staff
 from leaderboard.domain.scoring import public_facts
-from leaderboard.domain.setup import competitions, holdouts
-from leaderboard.models import Competition, Course, PointScale, StaffRole, User
+from leaderboard.domain.setup import competitions, data_files, holdouts
+from leaderboard.models import Competition, Course, DataFile, PointScale, StaffRole, User
 from leaderboard.storage import files
 
 Row = TypeVar("Row", bound=Model)
@@ -53,6 +53,7 @@ def copy(course: Course, title: str, *, starts: date | None, with_staff: bool, b
     except BaseException:
         files.delete(*twins.values())
         raise
+    data_files.search_due(DataFile.objects.filter(competition__course=made))
     return made
 
 
@@ -82,7 +83,7 @@ def _copy_competition(
         setattr(new, name, shift(getattr(old, name)))
     competitions.save_new(new, holdouts.as_prepared(public_facts.holdout(old)), by=by)
     for offered in old.data_files.all():
-        _clone(offered, competition=new, key=twins[offered.key]).save()
+        _clone(offered, competition=new, key=twins[offered.key], findings={}, let_through=[]).save()
     for image in old.images.all():
         _clone(image, competition=new, key=twins[image.key]).save()
     benchmarks = {}

@@ -4,6 +4,7 @@ import numpy as np
 
 from leaderboard import wording
 from leaderboard.domain.scoring import public_facts, vault
+from leaderboard.domain.setup import offers
 from leaderboard.models import Competition, DataFile, Holdout
 from leaderboard.models.sealed import SealedHoldout
 from mechanisms.metrics.combined import answers_of, groups_of
@@ -17,11 +18,7 @@ MANY_CLASSES = 1000
 def about(competition: Competition) -> list[str]:
     holdout = public_facts.holdout(competition)
     sealed = vault.record(holdout)
-    found = [
-        f"{file.name} seems to hold the holdout's labels, in {file.labels_found_in}. Students can download it. "
-        "Withdraw it, unless that is a coincidence."
-        for file in competition.data_files.exclude(labels_found_in="")
-    ]
+    found = about_held_files(competition)
     found += [
         f"The ids in {file.name} are not the solution's, so predictions for it will be refused. "
         "Replace it, or withdraw it."
@@ -64,6 +61,20 @@ def about(competition: Competition) -> list[str]:
             "hold test labels of the other. If any student can get both, delete one, or give it other rows."
         )
     return [*found, *filter(None, [public_facts.rule(competition).warning])]
+
+
+def about_held_files(competition: Competition) -> list[str]:
+    """Its own, and those of the course's other competitions that are held back for its answers."""
+    holdout, found = str(public_facts.holdout(competition).pk), []
+    for status in offers.statuses(offers.in_course(competition)):
+        file, is_own = status.file, status.file.competition_id == competition.pk
+        if status.reasons and (is_own or file.findings.get(holdout) in status.reasons):
+            name, there = (file.name, "") if is_own else (f"{file.name} of “{file.competition}”", " there")
+            found.append(
+                f"Students cannot download {name}: it {status.reasons[0]}. Under Data files{there}, "
+                "withdraw it or offer it anyway."
+            )
+    return found
 
 
 def public_groups(holdout: Holdout) -> int:

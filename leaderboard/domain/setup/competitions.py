@@ -18,7 +18,7 @@ from leaderboard.domain.core import audit, dates, locks
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.people import assigned_teams, seats, staff
 from leaderboard.domain.scoring import further_metrics, graded_files, public_facts
-from leaderboard.domain.setup import deletion, holdouts, solutions
+from leaderboard.domain.setup import data_files, deletion, holdouts, solutions
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
 from leaderboard.models import Competition, Course, StaffRole, User
 
@@ -51,6 +51,7 @@ def create(
     prepared = solutions.prepare(competition, given)
     competition.grid = holdouts.choose_grid(competition, prepared, step)
     save_new(competition, prepared, by=by)
+    data_files.search_course(competition)
     return prepared.notes
 
 

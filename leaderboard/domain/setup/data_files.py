@@ -1,34 +1,52 @@
-"""Offering files for download."""
+"""Adding files for download. Each is searched for the answers first; `offers` says which are then on offer."""
 
 import io
+import logging
+from collections.abc import Mapping
 from typing import IO
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks
-from leaderboard.domain.core.errors import Refusal
-from leaderboard.domain.setup import spoilers
-from leaderboard.models import Competition, DataFile, User
+from leaderboard.domain.core.errors import Refusal, conflict
+from leaderboard.domain.scoring import public_facts
+from leaderboard.domain.setup import offers, spoilers
+from leaderboard.models import Competition, DataFile, Holdout, User
 from leaderboard.storage import files
 
-
-def add(competition: Competition, name: str, data: bytes | IO[bytes], *, by: User | None) -> DataFile:
-    """Offer a file for download, in the place of any other of its name."""
-    name, file = plain_name(name), io.BytesIO(data) if isinstance(data, bytes) else data
-    findings = spoilers.look_into(competition, name, file)
-    size = file.seek(0, io.SEEK_END)
-    return _offer(competition, name, by, key=files.put("data", file), size=size, split_from="", **findings)
+logger = logging.getLogger(__name__)
 
 
-def add_generated(
-    competition: Competition, name: str, file: IO[bytes], split_from: str, *, by: User | None
+def add_all(
+    competition: Competition, given: Mapping[str, IO[bytes]], *, split_from: str = "", by: User | None
+) -> None:
+    """The test file goes first, since the others are compared with its rows."""
+    for name in sorted(given, key=lambda name: not spoilers.is_test_file(name)):
+        add(competition, name, given[name], split_from=split_from, by=by)
+
+
+def add(
+    competition: Competition, name: str, data: bytes | IO[bytes], *, split_from: str = "", by: User | None
 ) -> DataFile:
-    """Offer a file that the splitter made together with the solution. It is copied without being read."""
-    size, findings = file.seek(0, io.SEEK_END), spoilers.Findings(labels_found_in="", has_other_ids=False)
-    return _offer(
-        competition, name, by, key=files.put("data", file), size=size, split_from=split_from, **findings
-    )
+    """In the place of any other of its name. `split_from` is the digest of the data set that the site made it from."""
+    name, file = plain_name(name), io.BytesIO(data) if isinstance(data, bytes) else data
+    holdouts = offers.holdouts_at_stake(competition)
+    found = spoilers.search(competition, name, file, holdouts)
+    added = DataFile(competition=competition, name=name, findings=found.reasons, split_from=split_from)
+    added.size, added.has_other_ids = file.seek(0, io.SEEK_END), found.has_other_ids
+    reasons = offers.Status(added, holdouts).reasons
+    if reasons and any(each.name == name for each in offers.on_offer(competition)):
+        raise conflict(
+            "held_back",
+            f"The new {name} {reasons[0]}, so students keep the old one. If you are sure of the new one, "
+            "withdraw the old one first.",
+        )
+    added.key = files.put("data", file)
+    _store(added, reasons, by)
+    search_course(competition)
+    return added
 
 
 def plain_name(name: str) -> str:
@@ -39,13 +57,31 @@ def plain_name(name: str) -> str:
 
 
 @transaction.atomic
-def _offer(competition: Competition, name: str, by: User | None, **stored: object) -> DataFile:
+def _store(added: DataFile, reasons: list[str], by: User | None) -> None:
+    competition = added.competition
     locks.competition_row(Competition(pk=competition.pk))
-    for replaced in competition.data_files.filter(name=name):
+    for replaced in competition.data_files.filter(name=added.name):
         _delete_content(replaced)
-    data_file, _ = competition.data_files.update_or_create(name=name, defaults=stored)
-    audit.record(competition, by, "add_data_file", f"Offered {name} for download.")
-    return data_file
+        added.pk = replaced.pk
+    if spoilers.is_test_file(added.name):  # by its rows, other files may turn out to hold the answers
+        holdout = public_facts.holdout(competition)
+        for other in _locked(offers.in_course(competition)):
+            other.findings.pop(str(holdout.pk), None)
+            other.save(update_fields=["findings"])
+    added.save()
+    if reasons:
+        _record_holding(added, reasons, by)
+    else:
+        audit.record(competition, by, "add_data_file", f"Offered {added.name} for download.")
+
+
+@transaction.atomic
+def let_through(data_file: DataFile, reasons: list[str], *, by: User | None) -> None:
+    """Overrule these reasons, and no other, for this content alone."""
+    same = DataFile.objects.filter(pk=data_file.pk, key=data_file.key)
+    if reasons and same.update(let_through=[*data_file.let_through, *reasons]):
+        summary = f"Let {data_file.name} through for download, although it {' and '.join(reasons)}."
+        audit.record(data_file.competition, by, "let_data_file_through", summary)
 
 
 @transaction.atomic
@@ -60,9 +96,49 @@ def _delete_content(data_file: DataFile) -> None:
     transaction.on_commit(lambda: files.delete(data_file.key), robust=True)
 
 
-def check_again(competition: Competition) -> None:
-    """After the solution has changed, compare the files with it anew."""
-    for data_file in competition.data_files.all():
-        with files.open(data_file.key) as file:
-            findings = spoilers.look_into(competition, data_file.name, file)
-        competition.data_files.filter(pk=data_file.pk).update(**findings)
+def search_course(competition: Competition) -> None:
+    """After a change of a solution or of a course. Reading takes time, so no transaction should be open."""
+    search_due(offers.in_course(competition))
+
+
+def search_due(among: QuerySet[DataFile]) -> None:
+    due = [status for status in offers.statuses(among) if status.unsearched]
+    for status in sorted(due, key=lambda status: (status.is_offered, status.file.size)):
+        try:
+            with files.open(status.file.key) as file:
+                found = spoilers.search(status.file.competition, status.file.name, file, status.unsearched)
+        except OSError:  # it stays due, and must not keep the others waiting
+            logger.exception("Data file %s could not be searched.", status.file.pk)
+        else:
+            _note(status, found)
+
+
+@transaction.atomic
+def _note(status: offers.Status, found: spoilers.Findings) -> None:
+    locks.competition_row(Competition(pk=status.file.competition_id))
+    for file in _locked(DataFile.objects.filter(pk=status.file.pk, key=status.file.key)):
+        known = offers.Status(file, status.holdouts).reasons
+        file.findings |= found.reasons
+        if any(each.competition_id == file.competition_id for each in status.unsearched):
+            file.has_other_ids = found.has_other_ids
+        file.save(update_fields=["findings", "has_other_ids"])
+        if new := [each for each in offers.Status(file, status.holdouts).reasons if each not in known]:
+            _record_holding(file, new, None)
+
+
+def keep_findings(old: Holdout, new: Holdout) -> None:
+    """For a new version with the same answers."""
+    for file in _locked(offers.in_course(old.competition)):
+        if str(old.pk) in file.findings:
+            file.findings[str(new.pk)] = file.findings.pop(str(old.pk))
+            file.save(update_fields=["findings"])
+
+
+def _locked(rows: QuerySet[DataFile]) -> QuerySet[DataFile]:
+    return rows.select_for_update(of=["self"]).order_by("pk")
+
+
+def _record_holding(file: DataFile, reasons: list[str], by: User | None) -> None:
+    audit.record(
+        file.competition, by, "hold_data_file", f"Held {file.name} back: it {' and '.join(reasons)}."
+    )

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from leaderboard.domain.core.errors import not_found
 from leaderboard.domain.scoring import public_facts
+from leaderboard.domain.setup import offers
 from leaderboard.models import Competition, DataFile, DescriptionImage, Holdout, LayoutFile
 from leaderboard.storage import files
 from leaderboard.tables import CLASSES_LISTED, Layout, exact_csv, sample_file
@@ -42,7 +43,7 @@ def _version(key: str) -> str:
 
 
 def offered(competition: Competition) -> list[Download]:
-    found = [Download(file.name, file.size) for file in competition.data_files.all()]
+    found = [Download(file.name, file.size) for file in offers.on_offer(competition)]
     taken = {file.name for file in found}
     made = _made(public_facts.layout(public_facts.holdout(competition)))
     return found + [Download(name, None) for name in made if name not in taken]
@@ -58,7 +59,7 @@ def _made(layout: Layout) -> dict[str, Callable[[], bytes]]:
 
 
 def content(competition: Competition, name: str) -> Content:
-    if stored := competition.data_files.filter(name=name).first():
+    if stored := next((file for file in offers.on_offer(competition) if file.name == name), None):
         return Content.of(stored)
     holdout = public_facts.holdout(competition)
     if not (made := _layout_files(holdout).filter(name=name).first()):

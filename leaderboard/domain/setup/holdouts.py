@@ -72,12 +72,12 @@ def change_rule(competition: Competition, rule: str, step: float | None, *, by: 
     holdout = public_facts.holdout(competition)
     competition.rule = rule
     _start_over(competition, as_prepared(holdout), step, layout_key=holdout.layout_key)
+    data_files.keep_findings(holdout, public_facts.holdout(competition))
     audit.record(
         competition, by, "change_rule", f"Set the rule to {rule} and the step to {competition.step:g}."
     )
 
 
-@transaction.atomic
 def start_over(
     competition: Competition,
     given: SolutionFiles,
@@ -87,19 +87,20 @@ def start_over(
     by: User | None,
 ) -> Prepared:
     """Take another solution, and perhaps another metric, before anyone has submitted."""
-    _lock_unfrozen(competition)
-    competition.scoring = choice
-    prepared = solutions.prepare(competition, given)
-    benchmarks.require_unused(competition.benchmarks.all())
-    competition.benchmarks.all().delete()  # their predictions are for the old rows
-    _start_over(competition, prepared, step)
-    data_files.check_again(competition)
-    audit.record(
-        competition,
-        by,
-        "replace_solution",
-        f"Replaced the solution before any submission; metric {competition.metric}.",
-    )
+    with transaction.atomic():
+        _lock_unfrozen(competition)
+        competition.scoring = choice
+        prepared = solutions.prepare(competition, given)
+        benchmarks.require_unused(competition.benchmarks.all())
+        competition.benchmarks.all().delete()  # their predictions are for the old rows
+        _start_over(competition, prepared, step)
+        audit.record(
+            competition,
+            by,
+            "replace_solution",
+            f"Replaced the solution before any submission; metric {competition.metric}.",
+        )
+    data_files.search_course(competition)
     return prepared
 
 

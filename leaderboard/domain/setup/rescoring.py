@@ -126,7 +126,7 @@ def begin(
             notice += "\n\nEveryone gets one extra submission."
         announcements.post(competition, notice, by=by)
         work.wake(RESCORE_TASK)
-    data_files.check_again(competition)
+    data_files.search_course(competition)
 
 
 def _require_different(competition: Competition, prepared: Prepared) -> None:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from leaderboard.celery import RESCORE_TASK
+from leaderboard.celery import RESCORE_TASK, SEARCH_TASK
 from leaderboard.domain import studies
 from leaderboard.domain.core import work
 from leaderboard.domain.ending import closing
@@ -14,9 +14,9 @@ from leaderboard.domain.linking import scheduling
 from leaderboard.domain.lms import passback
 from leaderboard.domain.people import assigned_teams, letters
 from leaderboard.domain.scoring import ladders, scorer
-from leaderboard.domain.setup import rescoring
+from leaderboard.domain.setup import offers, rescoring
 from leaderboard.domain.setup.datasets import jobs
-from leaderboard.models import Arrival, Backlog, Competition, Desk, LmsColumn, Submission
+from leaderboard.models import Arrival, Backlog, Competition, DataFile, Desk, LmsColumn, Submission
 
 # No file takes this long to read, so an older arrival belongs to a web process that died.
 ARRIVAL_LIFETIME = timedelta(minutes=2)
@@ -30,6 +30,8 @@ def sweep() -> None:
         work.wake_scorer(entrant_id)
     if ladders.lagging().exists():
         work.wake(RESCORE_TASK, expires=settings.SWEEP_SECONDS)
+    if any(status.unsearched for status in offers.statuses(DataFile.objects.all())):
+        work.wake(SEARCH_TASK, expires=settings.SWEEP_SECONDS)
     studies.call_next()
     jobs.call_workers()
     letters.call_sender()

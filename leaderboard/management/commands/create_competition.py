@@ -10,7 +10,7 @@ from leaderboard.domain import accounts
 from leaderboard.domain.core.site_address import site_url
 from leaderboard.domain.courses import creation
 from leaderboard.domain.scoring import public_facts
-from leaderboard.domain.setup import cautions, competitions, data_files
+from leaderboard.domain.setup import cautions, competitions, data_files, offers
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.management import people
 from leaderboard.management.arguments import (
@@ -58,15 +58,11 @@ class Command(SiteCommand):
         add("--step", type=float, help="default: suggested from the holdout")
         add("--title")
         add("--description", type=Path, metavar="FILE", help="in Markdown")
-        add(
-            "--data",
-            type=Path,
-            nargs="+",
-            action="extend",
-            default=[],
-            metavar="FILE",
-            help="to offer for download",
-        )
+        for option, purpose in [
+            ("--data", "to offer for download; one that seems to hold the answers is held back"),
+            ("--data-anyway", "to offer even so"),
+        ]:
+            add(option, type=Path, nargs="+", action="extend", default=[], metavar="FILE", help=purpose)
         add("--limit", type=int, default=2, action=_Given, help="scored submissions a period; default 2")
         add("--period", choices=Competition.Period.values, default=Competition.Period.WEEK, action=_Given)
         add("--rolling", action="store_true", help="count the last 7 days or 24 hours, not calendar periods")
@@ -90,14 +86,17 @@ class Command(SiteCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         competition = _competition(options)
         competition.scoring = chosen_metric(options)
-        offered = {path.name: opened(path) for path in options["data"]}
+        offered = {path.name: opened(path) for path in (*options["data"], *options["data_anyway"])}
         organizer = people.checked_organizer(options["organizer"])
         notes = competitions.create(competition, _solution_files(options), step=options["step"], by=None)
         if organizer or not options["course"]:
             people.appoint_organizer(competition, organizer, self.note)
-        for name, file in offered.items():
-            with file:
-                data_files.add(competition, name, file, by=None)
+        data_files.add_all(competition, offered, by=None)
+        for file in offered.values():
+            file.close()
+        insisted = competition.data_files.filter(name__in=[path.name for path in options["data_anyway"]])
+        for status in offers.statuses(insisted):
+            data_files.let_through(status.file, status.reasons, by=None)
         for note in (*notes, *cautions.about(competition)):
             self.note(note)
         baseline = wording.score(public_facts.holdout(competition).baseline_release, competition.grid)

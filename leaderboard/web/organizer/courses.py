@@ -14,6 +14,7 @@ from leaderboard import wording
 from leaderboard.domain.core import permissions
 from leaderboard.domain.core.permissions import Action, CourseViewer
 from leaderboard.domain.courses import copying, creation, gathering
+from leaderboard.domain.setup import data_files
 from leaderboard.models import Competition, Course
 from leaderboard.web.organizer.settings_form import SettingsForm, zone_choices
 from leaderboard.web.organizer.weighing import locked
@@ -150,5 +151,6 @@ def gather(request: HttpRequest, viewer: CourseViewer, pk: int) -> HttpResponse:
     with reporting(request, f"“{competition}” is now part of the course."):
         digest, enroll = request.POST.get("digest", ""), "enroll" in request.POST
         gathering.gather(viewer.course, competition, digest, enroll=enroll, by=viewer.user)
+        data_files.search_course(competition)
         return go(viewer, "front")
     return go(viewer, "gather", pk)

@@ -42,7 +42,11 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def publish(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    with reporting(request, "Published. Students can now see it."), weighing(request, viewer, "Publish"):
+    held = cautions.about_held_files(viewer.competition)
+    with (
+        reporting(request, "Published. Students can now see it."),
+        weighing(request, viewer, "Publish", *held),
+    ):
         competitions.update(viewer.competition, {"is_draft": False}, by=viewer.user)
     return go(viewer, "dashboard")
 

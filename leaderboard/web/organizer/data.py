@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
 from leaderboard.domain.core.permissions import Action, Viewer
-from leaderboard.domain.setup import data_files
+from leaderboard.domain.setup import data_files, offers
 from leaderboard.web.forms import FilesField
 from leaderboard.web.organizer import scoring_effects
 from leaderboard.web.posts import questions
@@ -25,11 +25,25 @@ def data(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             questions.ask(
                 request, "Offer the files", *scoring_effects.of_offering(viewer.competition, offered)
             )
-            for file in offered.values():
-                data_files.add(viewer.competition, file.name, file, by=viewer.user)
-            messages.success(request, "The files are on offer.")
+            data_files.add_all(viewer.competition, offered, by=viewer.user)
+            added = viewer.competition.data_files.filter(name__in=map(data_files.plain_name, offered))
+            if held := [status.file.name for status in offers.statuses(added) if status.reasons]:
+                messages.warning(request, f"Held back from students: {', '.join(held)}. See why below.")
+            else:
+                messages.success(request, "The files are on offer.")
             return go(viewer, "data")
-    return page(request, viewer, "organizer/data.html", form=form)
+    statuses = offers.statuses(viewer.competition.data_files.all())
+    return page(request, viewer, "organizer/data.html", form=form, statuses=statuses)
+
+
+@competition_view(Action.ORGANIZE, WRITE)
+def let_through(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    with reporting(request, "The file is on offer."):
+        found = one(viewer.competition.data_files.all(), pk)
+        reasons = offers.Status(found, offers.holdouts_at_stake(viewer.competition)).reasons
+        questions.ask(request, "Offer it anyway", *scoring_effects.of_letting_through(found, reasons))
+        data_files.let_through(found, reasons, by=viewer.user)
+    return go(viewer, "data")
 
 
 @competition_view(Action.ORGANIZE, WRITE)

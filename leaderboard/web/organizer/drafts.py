@@ -122,5 +122,4 @@ def create(
 
 
 def offer_files(user: User, form: NewSettingsForm) -> None:
-    for file in form.cleaned_data["offered"]:
-        data_files.add(form.instance, file.name, file, by=user)
+    data_files.add_all(form.instance, {file.name: file for file in form.cleaned_data["offered"]}, by=user)

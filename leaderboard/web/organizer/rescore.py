@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.grading import effects
 from leaderboard.domain.scoring import unsealing
-from leaderboard.domain.setup import rescoring, staging
+from leaderboard.domain.setup import cautions, rescoring, staging
 from leaderboard.web.transfers import contents
 from leaderboard.web.views import FORM, competition_view, go, page, posted, refusals_in, signed_in
 from mechanisms import Grid
@@ -78,6 +78,8 @@ def confirm(request: HttpRequest, viewer: Viewer, staged_id: int) -> HttpRespons
             )
             staging.discard(user, _purpose(viewer))
             messages.success(request, "The corrected solution is in force, and the notice is posted.")
+            for caution in cautions.about_held_files(competition):
+                messages.warning(request, caution)
             return go(viewer, "rescore")
     preview, may_look = (
         rescoring.preview(competition, prepared),

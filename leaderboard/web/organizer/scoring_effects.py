@@ -51,8 +51,15 @@ def of_offering(competition: Competition, names: Collection[str]) -> Iterator[st
         yield f"This replaces the {old.name} that is on offer ({filesizeformat(old.size)})."
     if not competition.is_draft:
         yield f"{_students(competition)} will be offered {', '.join(sorted(names))}."
+        yield "A file that seems to hold the answers is held back."
         if replaced:
             yield "Those who have the old file are not told. An announcement would do that."
+
+
+def of_letting_through(data_file: DataFile, reasons: list[str]) -> Iterator[str]:
+    for reason in reasons:
+        yield f"{data_file.name} {reason}."
+    yield f"{_students(data_file.competition)} will be able to download it. Your decision goes on record."
 
 
 def of_withdrawing(data_file: DataFile) -> str:

@@ -53,6 +53,7 @@ manage: list[URLPattern | URLResolver] = [
     path("grants/<int:pk>/revoke/", entrants.revoke_grant, name="revoke_grant"),
     path("merges/<int:pk>/", entrants.decide_merge, name="decide_merge"),
     path("data/", data.data, name="data"),
+    path("data/<int:pk>/offer/", data.let_through, name="let_data_through"),
     path("data/<int:pk>/remove/", data.remove, name="remove_data"),
     path("images/", images.manage, name="images"),
     path("images/<int:pk>/remove/", images.remove, name="remove_image"),

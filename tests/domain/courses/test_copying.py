@@ -1,4 +1,3 @@
-import io
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
@@ -83,7 +82,7 @@ def test_a_copy_has_the_work_and_the_time_of_day_and_no_students(
 
 def test_a_copy_is_not_taken_for_a_second_split(term, organizer):
     original = term.add("first").competition
-    data_files.add_generated(original, "train.csv", io.BytesIO(b"x,target\n5,1\n"), "a digest", by=None)
+    data_files.add(original, "train.csv", b"x,target\n5,1\n", split_from="a digest", by=None)
     before = cautions.about(original)
     made = copying.copy(term.course, "Next term", starts=date(2030, 9, 2), with_staff=False, by=organizer)
     assert cautions.about(original) == cautions.about(made.competitions.get()) == before

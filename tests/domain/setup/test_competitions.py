@@ -1,20 +1,17 @@
 """Creating a competition: its split, its step, what is refused and what is warned of."""
 
-import gzip
-import io
-import zipfile
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 from leaderboard.domain.scoring import public_facts, vault
-from leaderboard.domain.setup import cautions, competitions, data_files, holdouts
+from leaderboard.domain.setup import cautions, competitions, holdouts
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.models import Competition
 from mechanisms.metrics import Choice
 from tests.support.course import OPENING, Course, refused
-from tests.support.sheets import LABELS, predictions, solution, table
+from tests.support.sheets import LABELS, solution, table
 
 NO_USAGE = table("id,target", enumerate(LABELS, 1))
 
@@ -106,34 +103,3 @@ def test_labels_that_a_reveal_has_used_up_are_warned_of(course):
     assert cautions.about(again.competition) == []
     course.set(revealed_at=timezone.now())
     assert "has been revealed" in cautions.about(again.competition)[0]
-
-
-def zipped(**members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in members.items():
-            archive.writestr(f"{name}.csv", data)
-    return buffer.getvalue()
-
-
-TRAIN = table("id,x,target", ((n + 1, n, int(n % 7 < 3)) for n in range(2000)))  # its ids restart at 1
-LEAKY = table("x,ID,outcome", ((n, n + 1, ["False", "True"][label]) for n, label in enumerate(LABELS)))
-
-
-@pytest.mark.parametrize(
-    ("data", "found"),
-    [
-        (solution(), "the column “target”"),
-        (gzip.compress(LEAKY), "the column “outcome”"),
-        (zipped(train=TRAIN, test=LEAKY), "the column “outcome” of test.csv"),
-        (table("x,y", ((0.5, float(label)) for label in LABELS)), "the column “y”"),
-        (TRAIN, ""),
-        (predictions(200), ""),
-        (table("id,target", ((n + 1, 0) for n in range(2000))), ""),
-        (b"%PDF-1.7 \x00\x01", ""),
-    ],
-    ids=["solution", "renamed", "archive", "no ids", "train", "a model", "constant", "not a table"],
-)
-def test_a_download_that_holds_the_labels_is_noticed(course, data, found):
-    assert data_files.add(course.competition, "offered", data, by=None).labels_found_in == found
-    assert len(cautions.about(course.competition)) == bool(found)

@@ -117,9 +117,9 @@ def test_downloading_the_solution_is_recorded(course, browser):
     assert "Downloaded the solution" in text(browser.get(course.url("manage/record/")))
 
 
-def test_offering_the_solution_for_download_draws_a_warning(course, browser):
+def test_offering_the_solution_for_download_holds_it_back(course, browser):
     page = browser.post(course.url("manage/data/"), {"offered": file(solution(), "test.csv")}, follow=True)
-    assert "seems to hold the holdout’s labels" in text(page)
+    assert "seems to hold the answers" in text(page)
     browser.post(course.url(f"manage/data/{course.competition.data_files.get().pk}/remove/"))
     assert not course.competition.data_files.exists()
 

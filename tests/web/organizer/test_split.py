@@ -1,7 +1,6 @@
 """From a labelled data set to a draft, and the files that then go to students."""
 
 import gzip
-import io
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 from django.core.files.storage import storages
 
 from leaderboard.domain.scoring import public_facts, uploads, vault
-from leaderboard.domain.setup import cautions, data_files, downloads
+from leaderboard.domain.setup import cautions, data_files, downloads, offers
 from leaderboard.domain.setup.datasets import jobs
 from leaderboard.domain.workflows import recovery
 from leaderboard.models import Competition
@@ -80,6 +79,12 @@ def test_a_data_set_and_a_title_are_enough(browser):
         competition = create(browser, gzip.compress(TREES))
     assert (competition.metric, competition.is_draft) == ("accuracy", True)
     assert public_facts.layout(public_facts.holdout(competition)).columns == ("id", "species")
+    (held,) = (each for each in offers.statuses(competition.data_files.all()) if not each.is_offered)
+    assert (held.file.name, held.reasons) == (
+        "test.csv",
+        ["seems to hold the answers, in the column “evergreen”"],
+    )
+    data_files.let_through(held.file, held.reasons, by=None)
     test = offered(competition, "test.csv")
     assert (test.columns, test.rows) == (("id", "height", "evergreen"), 150)
     assert offered(competition, "train.csv").columns == (*test.columns, "species")
@@ -183,15 +188,14 @@ class TestPages:
         [TREES, table("a,b,species", ((n % 3, n % 4, n % 3 > 0) for n in range(300)))],
         ids=["unique", "alike"],
     )
-    def test_offering_the_data_set_itself_draws_a_warning(self, browser, data):
+    def test_the_data_set_itself_is_held_back(self, browser, data):
         competition = create(browser, data, test_percent=20)
-        assert data_files.add(competition, "all.csv", data, by=None).labels_found_in == "the column “species”"
-        data_files.check_again(competition)
-        assert [each.name for each in competition.data_files.exclude(labels_found_in="")] == ["all.csv"]
+        data_files.add(competition, "all.csv", data, by=None)
+        caution, *_ = cautions.about_held_files(competition)
+        assert "all.csv: it seems to hold the answers, in the column “species”" in caution
 
     def test_a_test_file_for_other_ids_draws_a_warning(self, browser):
         competition = create(browser)
-        data_files.check_again(competition)
         assert "not the solution's" not in " ".join(cautions.about(competition))
         other = table("id,species", ((1000 + n, ["oak", "fir"][n % 2]) for n in range(100)))
         replacing = form(browser, "/competitions/trees/manage/scoring/", "Replace the solution")
@@ -313,7 +317,7 @@ def test_a_wrong_date_loses_neither_baseline_nor_files(browser):
 def test_a_replaced_or_withdrawn_file_is_deleted(course, django_capture_on_commit_callbacks):
     with django_capture_on_commit_callbacks(execute=True):
         first = data_files.add(course.competition, "notes.txt", b"one", by=None)
-        second = data_files.add_generated(course.competition, "notes.txt", io.BytesIO(b"two"), "", by=None)
+        second = data_files.add(course.competition, "notes.txt", b"two", by=None)
     assert (storages["default"].exists(first.key), files.get(second.key)) == (False, b"two")
     with django_capture_on_commit_callbacks(execute=True):
         data_files.remove(second, by=None)

@@ -128,9 +128,9 @@ def hand_over(user: User, split_id: int, competition: Competition) -> None:
     """Offer the train and test files in the competition that was made from this split's solution."""
     split = _splits(user).get(pk=split_id)
     source = msgspec.convert(split.outcome, Outcome).source_digest
-    for name, key in (parts.TRAIN_FILE, split.train_key), (parts.TEST_FILE, split.test_key):
-        with vault.store.open(key) as file:
-            data_files.add_generated(competition, name, file, source, by=user)
+    with vault.store.open(split.train_key) as train, vault.store.open(split.test_key) as test:
+        given = {parts.TRAIN_FILE: train, parts.TEST_FILE: test}
+        data_files.add_all(competition, given, split_from=source, by=user)
     discard(user)
 
 

@@ -1,0 +1,69 @@
+"""Which data files students may fetch: those that were searched for the answers, and are clean or were let through.
+
+A file is searched for the answers of its own competition, and of every other in the course until its reveal.
+Nothing marks a file when a solution changes: it then lacks a finding for that holdout, and so is not on offer.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import F, QuerySet
+
+from leaderboard.models import Competition, DataFile, Holdout
+
+
+@dataclass(frozen=True)
+class Status:
+    file: DataFile
+    holdouts: list[Holdout]  # that it must not give away
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why it is held back."""
+        found = dict.fromkeys(self.file.findings.get(str(each.pk)) for each in self.holdouts)
+        return [reason for reason in found if reason and reason not in self.file.let_through]
+
+    @property
+    def unsearched(self) -> list[Holdout]:
+        return [each for each in self.holdouts if self.file.findings.get(str(each.pk)) is None]
+
+    @property
+    def is_offered(self) -> bool:
+        """Another competition's new draft is searched for without taking a running class's files away meanwhile."""
+        is_awaited = any(
+            str(each.pk) not in self.file.findings
+            for each in self.holdouts
+            if each.competition_id == self.file.competition_id or not each.competition.is_draft
+        )
+        return not (is_awaited or self.reasons)
+
+
+def statuses(files: QuerySet[DataFile]) -> list[Status]:
+    found = list(files.annotate(course_id=F("competition__course")))
+    by_course = defaultdict(list)
+    for holdout in _current({file.course_id for file in found}):
+        by_course[holdout.competition.course_id].append(holdout)
+    return [Status(file, _at_stake(by_course[file.course_id], file.competition_id)) for file in found]
+
+
+def on_offer(competition: Competition) -> list[DataFile]:
+    return [status.file for status in statuses(competition.data_files.all()) if status.is_offered]
+
+
+def in_course(competition: Competition) -> QuerySet[DataFile]:
+    return DataFile.objects.filter(competition__course=competition.course_id).select_related("competition")
+
+
+def holdouts_at_stake(competition: Competition) -> list[Holdout]:
+    return _at_stake(list(_current({competition.course_id})), competition.pk)
+
+
+def _current(course_ids: set[int]) -> QuerySet[Holdout]:
+    holdouts = Holdout.objects.filter(is_current=True, competition__course__in=course_ids)
+    return holdouts.select_related("competition").defer("competition__description").order_by("pk")
+
+
+def _at_stake(holdouts: list[Holdout], competition_id: int) -> list[Holdout]:
+    return [
+        each for each in holdouts if each.competition_id == competition_id or not each.competition.revealed_at
+    ]
