@@ -154,7 +154,7 @@ def _id_column(frame: Frame, free: list[int], kind: Kind, *, has_target: bool) -
         return plain
     if later := [place for place in named if place != first and _is_distinct(frame[place])]:
         if not _is_distinct(frame[first]):
-            is_sure = has_target or (later[0] == plain and kind.has_classes)
+            is_sure = has_target or (later[0] == plain and kind.has_classes and _mostly_repeat(frame[first]))
             return later[0] if is_sure and not (first in named and kind is Kind.TEXT) else None
         if first not in named:
             return None
@@ -173,7 +173,7 @@ def _may_be_ids(frame: Frame, place: int) -> bool:
 def _outranks(frame: Frame, first: int, rival: int, kind: Kind) -> bool:
     """Whether something besides the order of two columns says that the first holds the ids."""
     name, cells = frame.names[first], frame[first]
-    if is_id_name(name) and (kind is not Kind.TEXT or 2 * len(cells.unique()) > len(cells)):
+    if is_id_name(name) and not (kind is Kind.TEXT and _mostly_repeat(cells)):
         return True
     if _are_serial(cells) and not _are_serial(frame[rival]):
         return True
@@ -187,6 +187,10 @@ def _outranks(frame: Frame, first: int, rival: int, kind: Kind) -> bool:
 
 def _is_distinct(cells: Texts) -> bool:
     return all(len(part.unique()) == len(part) for part in (cells[:_TOP_ROWS], cells))
+
+
+def _mostly_repeat(cells: Texts) -> bool:
+    return 2 * len(cells.unique()) <= len(cells)
 
 
 def _are_serial(cells: Texts) -> bool:

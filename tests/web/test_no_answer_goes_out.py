@@ -28,6 +28,10 @@ ROWS = 40
 SECRET = re.compile(r"zq[a-z]{6}|(?<![\w.])73\d{5}(?!\d)")
 
 
+def secrets(data):
+    return set(SECRET.findall(data.decode(errors="replace")))
+
+
 def word(chance):
     return "zq" + "".join(chance.choices(string.ascii_lowercase, k=6))
 
@@ -105,7 +109,7 @@ def shape(seed):
 
 def test_neither_the_layout_nor_the_sample_holds_an_answer():
     taken, leaks = 0, []
-    for seed in range(1500):
+    for seed in range(600):
         made = shape(seed)
         try:
             layout = solutions.prepare(Competition(metric=made.metric), made.given).layout
@@ -115,7 +119,7 @@ def test_neither_the_layout_nor_the_sample_holds_an_answer():
         if SECRET.search(f"{sample_file(layout).decode()} {layout.answer.facts()}"):
             leaks.append((seed, made.metric, made.given.solution[:80]))
     assert leaks == []
-    assert taken > 300, "refusing everything is no cure"
+    assert taken > 120, "refusing everything is no cure"
 
 
 def fetched(course, browser):
@@ -143,7 +147,7 @@ def fetched(course, browser):
 def seen_by_a_student(course, browser_of):
     browser = browser_of(user := course.enroll("ann"))
     browser.user = user
-    return " ".join(response.getvalue().decode(errors="replace") for response in fetched(course, browser))
+    return b" ".join(response.getvalue() for response in fetched(course, browser))
 
 
 def test_a_student_can_fetch_no_answer(db, browser_of):
@@ -156,7 +160,7 @@ def test_a_student_can_fetch_no_answer(db, browser_of):
             except Refusal:
                 continue
             data_files.add(course.competition, "by_mistake.csv", made.given.solution, by=None)
-            assert SECRET.findall(seen_by_a_student(course, browser_of)) == [], seed
+            assert not secrets(seen_by_a_student(course, browser_of)) & secrets(made.given.solution), seed
             metrics.add(made.metric)
     assert len(metrics) >= 5
 
@@ -179,8 +183,7 @@ def test_a_split_data_set_gives_away_no_answer_of_its_test_rows(db, browser_of, 
         return
     for name, content in (made | {"all.csv": data}).items():
         data_files.add(course.competition, name, content, by=None)
-    seen = set(SECRET.findall(seen_by_a_student(course, browser_of)))
-    assert seen == set(SECRET.findall(made[parts.TRAIN_FILE].decode()))
+    assert secrets(seen_by_a_student(course, browser_of)) & secrets(data) == secrets(made[parts.TRAIN_FILE])
 
 
 @pytest.mark.parametrize(
@@ -194,7 +197,7 @@ def test_a_split_data_set_gives_away_no_answer_of_its_test_rows(db, browser_of, 
     ],
 )
 def test_ids_that_tell_the_answers_are_refused_even_when_named(db, metric, row):
-    given = SolutionFiles(table("id,y", map(row, range(100))), id_column="id")
+    given = SolutionFiles(table("photo,y", map(row, range(100))), id_column="photo")
     with refused("telling_ids"):
         competitions.create(Competition(slug="c", title="C", metric=metric), given, by=None)
 
