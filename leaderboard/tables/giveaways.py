@@ -50,17 +50,19 @@ def how_ids_tell(ids: Texts, target: Texts, units: np.ndarray) -> str:
 
 def names_its_answer(cells: Texts, target: Texts) -> bool:
     """Whether a cell has the words of its own row's answer, as `cat_17.jpg` has, and not those of other rows."""
-    texts, answers = (
-        [f" {' '.join(_WORD.findall(text)).casefold()} " for text in side[:_TEXTS_SEARCHED].to_pylist()]
-        for side in (cells, target)
-    )
-    own = sum(answer in text for text, answer in zip(texts, answers, strict=True))
+    texts, answers = (list(map(_words, side[:_TEXTS_SEARCHED].to_pylist())) for side in (cells, target))
+    own = sum(answer <= text for text, answer in zip(texts, answers, strict=True))
     others = [
-        other in text
+        other <= text
         for text, answer, other in zip(texts, answers, answers[1:], strict=False)
-        if other not in answer
+        if not other <= answer
     ]
     return own >= 0.9 * len(texts) and len(others) >= _LEAST_EVIDENCE and sum(others) < 0.2 * len(others)
+
+
+def _words(text: str) -> set[str]:
+    text = f"{float(text):.15g}" if re.fullmatch(NUMBER, text) else text
+    return {word.casefold() for word in _WORD.findall(text)}
 
 
 def _numbers(cells: Texts) -> np.ndarray | None:

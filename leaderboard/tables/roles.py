@@ -173,16 +173,17 @@ def _may_be_ids(frame: Frame, place: int) -> bool:
 def _outranks(frame: Frame, first: int, rival: int, kind: Kind) -> bool:
     """Whether something besides the order of two columns says that the first holds the ids."""
     name, cells = frame.names[first], frame[first]
-    if is_id_name(name) and not (kind is Kind.TEXT and _mostly_repeat(cells)):
-        return True
-    if _are_serial(cells) and not _are_serial(frame[rival]):
-        return True
+    is_serial = _are_serial(cells)
+    if is_serial != _are_serial(frame[rival]):
+        return is_serial
+    if is_id_name(name) and not is_id_name(frame.names[rival]):
+        return not (kind is Kind.TEXT and _mostly_repeat(cells))
     top = tuple(cells[:_TOP_ROWS].to_pylist())
     if kind is Kind.NUMBERS and not any(map(looks_numeric, top)):
         return True
     # Under a metric of text, ids repeat too. And a line of words may be a row, whose answer would name a column.
     is_header_sure = kind.has_classes or kind is Kind.NUMBERS or not name or stands_out(name, top)
-    return kind is not Kind.TEXT and is_header_sure and not _is_distinct(frame[rival])
+    return kind is not Kind.TEXT and is_header_sure and _mostly_repeat(frame[rival])
 
 
 def _is_distinct(cells: Texts) -> bool:
@@ -190,14 +191,14 @@ def _is_distinct(cells: Texts) -> bool:
 
 
 def _mostly_repeat(cells: Texts) -> bool:
-    return 2 * len(cells.unique()) <= len(cells)
+    return len(cells.unique()) <= min(len(cells) // 2 + 1, len(cells) - 1)
 
 
 def _are_serial(cells: Texts) -> bool:
     """The names of files, or numbers with few gaps, as in q1, q2, q4."""
     found = cells.unique()
     pattern = _shared_pattern(found[:_TOP_ROWS].to_pylist())
-    if not pattern or 4 * len(found) < len(cells):
+    if not pattern or _mostly_repeat(cells):
         return False
     if "#" not in pattern:
         return True

@@ -16,7 +16,7 @@ from leaderboard.domain.setup.datasets import parts
 from leaderboard.domain.setup.datasets.plan import Plan
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.models import Competition
-from leaderboard.tables import outline, sample_file
+from leaderboard.tables import is_id_name, outline, sample_file
 from tests.support.course import Course, refused
 from tests.support.forms import form
 from tests.support.pages import file, text
@@ -83,7 +83,7 @@ def shape(seed):
     owners = [row - (row % 8 == 1) for row in range(ROWS)] if chance.random() < 0.3 else range(ROWS)
     answers = [answer(chance) for _ in range(ROWS)]
     columns = [(key, [make_id(row, answers[row]) for row in owners]), (target, answers)]
-    if chance.random() < 0.3:
+    if chance.random() < 0.3 and not is_id_name(target):  # a first column that is called the id is one
         columns.reverse()
     usages = [["Public", "Private", "Practice"][row % 3] for row in owners]
     told = {}
@@ -191,7 +191,7 @@ def test_a_split_data_set_gives_away_no_answer_of_its_test_rows(db, browser_of, 
     [
         ("accuracy", lambda n: (f"{['cat', 'dog'][n % 2]}{n * 37 % 100}.jpg", ["cat", "dog"][n % 2])),
         ("accuracy", lambda n: (n, n // 34)),
-        ("roc_auc", lambda n: (f"img{n}.png", int(n > 60))),
+        ("auc", lambda n: (f"img{n}.png", int(n > 60))),
         ("rmse", lambda n: (n, n**2 / 8)),
         ("exact_match", lambda n: (f"w{n * 37 % 100}", f"w{n * 37 % 100}")),
     ],

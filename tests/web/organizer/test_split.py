@@ -60,7 +60,7 @@ def create(browser, data=TREES, **changes):
 
 
 def offered(competition, name):
-    with downloads.content(competition, name).open_from(0) as stream:
+    with files.open(downloads.content(competition, name).key) as stream:
         return read_table(stream.read())
 
 
@@ -246,7 +246,7 @@ class TestPages:
         assert dict(competition.scoring.parameters) == {
             name: choices[name] for name in ("k", "quantile") if name in choices
         }
-        sample = downloads.content(competition, downloads.SAMPLE_NAME).open_from(0).read()
+        sample = files.get(downloads.content(competition, downloads.SAMPLE_NAME).key)
         assert uploads.check(competition, organizer, sample).practice.rows > 0
 
 
