@@ -105,7 +105,7 @@ class _Walk:
         if layers < 0 or _CLOSED.match(start):
             raise Unsearchable
         if unpack:
-            yield from self.within(unpack(stream), name, layers - 1)  # type: ignore[operator]
+            yield from self.within(unpack(stream), name, layers - 1)
         elif start[257:262] == b"ustar":
             with tarfile.open(fileobj=stream, mode="r|") as tar:
                 files = ((each.name, tar.extractfile(each)) for each in tar if each.isfile())

@@ -103,9 +103,8 @@ def _guess(frame: Frame, ids: list[int], targets: list[int], kind: Kind, *, asid
     kept = [place for place in range(len(frame.names)) if place not in hidden]
     body = replace(frame.body, columns=[frame[place] for place in kept])
     view = replace(frame, names=tuple(frame.names[place] for place in kept), body=body)
-    found = guess_roles(
-        view, *(kept.index(given[0]) if given else None for given in (ids, targets)), kind=kind
-    )
+    first_id, first_target = (kept.index(given[0]) if given else None for given in (ids, targets))
+    found = guess_roles(view, first_id, first_target, kind)
     key, target, usage = (
         None if place is None else kept[place] for place in (found.id, found.target, found.usage)
     )

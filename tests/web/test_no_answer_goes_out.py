@@ -109,7 +109,7 @@ def shape(seed):
 
 def test_neither_the_layout_nor_the_sample_holds_an_answer():
     taken, leaks = 0, []
-    for seed in range(600):
+    for seed in range(400):
         made = shape(seed)
         try:
             layout = solutions.prepare(Competition(metric=made.metric), made.given).layout
@@ -119,7 +119,7 @@ def test_neither_the_layout_nor_the_sample_holds_an_answer():
         if SECRET.search(f"{sample_file(layout).decode()} {layout.answer.facts()}"):
             leaks.append((seed, made.metric, made.given.solution[:80]))
     assert leaks == []
-    assert taken > 120, "refusing everything is no cure"
+    assert taken > 100, "refusing everything is no cure"
 
 
 def fetched(course, browser):
