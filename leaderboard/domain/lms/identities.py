@@ -9,7 +9,6 @@ from django.utils.crypto import salted_hmac
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, mail
 from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.lms import launches
 from leaderboard.domain.lms.messages import Person
 from leaderboard.models import LmsIdentity, LmsMember, LmsPlatform, StaffRole, User
 
@@ -82,11 +81,13 @@ def memberships(account: User) -> QuerySet[LmsMember]:
     return LmsMember.objects.filter(theirs)
 
 
+def subjects(account: User) -> set[tuple[str, str]]:
+    """Each issuer that knows this person, with its id for them."""
+    listed = memberships(account).values_list("connection__platform__issuer", "subject")
+    return {*listed, *account.lms_identities.values_list("issuer", "subject")}
+
+
 def forget(account: User) -> None:
     """For an account that is being erased. Grades that an LMS already has stay there."""
-    theirs = {*memberships(account).values_list("connection__platform__issuer", "subject")}
-    theirs |= {*account.lms_identities.values_list("issuer", "subject")}
-    for issuer, subject in theirs:
-        launches.forget(issuer, subject)
     memberships(account).delete()
     account.lms_identities.all().delete()

@@ -10,7 +10,7 @@ from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, pools
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.linking import cases, retention
-from leaderboard.domain.lms import identities
+from leaderboard.domain.lms import identities, launches
 from leaderboard.domain.scoring import standings
 from leaderboard.domain.workflows import blotting
 from leaderboard.models import (
@@ -54,6 +54,8 @@ def erase(user: User) -> None:
     retention.keep_only_what_is_spent(user)
 
     Declaration.objects.filter(address=user.email).delete()
+    for issuer, subject in identities.subjects(user):
+        launches.forget(issuer, subject)
     identities.forget(user)
     Reply.objects.filter(notice__user=user).delete()
     Trace.objects.filter(submission__sender=user).delete()
