@@ -15,7 +15,7 @@ from leaderboard.domain.core import permissions
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.courses import creation
 from leaderboard.domain.scoring import public_facts
-from leaderboard.domain.setup import competitions, data_files, precedent
+from leaderboard.domain.setup import competitions, data_files, images, precedent
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.models import Competition, Course, User
 from leaderboard.web.forms import FilesField, MomentField
@@ -122,4 +122,6 @@ def create(
 
 
 def offer_files(user: User, form: NewSettingsForm) -> None:
+    if form.previous:
+        images.copy_all(form.previous, form.instance)
     data_files.add_all(form.instance, {file.name: file for file in form.cleaned_data["offered"]}, by=user)

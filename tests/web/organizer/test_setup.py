@@ -1,12 +1,15 @@
 """From a file to an open competition, and the pages that change it afterwards."""
 
+import io
 import re
 from datetime import UTC, datetime
 
 import pytest
 from django.urls import reverse
+from PIL import Image
 
 from leaderboard.domain.scoring import public_facts
+from leaderboard.domain.setup import images
 from leaderboard.models import Competition
 from leaderboard.tables import read_solution
 from tests.support.pages import file, text
@@ -78,7 +81,14 @@ def test_a_clone_has_the_settings_and_a_new_solution_but_no_people_or_dates(cour
         deadline="2021-01-01T00:00Z",
         revealed_at="2021-01-02T00:00Z",
     )
+    Image.new("RGB", (4, 3)).save(picture := io.BytesIO(), "PNG")
+    images.add(course.competition, "map.png", picture.getvalue(), by=None)
     dashboard = create(browser, solution(), "solution", "?like=course")
+    course.competition.images.all().delete()
+    assert Image.open(io.BytesIO(browser.get("/competitions/course-2/images/map.png").getvalue())).size == (
+        4,
+        3,
+    )
     clone = Competition.objects.get(slug="course-2")
     assert (clone.limit, clone.max_team_size, clone.metric, clone.description) == (7, 3, "f1", "Task")
     assert (course.competition.rule, clone.rule) == ("default", "tapered")
