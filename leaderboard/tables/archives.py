@@ -13,7 +13,10 @@ import pyarrow as pa
 from .limits import MAX_ARCHIVE_FILES, MAX_UNPACKED_BYTES
 from .problems import BadFile, listing, refusal, too_large, too_many
 
-_PIECE = 2**20
+Announce = Callable[[int, bytes], None]  # is told the size and the start of what is about to be unpacked
+
+_PIECE = 2**18
+_START = 1_000
 _MARKUP = 4  # a workbook's parts may be this many times as large as its table
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".gz"}
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -29,12 +32,12 @@ DAMAGE = (
 )
 
 
-def gunzip(data: bytes, most: int) -> bytes:
+def gunzip(data: bytes, most: int, announce: Announce) -> bytes:
     with _damage_refused("gzip"):
-        return _read(lambda: pa.CompressedInputStream(pa.BufferReader(data), "gzip"), most)
+        return _read(lambda: pa.CompressedInputStream(pa.BufferReader(data), "gzip"), most, announce)
 
 
-def unzip(data: bytes, most: int) -> tuple[str, bytes] | None:
+def unzip(data: bytes, most: int, announce: Announce) -> tuple[str, bytes] | None:
     """The name and bytes of a zip file's one table; None if the file is a workbook of allowed size."""
     if data.count(b"PK\x01\x02") > MAX_ARCHIVE_FILES:
         raise too_many(MAX_ARCHIVE_FILES, "files in it")
@@ -43,7 +46,7 @@ def unzip(data: bytes, most: int) -> tuple[str, bytes] | None:
         if WORKBOOK_PARTS.isdisjoint(info.filename for info in files):
             table = _the_table(files)
             _check_members([table], most)
-            return table.filename, _read(lambda: archive.open(table), most)
+            return table.filename, _read(lambda: archive.open(table), most, announce)
         most = min(MAX_UNPACKED_BYTES, _MARKUP * most)
         _check_members(files, most)
         for info in files:
@@ -89,9 +92,11 @@ def _check_members(files: list[zipfile.ZipInfo], most: int) -> None:
         raise _too_large(most)
 
 
-def _read(opened: Callable[[], IO[bytes]], most: int) -> bytes:
+def _read(opened: Callable[[], IO[bytes]], most: int, announce: Announce) -> bytes:
     """Measures first, so that a bomb is refused before it takes any memory."""
     size = _size(opened(), most)
+    with opened() as stream:
+        announce(size, stream.read(_START))
     with opened() as stream:
         return stream.read(size)
 

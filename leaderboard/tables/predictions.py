@@ -1,10 +1,7 @@
 """Reads a submission. All that happens here depends on the file and the layout alone."""
 
-import threading
 from dataclasses import dataclass
 from functools import partial
-
-import pyarrow as pa
 
 from mechanisms.metrics import Kind
 from mechanisms.metrics.base import Answers
@@ -23,10 +20,7 @@ from .sizes import most_bytes
 from .source import grid_of, is_packed, unpacked
 from .spelling import name_key
 from .targets import Sheet
-
-# Reading takes several times a text's size in memory, and up to twenty for short words. So the large take turns.
-_LARGE_BYTES = 2 * 2**20
-_TURN = threading.Lock()
+from .turns import Turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,20 +39,18 @@ class Predictions:
 
 def read_predictions(data: bytes, layout: Layout, most: int = MAX_BYTES) -> Predictions:
     """Raises BadFile, with every kind of problem, unless the file has one reading and a row for each id."""
-    try:
-        text, form = unpacked(bytes(data), layout.rows, most)
-    except TooLarge:
-        if most == MAX_BYTES:
-            raise
-        raise _some_other_file(data, layout, most) from None
-    decoder = partial(text_with_own_names, layout)
-    if len(text) <= _LARGE_BYTES or not (layout.kind.is_open or is_packed(data)):
-        return _read(grid_of(text, form, decoder), layout)
-    with _TURN:
+    with Turn() as turn:
         try:
-            return _read(grid_of(text, form, decoder), layout)
-        finally:
-            pa.default_memory_pool().release_unused()  # or each thread keeps the room that it took
+            text, form = unpacked(bytes(data), layout.rows, most, announce=turn.take_for)
+        except TooLarge:
+            if most == MAX_BYTES:
+                raise
+            raise _some_other_file(data, layout, most) from None
+        if layout.kind.is_open or is_packed(data):
+            turn.take_for(len(text), text)
+        grid = grid_of(text, form, partial(text_with_own_names, layout))
+        del text  # the grid has a copy
+        return _read(grid, layout)
 
 
 def _read(grid: Grid, layout: Layout) -> Predictions:

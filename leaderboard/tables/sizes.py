@@ -7,6 +7,7 @@ _ID_BYTES = 100
 _OTHER_BYTES = 1000  # in a row, for columns that are ignored
 _USUAL_ANSWER_BYTES = 200  # of a list, a text or a mask
 _PACKED_TO = 10  # real tables shrink three to five times
+_ALWAYS_UNPACKED = 4 * 2**20
 ALWAYS_READ = 16 * 2**20
 
 
@@ -25,4 +26,4 @@ def most_read(layout: Layout, data: bytes) -> int:
     usual = ordinary_bytes(layout)
     if layout.kind.is_open:
         usual = layout.rows * (_ID_BYTES * len(layout.id_columns) + _USUAL_ANSWER_BYTES)
-    return min(most_bytes(layout), max(ALWAYS_READ, usual, _PACKED_TO * len(data)))
+    return min(most_bytes(layout), max(_ALWAYS_UNPACKED, usual, _PACKED_TO * len(data)))

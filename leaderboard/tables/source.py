@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from . import arrays, delimited
-from .archives import gunzip, unzip
+from .archives import Announce, gunzip, unzip
 from .binary import as_csv, read_converted
 from .encoding import Decoder, decode
 from .foreign import refuse_foreign
@@ -45,15 +45,19 @@ def _is_parquet(start: bytes) -> bool:
 
 
 def unpacked(
-    data: bytes, least_rows: int = 2, most: int = MAX_BYTES, layers: int = _MOST_LAYERS
+    data: bytes,
+    least_rows: int = 2,
+    most: int = MAX_BYTES,
+    layers: int = _MOST_LAYERS,
+    announce: Announce = lambda *_: None,
 ) -> tuple[bytes, Form]:
     """The delimited text that a file is or holds. A workbook or a Parquet file becomes CSV."""
     if len(data) > most:
         raise too_large(most, "bytes")
     if data.startswith(_GZIP):
-        data, wrapping = gunzip(data, most), "gzipped"
+        data, wrapping = gunzip(data, most, announce), "gzipped"
     elif data.startswith(_ZIP):
-        if (table := unzip(data, most)) is None:
+        if (table := unzip(data, most, announce)) is None:
             return as_csv(data, "spreadsheet", least_rows, most)
         data, wrapping = table[1], f"zipped as {quote(table[0])}"
     elif is_packed(data):
@@ -63,7 +67,7 @@ def unpacked(
         return data, Form()
     if not layers:
         raise refusal("The file is an archive within archives. Send the table itself.")
-    text, form = unpacked(data, least_rows, most, layers - 1)
+    text, form = unpacked(data, least_rows, most, layers - 1, announce)
     return text, replace(form, wrappings=(*form.wrappings, wrapping))
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .ragged import Ragged
+from .ragged import Ragged, blocks
 
 Keys = NDArray[np.uint64]
 
-_CACHED_TEXTS = 2**14
+_CACHED_ITEMS = 2**15
 _STIR, _FINISH = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
 _FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 
@@ -21,24 +21,38 @@ def fingerprints(items: Any) -> Keys:
     """
     if not isinstance(items, Ragged):
         return _stirred((items.astype(np.int64) + 1).view(np.uint64)) * _FINISH
-    if "fingerprints" not in items.remembered:
-        found = np.empty(len(items), np.uint64)
-        for start in range(0, len(items), _CACHED_TEXTS):
-            rows = slice(start, start + _CACHED_TEXTS)
-            found[rows] = _of_texts(items[rows])
-        items.remembered["fingerprints"] = found
-    return items.remembered["fingerprints"]
+    found = np.empty(len(items), np.uint64)
+    for start in range(0, len(items), _CACHED_ITEMS):
+        rows = slice(start, start + _CACHED_ITEMS)
+        found[rows] = _of_texts(items[rows])
+    return found
+
+
+def item_fingerprints(lists: Ragged) -> Ragged:
+    """The same lists, with a fingerprint in the place of each item."""
+    if "items" not in lists.remembered:
+        sizes = lists.sizes
+        found = Ragged.from_sizes(np.empty(sizes.sum(), np.uint64), sizes)
+        for rows in blocks(sizes, _CACHED_ITEMS):
+            found.content[found.starts[rows.start] : found.ends[rows.stop - 1]] = fingerprints(
+                lists[rows].values()
+            )
+        lists.remembered["items"] = found
+    return lists.remembered["items"]
 
 
 def row_fingerprints(rows: Ragged) -> Keys:
     """Equal rows have equal ones."""
     if rows.is_text:
         return fingerprints(rows)
-    own = Ragged.from_sizes(rows.values(), rows.sizes)
-    places = np.arange(len(own.content)) - own.starts.repeat(own.sizes)
-    sums = np.zeros(len(places) + 1, np.uint64)
-    _stirred(fingerprints(own.content) ^ fingerprints(places)).cumsum(out=sums[1:])
-    return sums[own.ends] - sums[own.starts]
+    found = np.empty(len(rows), np.uint64)
+    for some in blocks(rows.sizes, _CACHED_ITEMS):
+        items = item_fingerprints(rows[some])
+        places = np.arange(len(items.content)) - items.starts.repeat(items.sizes)
+        sums = np.zeros(len(places) + 1, np.uint64)
+        _stirred(items.content ^ fingerprints(places)).cumsum(out=sums[1:])
+        found[some] = sums[items.ends] - sums[items.starts]
+    return found
 
 
 def are_all_equal(rows: Ragged) -> bool:

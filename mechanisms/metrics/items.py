@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .base import Array
-from .fingerprints import Keys, fingerprints
+from .fingerprints import Keys, item_fingerprints
 from .ragged import Indices, Ragged, alike_in_size
 
 _CACHED_ITEMS = 2**15
@@ -22,7 +22,7 @@ class Overlap(NamedTuple):
 
     @classmethod
     def of(cls, truth: Ragged, predicted: Ragged) -> "Overlap":
-        sides = [Ragged(fingerprints(side.content), side.starts, side.ends) for side in (truth, predicted)]
+        sides = item_fingerprints(truth), item_fingerprints(predicted)
         actual, called = np.empty((2, len(truth)), np.intp)
         hit_rows, hit_places = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
         for rows in alike_in_size(truth.sizes + predicted.sizes, _CACHED_ITEMS):
@@ -59,9 +59,8 @@ def _compare(*sides: Keys) -> Overlap:
 
 def commonest(lists: Ragged, most: int, worth: Array | None = None) -> Any:
     """The items that come up most, in that order. `worth` says how much each row counts."""
-    positions = lists.positions()
-    keys = fingerprints(lists.content)[positions]
+    keys = item_fingerprints(lists).content
     items = np.flatnonzero(keys)
     _, first, codes = np.unique(keys[items], return_index=True, return_inverse=True)
     counts = np.bincount(codes, None if worth is None else worth[lists.owners()[items]])
-    return lists.content[positions[items[first[np.argsort(-counts, kind="stable")[:most]]]]]
+    return lists.content[lists.positions()[items[first[np.argsort(-counts, kind="stable")[:most]]]]]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Indices = NDArray[np.intp]
+Indices = NDArray[np.signedinteger[Any]]
 
 _GATHERED = 2**18  # values at a time, since each needs an index of eight bytes
 
@@ -34,7 +34,6 @@ class Ragged:
 
     @classmethod
     def from_offsets(cls, content: Any, offsets: NDArray[Any]) -> "Ragged":
-        offsets = offsets.astype(np.intp, copy=False)
         return cls(content, offsets[:-1], offsets[1:])
 
     @classmethod

@@ -101,7 +101,7 @@ class ExactMatch(_OfText, RowMean):
 def _are_equal(right: Ragged, given: Ragged) -> Array:
     is_bare, found = _are_bare(right, given), np.zeros(len(right))
     rows = np.flatnonzero(is_bare & (right.sizes == given.sizes))
-    found[rows] = fingerprints(right)[rows] == fingerprints(given[rows])
+    found[rows] = fingerprints(right[rows]) == fingerprints(given[rows])
     rows = np.flatnonzero(~is_bare)
     found[rows] = _in_batches(lambda *sides: list(map(str.__eq__, *sides)))(right[rows], given[rows])
     return found

@@ -1,6 +1,7 @@
 """Cells of free text, and those that hold several words, separated by spaces."""
 
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mechanisms.metrics import Ragged
+from mechanisms.metrics.ragged import blocks
 
 from .. import arrays
 from ..arrays import Texts
@@ -15,6 +17,8 @@ from ..header import Frame
 from ..limits import MAX_CELLS
 from ..problems import too_many
 from ..report import Report
+
+_WORDS_AT_ONCE = 2**16
 
 
 @dataclass(frozen=True)
@@ -28,18 +32,24 @@ class Words:
         content = arrays.offsets_and_bytes(cells)[1]
         if len(content) > MAX_CELLS and np.count_nonzero(content <= ord(" ")) > MAX_CELLS:
             raise too_many(MAX_CELLS, noun)
-        split = pc.ascii_split_whitespace(cells)
-        texts, counts = split.flatten(), np.diff(arrays.to_numpy(split.offsets, np.int32))
-        if (empty := arrays.lengths(cells) == 0).any():  # Arrow gives these one empty word
-            texts, counts = arrays.take(texts, np.flatnonzero(arrays.lengths(texts))), counts - empty
+        filled = np.flatnonzero(arrays.lengths(cells))  # Arrow would give the others one empty word
+        split = pc.ascii_split_whitespace(cells if len(filled) == len(cells) else arrays.take(cells, filled))
+        texts, counts = split.flatten(), np.zeros(len(cells), np.int32)
+        counts[filled] = np.diff(arrays.to_numpy(split.offsets, np.int32))
         if problems := frame.body.problem(counts > most, cells, f"more than {most:,} {noun}", cure):
             report.problems += problems
             report.refuse_if_faulty()
         return cls(texts, counts)
 
     def first(self, most: int) -> "Words":
-        places = np.arange(len(self.texts)) - np.repeat(self.counts.cumsum() - self.counts, self.counts)
-        return Words(arrays.take(self.texts, np.flatnonzero(places < most)), np.minimum(self.counts, most))
+        kept = self.ragged().first(most)
+        return Words(arrays.take(self.texts, kept.positions()), kept.sizes)
+
+    def pieces(self) -> Iterator[tuple[slice, slice]]:
+        """Stretches of rows, and of their words. Work on all at once would take many times their memory."""
+        words = self.ragged()
+        for rows in blocks(self.counts, _WORDS_AT_ONCE):
+            yield rows, slice(words.starts[rows.start], words.ends[rows.stop - 1])
 
     def rows_with(self, flagged: np.ndarray) -> np.ndarray:
         rows = np.zeros(len(self.counts), bool)

@@ -63,16 +63,16 @@ class _Lists(Uneven):
         self._check_size(frame, column, words, report)
         items, found = arrays.distinct(words.texts)
         order = arrays.to_numpy(pc.sort_indices(items), np.int64)
-        bits = len(items).bit_length()
-        keys = (np.arange(len(frame), dtype=np.int64) << bits).repeat(words.counts)
-        keys |= order.argsort().astype(np.int32)[found]
-        keys.sort()
-        counts, repeats = words.counts, np.flatnonzero(keys[1:] == keys[:-1])
-        if len(repeats):
-            counts = counts - np.bincount(keys[repeats] >> bits, minlength=len(frame))
-            keys = np.delete(keys, repeats)
-        keys &= (1 << bits) - 1
-        return Words(arrays.take(arrays.take(items, order), keys), counts).ragged()
+        ranks, bits = order.argsort(), len(items).bit_length()
+        codes, counts, done = np.empty_like(found), np.empty_like(words.counts), 0
+        for rows, places in words.pieces():
+            sizes = words.counts[rows]
+            keys = np.sort((np.arange(len(sizes)) << bits).repeat(sizes) | ranks[found[places]])
+            keys = keys[np.diff(keys, prepend=-1) > 0]
+            counts[rows] = np.bincount(keys >> bits, minlength=len(sizes))
+            codes[done : done + len(keys)] = keys & ((1 << bits) - 1)
+            done += len(keys)
+        return Words(arrays.take(arrays.take(items, order), codes[:done]), counts).ragged()
 
     def cells(self, values: Answers) -> list[Texts]:
         return [joined(self.ragged(values))]

@@ -14,6 +14,12 @@ from .base import Instruction, Uneven
 from .cells import Words, joined, without_brackets
 
 _FORM = 'Write pairs of a start and a length, like "1 3 10 5", or leave the cell empty.'
+_FAULTS = (
+    ("a run that starts at 0", "Count the pixels from 1."),
+    ("a run of no pixels", _FORM),
+    (f"a pixel beyond {MAX_PIXEL:,}", _FORM),
+    ("runs that overlap", "Give each pixel once. The second of a pair is a length, not an end."),
+)
 
 
 class Masks(Uneven):
@@ -32,23 +38,11 @@ class Masks(Uneven):
         flag(~unread & (words.counts % 2 == 1), "a start without a length", _FORM)
         if len(report.problems) > known:
             return Ragged.from_sizes(np.empty(0, np.int32), np.zeros(len(frame), int))
-        starts, lengths = arrays.to_numpy(words.texts.cast("int64"), np.int64).reshape(-1, 2).T
-        runs = Words(words.texts, words.counts // 2)
-        flag(runs.rows_with(starts == 0), "a run that starts at 0", "Count the pixels from 1.")
-        flag(runs.rows_with(lengths == 0), "a run of no pixels", _FORM)
-        flag(runs.rows_with(starts + lengths - 1 > MAX_PIXEL), f"a pixel beyond {MAX_PIXEL:,}", _FORM)
-        rows = np.repeat(np.arange(len(frame)), runs.counts)
-        is_later = np.diff(rows, prepend=-1) == 0
-        if (is_later & (starts < np.roll(starts, 1))).any():
-            order = np.lexsort((starts, rows))
-            starts, lengths = starts[order], lengths[order]
-        overlapping = runs.rows_with(is_later & (starts < np.roll(starts + lengths, 1)))
-        flag(
-            overlapping,
-            "runs that overlap",
-            "Give each pixel once. The second of a pair is a length, not an end.",
-        )
-        numbers = np.column_stack([starts, lengths]).astype(np.int32).ravel()
+        numbers, faults = np.empty(len(words.texts), np.int32), np.empty((len(_FAULTS), len(frame)), bool)
+        for rows, places in words.pieces():
+            numbers[places], faults[:, rows] = _in_order(Words(words.texts[places], words.counts[rows] // 2))
+        for flagged, (what, cure) in zip(faults, _FAULTS, strict=True):
+            flag(flagged, what, cure)
         return Ragged.from_sizes(numbers, words.counts)
 
     def sample(self) -> Ragged:
@@ -64,3 +58,16 @@ class Masks(Uneven):
     def summary(self, values: Ragged) -> str:
         pixels = values.values()[1::2].sum(dtype=np.int64) / len(values)
         return f"Masks: {(values.sizes == 0).sum():,} empty, and a mean of {pixels:,.1f} pixels."
+
+
+def _in_order(runs: Words) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The numbers with each mask's runs ascending, and the rows that have each of the `_FAULTS`."""
+    starts, lengths = arrays.to_numpy(runs.texts.cast("int64"), np.int64).reshape(-1, 2).T
+    rows = np.repeat(np.arange(len(runs.counts)), runs.counts)
+    is_later = np.diff(rows, prepend=-1) == 0
+    if (is_later & (starts < np.roll(starts, 1))).any():
+        order = np.lexsort((starts, rows))
+        starts, lengths = starts[order], lengths[order]
+    ends = starts + lengths
+    faults = starts == 0, lengths == 0, ends - 1 > MAX_PIXEL, is_later & (starts < np.roll(ends, 1))
+    return np.column_stack([starts, lengths]).ravel(), [runs.rows_with(each) for each in faults]
