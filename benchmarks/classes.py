@@ -57,8 +57,8 @@ def with_history(slug: str, rows: int, teams: int, submissions: int, **settings:
     with transaction.atomic():
         competition = open_competition(slug, rows, **settings)
         users = m.User.objects.bulk_create(m.User(email=f"{n}@{slug}.example") for n in range(teams))
-        places = m.RosterPlace.objects.bulk_create(
-            m.RosterPlace(course=competition.course, user=user, email=user.email) for user in users
+        places = m.Student.objects.bulk_create(
+            m.Student(course=competition.course, user=user, email=user.email) for user in users
         )
         fill(competition, rows, places, submissions)
         users = users[:: max(1, teams // 40)]
@@ -179,7 +179,7 @@ def grade_in_parts(competition: m.Competition, rows: int, students: list[m.User]
     )
 
 
-def fill(competition: m.Competition, rows: int, places: list[m.RosterPlace], submissions: int) -> None:
+def fill(competition: m.Competition, rows: int, places: list[m.Student], submissions: int) -> None:
     """Seat these people, each alone, with a term's submissions among them."""
     users, teams = [place.user for place in places], len(places)
     rng, task, here = np.random.default_rng(0), Task(rows), {"competition": competition}

@@ -76,8 +76,8 @@ def build() -> Term:
             for n in range(COMPETITIONS)
         ]
         students = m.User.objects.bulk_create(m.User(email=f"{n}@term.example") for n in range(STUDENTS))
-        places = m.RosterPlace.objects.bulk_create(
-            m.RosterPlace(
+        places = m.Student.objects.bulk_create(
+            m.Student(
                 course=course,
                 user=user,
                 email=user.email,
@@ -135,7 +135,7 @@ def roster(term: Term) -> None:
         return staff.post(preview.wsgi_request.path, {"digest": digest}, follow=True)
 
     term.measure("roster import, with its preview", take, 10_000, runs=1)
-    assert {each.memberships.current().count() for each in course.competitions.all()} == {STUDENTS}
+    assert {each.participations.entered().count() for each in course.competitions.all()} == {STUDENTS}
     term.measure("the Teams page", lambda: staff.get("/courses/next/teams/"), runs=3)
     draw = {"size": 4, "anew": "on", "seed": 1}
     term.measure(
@@ -149,7 +149,7 @@ def home(term: Term) -> None:
     from leaderboard.domain.grading import handing_back
 
     m.Course.objects.update(late_days=2 * COMPETITIONS)
-    term.course.places.filter(user=term.students[-1]).update(extra_hours=48)
+    term.course.roster.filter(user=term.students[-1]).update(extra_hours=48)
     m.Seat.objects.filter(user=term.students[-1]).update(extra_hours=48)
     for competition in term.competitions:
         competition.announcements.create(text="The labels of the training set are corrected.")

@@ -5,6 +5,7 @@ import os
 
 import pytest
 from django.core.cache import caches
+from django.db import connection
 from django.test import Client
 
 from leaderboard.domain.accounts import tokens
@@ -19,6 +20,16 @@ compiled.ENABLED = not os.environ.get("TEST_UNCOMPILED")
 def pytest_collection_finish():
     gc.freeze()  # or every full collection walks all that the tests have imported
     gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """No student has the id of an account, so that taking one for the other fails."""
+    with django_db_blocker.unblock(), connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("INSERT INTO sqlite_sequence VALUES ('leaderboard_student', 1000000)")
+        else:
+            cursor.execute("SELECT setval(pg_get_serial_sequence('leaderboard_student', 'id'), 1000000)")
 
 
 @pytest.fixture

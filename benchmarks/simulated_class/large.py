@@ -23,7 +23,6 @@ from leaderboard.models import (
     Desk,
     Entrant,
     Ladder,
-    Membership,
     Signal,
     Submission,
     Trace,

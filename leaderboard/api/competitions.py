@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 from leaderboard.api import serializers
 from leaderboard.api.authentication import caller
 from leaderboard.api.base import ERRORS, CompetitionView, validated
-from leaderboard.domain.core import permissions, pools
+from leaderboard.domain.core import participation, permissions
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.core.quota import quota
 from leaderboard.domain.linking import screening
@@ -51,9 +51,9 @@ class Quota(CompetitionView):
     @extend_schema(responses={200: serializers.QuotaSerializer, **ERRORS})
     def get(self, request: Request, slug: str) -> Response:
         """Your slots in this period. Queued uploads count as used."""
-        entrant = pools.require_entrant(self.competition, caller(request))
+        student, entrant = participation.require(self.competition, caller(request))
         left = quota(self.competition, entrant, timezone.now())
-        warning = screening.hold_warning(self.competition, entrant, caller(request), client_of(request), left)
+        warning = screening.hold_warning(self.competition, entrant, student, client_of(request), left)
         return Response(serializers.QuotaSerializer(left, context={"warning": warning}).data)
 
 

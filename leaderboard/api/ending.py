@@ -19,7 +19,7 @@ from leaderboard.api.serializers import (
     UploadSerializer,
     receipt,
 )
-from leaderboard.domain.core import pools
+from leaderboard.domain.core import participation
 from leaderboard.domain.core.errors import not_found
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.ending import finals, reports, revealed
@@ -109,10 +109,8 @@ class Finals(CompetitionView):
     def get(self, request: Request, slug: str) -> Response:
         """The submissions that will be graded. The best private score among them counts."""
         finals.require_private_rows(self.competition)
-        entrant = pools.require_entrant(self.competition, caller(request))
-        return Response(
-            SelectionSerializer(finals.selection(self.competition, entrant, self.viewer.user)).data
-        )
+        student, entrant = participation.require(self.competition, caller(request))
+        return Response(SelectionSerializer(finals.selection(self.competition, entrant, student)).data)
 
     @extend_schema(request=PicksSerializer, responses={200: SelectionSerializer, **ERRORS})
     def put(self, request: Request, slug: str) -> Response:
@@ -168,7 +166,7 @@ class Report(CompetitionView):
         return Response(HandInSerializer(vars(self._latest(request)) | vars(done)).data)
 
     def _latest(self, request: Request) -> reports.Handed:
-        handed = reports.of(self.competition, pools.require_entrant(self.competition, caller(request)))
+        handed = reports.of(self.competition, participation.require(self.competition, caller(request))[1])
         if not handed:
             raise not_found("report")
         return handed[0]

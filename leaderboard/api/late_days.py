@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from leaderboard.api.authentication import caller
 from leaderboard.api.base import ERRORS, CompetitionView, CourseView, validated
-from leaderboard.domain.core import pools
+from leaderboard.domain.core import participation
 from leaderboard.domain.core.errors import not_found
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.people import accommodations, late_days
@@ -52,12 +52,12 @@ class LateDayRulesSerializer(serializers.Serializer[Any]):
 
 
 class SpenderSerializer(serializers.Serializer[Any]):
-    email = serializers.CharField(source="user.email")
+    email = serializers.CharField(source="student.email")
     balance = BalanceSerializer()
     days = serializers.SerializerMethodField(help_text="By the competition's slug.")
 
     def get_days(self, spender: late_days.Spender) -> dict[str, int]:
-        return {each.competition.slug: each.days for each in spender.spent}
+        return {each.competition.slug: each.late_days for each in spender.spent}
 
 
 class AccommodationSerializer(serializers.Serializer[Any]):
@@ -72,10 +72,8 @@ class Own(CompetitionView):
     @extend_schema(responses={200: LateDayOfferSerializer, **ERRORS})
     def get(self, request: Request, slug: str) -> Response:
         """Your late days, and the deadlines that they would give you here."""
-        entrant = pools.require_entrant(self.competition, caller(request))
-        return Response(
-            LateDayOfferSerializer(late_days.offer(self.competition, entrant, caller(request))).data
-        )
+        student, entrant = participation.require(self.competition, caller(request))
+        return Response(LateDayOfferSerializer(late_days.offer(self.competition, entrant, student)).data)
 
     @extend_schema(request=LateDayChoiceSerializer, responses={200: LateDayOfferSerializer, **ERRORS})
     def post(self, request: Request, slug: str) -> Response:
@@ -133,6 +131,6 @@ class Accommodations(CourseView):
     def post(self, request: Request, course: str) -> Response:
         """Replace one person's accommodation. Two noughts end it."""
         given = validated(AccommodationSerializer, request.data)
-        place = accommodations.place_of(self.course, given.pop("email"))
-        accommodations.grant(place, **given, by=caller(request))
-        return Response(AccommodationSerializer(place).data)
+        student = accommodations.place_of(self.course, given.pop("email"))
+        accommodations.grant(student, **given, by=caller(request))
+        return Response(AccommodationSerializer(student).data)

@@ -17,7 +17,7 @@ from leaderboard.api import serializers
 from leaderboard.api.authentication import caller
 from leaderboard.api.base import ERRORS, CompetitionView, validated
 from leaderboard.api.serializers import SubmissionSerializer
-from leaderboard.domain.core import permissions, pools
+from leaderboard.domain.core import permissions
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.scoring import notes, uploads
 from leaderboard.domain.workflows import admission
@@ -58,7 +58,7 @@ class Submissions(CompetitionView):
     )
     def get(self, request: Request, slug: str) -> Response:
         """Your and your team's submissions, newest first."""
-        own = pools.submissions_of(self.competition, [caller(request).pk]).select_related("competition")
+        own = self.viewer.own_submissions().select_related("competition")
         pages = self.pagination_class()
         page = pages.paginate_queryset(own.order_by("-pk"), request, self)
         return pages.get_paginated_response(SubmissionSerializer(page, many=True).data)
@@ -77,7 +77,7 @@ class Submissions(CompetitionView):
         upload = upload_from(
             request, self.competition, sent["file"], sent["message"], ask_first=sent["ask_first"]
         )
-        admitted = admission.submit(self.competition, caller(request), upload, self.viewer.entrant)
+        admitted = admission.submit(self.competition, caller(request), upload, self.viewer.participation)
         status = HTTPStatus.ACCEPTED if admitted.is_new else HTTPStatus.OK
         check = {"check": serializers.CheckSerializer(admitted.check).data} if admitted.check else {}
         return Response(serializers.receipt(admitted.submission, admitted.graded) | check, status)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from leaderboard.demo import bikes, birds, suspects, warm_up
 from leaderboard.domain import accounts
-from leaderboard.domain.core import periods, pools
+from leaderboard.domain.core import participation, periods
 from leaderboard.domain.courses import creation
 from leaderboard.domain.linking import review
 from leaderboard.domain.oversight import announcements
@@ -84,7 +84,7 @@ def seed() -> Demo:
     history += suspects.history(competition, task, *students[-5:-2])
     for student, upload in sorted(history, key=lambda sent: sent[1].received_at):
         scorer.score_queued(admission.submit(competition, student, upload).submission.entrant_id)
-    User.objects.filter(submissions__isnull=False).update(last_login=competition.opens_at)
+    User.objects.filter(students__submissions__isnull=False).update(last_login=competition.opens_at)
     review.finish(competition)
     data_files.add(competition, "probe.csv", _probe(competition, task, students[0], rng), by=organizer)
     birds.seed(organizer, students[:-TEAM_SIZE:TEAM_SIZE], course)
@@ -170,7 +170,7 @@ def _history(
 
 
 def _probe(competition: Competition, task: bikes.Task, student: User, rng: np.random.Generator) -> bytes:
-    leader = pools.require_entrant(competition, student).ladder.leader
+    leader = participation.require(competition, student)[1].ladder.leader
     assert leader is not None
     predictions = files.get_array(leader.predictions_key)
     repaired = rng.choice(np.flatnonzero(predictions != task.labels), PROBED_ROWS, replace=False)

@@ -11,7 +11,7 @@ from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.core.scopes import Scope
 from leaderboard.domain.core.site_address import site_url
 from leaderboard.domain.people import links, staff
-from leaderboard.models import RosterPlace, StaffRole, User
+from leaderboard.models import StaffRole, Student, User
 
 
 def add_credential_arguments(parser: ArgumentParser) -> None:
@@ -22,19 +22,21 @@ def add_credential_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def credential(place: RosterPlace, *, token: bool, link: bool, note: Callable[[str], None]) -> str | None:
+def credential(student: Student, *, token: bool, link: bool, note: Callable[[str], None]) -> str | None:
     """What was asked for; and a link, asked for or not, for a place that only its invitation can fill."""
-    if token and place.user:
-        return tokens.issue(place.user, "From the enroll command")
+    if token and student.user:
+        return tokens.issue(student.user, "From the enroll command")
     if token:
         raise conflict(
             "unconfirmed",
-            f"Someone signed up as {place.email}, and nothing shows that the address is theirs. Nobody was enrolled. "
+            f"Someone signed up as {student.email}, and nothing shows that the address is theirs. Nobody was enrolled. "
             "Enroll this address without --tokens to get an invitation for its owner.",
         )
-    if place.user is None:
-        note(f"{place.email} has an unconfirmed account, and gets the place by opening the link.")
-    return site_url("link", links.issue_invitation(place, by=None)) if link or place.user is None else None
+    if student.user is None:
+        note(f"{student.email} has an unconfirmed account, and gets the place by opening the link.")
+    return (
+        site_url("link", links.issue_invitation(student, by=None)) if link or student.user is None else None
+    )
 
 
 def checked_organizer(typed: str | None) -> str | None:

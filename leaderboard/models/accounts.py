@@ -39,12 +39,12 @@ class OneTimeLink(models.Model):
     class Purpose(models.TextChoices):
         SETUP = "setup"  # creates the site's owner
         SIGN_IN = "sign_in"  # sets the password of `user`
-        CLAIM = "claim"  # gives `place` to the account that opens it
+        CLAIM = "claim"  # gives `student` to the account that opens it
 
     purpose = models.CharField(max_length=10, choices=Purpose)
     digest = models.CharField(max_length=64, unique=True)
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="links")
-    place = models.ForeignKey("RosterPlace", models.CASCADE, null=True, related_name="links")
+    student = models.ForeignKey("Student", models.CASCADE, null=True, related_name="links")
     issued_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")  # null: a command
     expires_at = models.DateTimeField()
     used_at = models.DateTimeField(null=True)

@@ -31,6 +31,11 @@ class Course(models.Model):
         return reverse("course:front", args=[self.slug])
 
     @property
+    def roster(self) -> "StudentQuerySet":
+        """Dropped students too."""
+        return Student.objects.listed().filter(course=self)
+
+    @property
     def is_lone(self) -> bool:
         return self.slug is None
 
@@ -44,36 +49,54 @@ class Course(models.Model):
         return "competition" if self.is_lone else "course"
 
 
-class RosterQuerySet(models.QuerySet["RosterPlace"]):
-    def current(self) -> "RosterQuerySet":
+class StudentQuerySet(models.QuerySet["Student"]):
+    def listed(self) -> "StudentQuerySet":
+        return self.filter(is_listed=True)
+
+    def current(self) -> "StudentQuerySet":
         return self.filter(dropped_at=None)
 
-    def dropped(self) -> "RosterQuerySet":
+    def dropped(self) -> "StudentQuerySet":
         return self.filter(dropped_at__isnull=False)
 
 
-class RosterPlace(models.Model):
-    """A person whom an organizer vouches for. `user` is null until an account has shown that it is theirs."""
+class Student(models.Model):
+    """One person in one course, whether they came by roster, link or LMS. All their work hangs on it.
 
-    course = models.ForeignKey(Course, models.CASCADE, related_name="places", db_index=False)
-    email = models.EmailField()
-    name = models.CharField(max_length=150, blank=True)
+    So a change of account is a change of `user`, which is null until an account has shown that this is theirs.
+    Staff who try a competition out have one too.
+    """
+
+    course = models.ForeignKey(Course, models.CASCADE, related_name="students", db_index=False)
+    is_listed = models.BooleanField(default=True)  # on the roster: an organizer vouches for them
+    email = models.EmailField()  # the roster's, or else the account's
+    name = models.CharField(max_length=150, blank=True)  # the roster's
     section = models.CharField(max_length=150, blank=True)
     team = models.CharField(max_length=150, blank=True)  # as staff have assigned it; blank is alone
     identifiers = models.JSONField(default=dict)  # the gradebook's own id columns, by header
-    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="places")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="students")
     dropped_at = models.DateTimeField(null=True)
     # An accommodation.
     extra_hours = models.PositiveSmallIntegerField(default=0)
     extra_late_days = models.PositiveSmallIntegerField(default=0)
 
-    objects = RosterQuerySet.as_manager()
+    objects = StudentQuerySet.as_manager()
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["course", "email"], name="one_place_an_address"),
-            models.UniqueConstraint(fields=["course", "user"], name="one_place_an_account"),
+            models.UniqueConstraint(
+                fields=["course", "email"], condition=models.Q(is_listed=True), name="listed_once"
+            ),
+            models.UniqueConstraint(fields=["course", "user"], name="one_student_an_account"),
         ]
+
+    def __str__(self) -> str:
+        return self.full_name or self.email
+
+    @property
+    def full_name(self) -> str:
+        """The roster's word comes before the account's own."""
+        return self.name or (self.user.name if self.user else "")
 
 
 class StaffRole(models.Model):

@@ -1,12 +1,11 @@
-"""Who competes: entrants, their members, and their seats."""
+"""Who competes: entrants, and each student's part in a competition."""
 
 from django.db import models
-from django.db.models.functions import Lower
+from django.db.models.functions import Coalesce, Lower
 from django.utils import timezone
 
-from leaderboard.models.accounts import User
 from leaderboard.models.competitions import Competition
-from leaderboard.models.courses import RosterPlace
+from leaderboard.models.courses import Student
 
 
 class Entrant(models.Model):
@@ -31,74 +30,71 @@ class Entrant(models.Model):
         return self.name
 
 
-class MembershipQuerySet(models.QuerySet["Membership"]):
-    def current(self) -> "MembershipQuerySet":
-        return self.filter(left_at=None)
+IS_ACTIVE = models.Q(student__dropped_at=None) | models.Q(was_in_at_reveal=True)
+EXTRA_HOURS = Coalesce("hours_at_reveal", "student__extra_hours")
 
 
-class Membership(models.Model):
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="memberships")
-    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
-    entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="memberships")
-    joined_at = models.DateTimeField(default=timezone.now)
-    left_at = models.DateTimeField(null=True)
+class ParticipationQuerySet(models.QuerySet["Participation"]):
+    def entered(self) -> "ParticipationQuerySet":
+        return self.filter(entrant__isnull=False)
 
-    objects = MembershipQuerySet.as_manager()
+    def current(self) -> "ParticipationQuerySet":
+        """A drop after the reveal takes nobody out of a competition."""
+        return self.filter(IS_ACTIVE)
 
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["competition", "user"], condition=models.Q(left_at=None), name="one_team_a_person"
-            )
-        ]
+    def dropped(self) -> "ParticipationQuerySet":
+        return self.exclude(IS_ACTIVE)
 
 
-class Extension(models.Model):
-    """One person's later deadline. Their teammates share it for as long as they are a team."""
+class Participation(models.Model):
+    """One student's part in one competition. Everyone on the roster has one in each."""
 
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="extensions", db_index=False)
-    user = models.ForeignKey(User, models.PROTECT, related_name="+")
-    until = models.DateTimeField()
+    competition = models.ForeignKey(
+        Competition, models.CASCADE, related_name="participations", db_index=False
+    )
+    student = models.ForeignKey(Student, models.CASCADE, related_name="participations")
+    # Null until the student has an account.
+    entrant = models.ForeignKey(Entrant, models.PROTECT, null=True, related_name="members")
+    joined_at = models.DateTimeField(default=timezone.now)  # that entrant
 
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["competition", "user"], name="one_extension_a_person")]
+    # Teammates share this time for as long as they are a team.
+    extended_until = models.DateTimeField(null=True)
+    late_days = models.PositiveSmallIntegerField(default=0)
 
+    # What the reveal found, which the course's later changes leave alone.
+    was_in_at_reveal = models.BooleanField(default=False)
+    hours_at_reveal = models.PositiveSmallIntegerField(null=True)
 
-class LateDays(models.Model):
-    """What one person has spent on one competition. Their teammates share the time for as long as they are a team."""
+    # For the report. The student sees both once grades are published.
+    mark = models.FloatField(null=True)
+    mark_comment = models.TextField(blank=True)
+    marked_at = models.DateTimeField(null=True)
 
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="late_days", db_index=False)
-    user = models.ForeignKey(User, models.PROTECT, related_name="late_days")
-    days = models.PositiveSmallIntegerField()
+    # Points that are set by hand stand above the scale's.
+    override_points = models.FloatField(null=True)
+    override_reason = models.CharField(max_length=200, blank=True)
 
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["competition", "user"], name="late_days_once")]
+    # What the scale gives, as the student is shown it, while the competition has a `Publication`.
+    published_points = models.FloatField(null=True)
+    working = models.JSONField(null=True)  # for each part of the scale: part, points, most and how
 
-
-class SeatQuerySet(models.QuerySet["Seat"]):
-    def current(self) -> "SeatQuerySet":
-        return self.filter(dropped_at=None)
-
-    def dropped(self) -> "SeatQuerySet":
-        return self.filter(dropped_at__isnull=False)
-
-
-class Seat(models.Model):
-    """A place on the roster as it stands in one competition. It follows the place until the reveal."""
-
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="roster", db_index=False)
-    place = models.ForeignKey(RosterPlace, models.CASCADE, related_name="seats")
-    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="seats")
-    dropped_at = models.DateTimeField(null=True)
-    extra_hours = models.PositiveSmallIntegerField(default=0)
-
-    objects = SeatQuerySet.as_manager()
+    objects = ParticipationQuerySet.as_manager()
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["competition", "place"], name="one_seat_a_place"),
-            models.UniqueConstraint(fields=["competition", "user"], name="one_seat_an_account"),
-        ]
+        constraints = [models.UniqueConstraint(fields=["competition", "student"], name="takes_part_once")]
+
+    @property
+    def is_dropped(self) -> bool:
+        return bool(self.student.dropped_at) and not self.was_in_at_reveal
+
+
+class FormerMembership(models.Model):
+    """A team that someone has since left."""
+
+    participation = models.ForeignKey(Participation, models.CASCADE, related_name="former_memberships")
+    entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="former_members")
+    joined_at = models.DateTimeField()
+    left_at = models.DateTimeField()
 
 
 class MergeOffer(models.Model):

@@ -2,8 +2,8 @@
 
 from django.db import models
 
-from leaderboard.models.accounts import User
 from leaderboard.models.competitions import Competition
+from leaderboard.models.courses import Student
 from leaderboard.models.submissions import Submission
 
 
@@ -20,14 +20,14 @@ class Final(models.Model):
         )  # stands beside the others, and takes no place of theirs
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="finals", db_index=False)
-    user = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    student = models.ForeignKey(Student, models.PROTECT, related_name="+", db_index=False)
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
     reason = models.CharField(max_length=6, choices=Reason)
     replaced = models.JSONField(default=list)  # ids of the submissions whose place it took
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["competition", "user", "submission"], name="final_once")
+            models.UniqueConstraint(fields=["competition", "student", "submission"], name="final_once")
         ]
 
 
@@ -35,9 +35,9 @@ class Report(models.Model):
     """A notebook or report. It is stored and handed to organizers, and never opened by the site."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="reports", db_index=False)
-    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    student = models.ForeignKey(Student, models.PROTECT, related_name="+")
     sender = models.ForeignKey(
-        User, models.PROTECT, null=True, related_name="+"
+        Student, models.PROTECT, null=True, related_name="+"
     )  # null: not noted at the time
     file_name = models.CharField(max_length=200)
     key = models.CharField(max_length=80)
@@ -47,4 +47,4 @@ class Report(models.Model):
     replaced_at = models.DateTimeField(null=True)  # then it is an earlier version, which is not graded
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["competition", "user", "key"], name="report_once")]
+        constraints = [models.UniqueConstraint(fields=["competition", "student", "key"], name="report_once")]

@@ -3,9 +3,8 @@
 from django.db import models
 from django.utils import timezone
 
-from leaderboard.models.accounts import User
 from leaderboard.models.competitions import Benchmark, Competition
-from leaderboard.models.courses import RosterPlace
+from leaderboard.models.courses import Student
 
 
 class PointScale(models.Model):
@@ -43,35 +42,6 @@ class BoardTarget(models.Model):
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, null=True, related_name="+")
 
 
-class ReportMark(models.Model):
-    """One person's mark for the report. They see it, with the comment, once grades are published."""
-
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="marks", db_index=False)
-    user = models.ForeignKey(User, models.PROTECT, related_name="+")
-    mark = models.FloatField()
-    comment = models.TextField(blank=True)
-    marked_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["competition", "user"], name="one_mark_a_person")]
-
-
-class PointOverride(models.Model):
-    """Points set by hand: for a place on the roster, or for the account of someone who has none."""
-
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="overrides")
-    place = models.ForeignKey(RosterPlace, models.CASCADE, null=True, related_name="+")
-    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    points = models.FloatField()
-    reason = models.CharField(max_length=200)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["competition", "user"], name="one_override_a_person"),
-            models.UniqueConstraint(fields=["competition", "place"], name="one_override_a_place"),
-        ]
-
-
 class Publication(models.Model):
     """Exists while a competition's grades are published, which is only ever after its reveal."""
 
@@ -82,30 +52,18 @@ class Publication(models.Model):
     most = models.FloatField()
 
 
-class PublishedPoints(models.Model):
-    """What the scale gives one person, as they are shown it. An override stands above it."""
-
-    publication = models.ForeignKey(Publication, models.CASCADE, related_name="points", db_index=False)
-    user = models.ForeignKey(User, models.PROTECT, related_name="+")
-    points = models.FloatField()
-    working = models.JSONField()  # for each part of the scale: part, points, most and how
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["publication", "user"], name="published_once")]
-
-
 class TermOverride(models.Model):
     """Sets someone's total for the term by hand or, with a competition named, leaves that one out of their total."""
 
-    place = models.ForeignKey(RosterPlace, models.CASCADE, related_name="term_overrides", db_index=False)
+    student = models.ForeignKey(Student, models.CASCADE, related_name="term_overrides", db_index=False)
     excused_from = models.ForeignKey(Competition, models.CASCADE, null=True, related_name="+")
     percent = models.FloatField(null=True)
     reason = models.CharField(max_length=200)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["place", "excused_from"], name="excused_once"),
+            models.UniqueConstraint(fields=["student", "excused_from"], name="excused_once"),
             models.UniqueConstraint(
-                fields=["place"], condition=models.Q(excused_from=None), name="one_total_a_place"
+                fields=["student"], condition=models.Q(excused_from=None), name="one_total_a_student"
             ),
         ]

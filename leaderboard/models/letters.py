@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from leaderboard.models.accounts import User
 from leaderboard.models.competitions import Announcement, Competition
-from leaderboard.models.courses import RosterPlace
+from leaderboard.models.courses import Student
 
 
 class Outgoing(models.Model):
@@ -27,7 +27,7 @@ class Letter(Outgoing):
         INVITATION = "invitation"
         RESET = "reset"
 
-    place = models.OneToOneField(RosterPlace, models.CASCADE, related_name="letter")
+    student = models.OneToOneField(Student, models.CASCADE, related_name="letter")
     kind = models.CharField(max_length=10, choices=Kind)
     site_url = models.TextField()  # a worker has no request to take it from
 

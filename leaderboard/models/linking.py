@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from leaderboard.models.accounts import User
 from leaderboard.models.competitions import Competition
+from leaderboard.models.courses import Student
 from leaderboard.models.submissions import Submission
 
 
@@ -43,7 +44,7 @@ class Trail(models.Model):
     """An account in a competition, as the review follows it."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="trails", db_index=False)
-    user = models.ForeignKey(User, models.CASCADE, related_name="trails")
+    student = models.ForeignKey(Student, models.CASCADE, related_name="trails")
     mailbox = models.CharField(max_length=32, db_index=True)
     was_confirmed = models.BooleanField(null=True)  # set when the account is erased
 
@@ -52,7 +53,7 @@ class Trail(models.Model):
     weigh_at = models.PositiveIntegerField(default=0)  # due once the desk has this many uploads
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["competition", "user"], name="one_trail_an_account")]
+        constraints = [models.UniqueConstraint(fields=["competition", "student"], name="one_trail_a_student")]
         indexes = [
             models.Index(fields=["competition"], condition=models.Q(has_changed=True), name="changed_trails"),
             models.Index(fields=["competition", "revision"], name="trail_revisions"),
@@ -150,8 +151,8 @@ class Link(models.Model):
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="links", db_index=False)
     case = models.ForeignKey(Case, models.SET_NULL, null=True, related_name="links")
-    first = models.ForeignKey(User, models.PROTECT, related_name="+")
-    second = models.ForeignKey(User, models.PROTECT, related_name="+")
+    first = models.ForeignKey(Student, models.PROTECT, related_name="+")
+    second = models.ForeignKey(Student, models.PROTECT, related_name="+")
     state = models.CharField(max_length=12, choices=State, default=State.OPEN)
     ground = models.CharField(max_length=8, choices=Ground, blank=True)
     browser = models.CharField(max_length=32, blank=True)  # of a hold
@@ -178,8 +179,8 @@ class Likeness(models.Model):
     """One of a competition's most alike pairs of accounts. It bears on nothing. `first` has the lower id."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="likenesses", db_index=False)
-    first = models.ForeignKey(User, models.CASCADE, related_name="+")
-    second = models.ForeignKey(User, models.CASCADE, related_name="+")
+    first = models.ForeignKey(Student, models.CASCADE, related_name="+")
+    second = models.ForeignKey(Student, models.CASCADE, related_name="+")
     weight = models.FloatField()
     findings = models.JSONField()
 
@@ -208,8 +209,8 @@ class Decision(models.Model):
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="decisions")
     action = models.CharField(max_length=10, choices=Action)
-    account = models.ForeignKey(User, models.PROTECT, related_name="+")
-    other = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    account = models.ForeignKey(Student, models.PROTECT, related_name="+")
+    other = models.ForeignKey(Student, models.PROTECT, null=True, related_name="+")
     undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undo")
     origin = models.ForeignKey(
         "self", models.SET_NULL, null=True, related_name="+"
@@ -232,7 +233,7 @@ class Notice(models.Model):
     """A decision, as told to someone whom it affects."""
 
     decision = models.ForeignKey(Decision, models.CASCADE, related_name="notices")
-    user = models.ForeignKey(User, models.PROTECT, related_name="notices")
+    student = models.ForeignKey(Student, models.PROTECT, related_name="notices")
     is_read = models.BooleanField(default=False)
     needs_mail = models.BooleanField(default=False, db_index=True)
 

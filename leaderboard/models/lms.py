@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from leaderboard.models.accounts import User
 from leaderboard.models.competitions import Competition
-from leaderboard.models.courses import Course, RosterPlace
+from leaderboard.models.courses import Course, Student
 
 
 class LmsKey(models.Model):
@@ -103,7 +103,7 @@ class LmsMember(models.Model):
     ids = models.JSONField(default=dict)
     is_listed = models.BooleanField(default=False)  # as a student
     was_parted = models.BooleanField(default=False)  # from a place that their id led to: staff decide
-    place = models.OneToOneField(RosterPlace, models.SET_NULL, null=True, related_name="lms_member")
+    student = models.OneToOneField(Student, models.SET_NULL, null=True, related_name="lms_member")
 
     class Meta:
         verbose_name = "person"

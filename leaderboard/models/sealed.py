@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from leaderboard.models.accounts import User
 from leaderboard.models.competitions import Competition, Holdout
+from leaderboard.models.courses import Student
 from leaderboard.models.entrants import Entrant
 from leaderboard.models.ladders import Ladder
 from leaderboard.models.submissions import Submission
@@ -42,7 +43,8 @@ class FinalStanding(models.Model):
     """A row of the final standings, written at the reveal and never changed. See `domain.ending.results.Result`."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="+", db_index=False)
-    position = models.PositiveIntegerField()
+    # Null for a student who was dropped then: the row is in no standings, and counts only if they come back.
+    position = models.PositiveIntegerField(null=True)
     entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="+")
     ladder = models.ForeignKey(Ladder, models.PROTECT, related_name="+")
     rank = models.PositiveIntegerField()
@@ -60,7 +62,7 @@ class FinalStanding(models.Model):
 
 class FinalMember(models.Model):
     standing = models.ForeignKey(FinalStanding, models.CASCADE, related_name="members")
-    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    student = models.ForeignKey(Student, models.PROTECT, related_name="+")
 
 
 class StagedFile(models.Model):

@@ -3,8 +3,8 @@
 from django.db import models
 from django.utils import timezone
 
-from leaderboard.models.accounts import User
 from leaderboard.models.competitions import Competition
+from leaderboard.models.courses import Student
 from leaderboard.models.entrants import Entrant
 
 
@@ -21,11 +21,11 @@ class GrantHolder(models.Model):
     """A person who may use a grant. Those who were one entrant when it was made have one slot between them."""
 
     grant = models.ForeignKey(Grant, models.CASCADE, related_name="holders", db_index=False)
-    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    student = models.ForeignKey(Student, models.PROTECT, related_name="+")
     granted_to = models.ForeignKey(Entrant, models.PROTECT, related_name="+")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["grant", "user"], name="held_once")]
+        constraints = [models.UniqueConstraint(fields=["grant", "student"], name="held_once")]
 
 
 class Submission(models.Model):
@@ -48,7 +48,7 @@ class Submission(models.Model):
 
     competition = models.ForeignKey(Competition, models.PROTECT, related_name="submissions")
     entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="submissions")
-    sender = models.ForeignKey(User, models.PROTECT, related_name="submissions")
+    sender = models.ForeignKey(Student, models.PROTECT, related_name="submissions")
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.REGULAR)
     received_at = models.DateTimeField()
     last_sent_at = models.DateTimeField()  # moves when the same predictions are sent again
@@ -88,11 +88,11 @@ class Charge(models.Model):
     It costs them a slot while the submission's status is one of `Submission.COUNTED`.
     """
 
-    user = models.ForeignKey(User, models.PROTECT, related_name="charges", db_index=False)
+    student = models.ForeignKey(Student, models.PROTECT, related_name="charges", db_index=False)
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="charges")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["user", "submission"], name="charged_once")]
+        constraints = [models.UniqueConstraint(fields=["student", "submission"], name="charged_once")]
 
 
 class Arrival(models.Model):

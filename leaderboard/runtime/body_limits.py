@@ -44,7 +44,7 @@ def allowance(meta: Mapping[str, Any]) -> Allowance:
     if user.is_owner or user.can_organize or StaffRole.Role.ORGANIZER in roles:
         cure = "Compress it, send one file at a time, or link to it from the description."
         return _up_to(user, max(settings.MAX_UPLOAD_MB, settings.MAX_DATA_MB) * MB + SMALL, cure)
-    if roles or user.memberships.exists():
+    if roles or user.students.exists():
         cure = "It has cost you nothing. Send only the ids and predictions, as a .zip or .gz if need be."
         return _up_to(user, settings.MAX_UPLOAD_MB * MB + SMALL, cure)
     return Allowance(

@@ -19,7 +19,7 @@ from leaderboard.domain.core.quota import Quota
 from leaderboard.domain.linking import notices, screening
 from leaderboard.domain.linking.notice_wording import Wording
 from leaderboard.domain.scoring import explanations
-from leaderboard.models import RosterPlace, User
+from leaderboard.models import Student, User
 from leaderboard.web import client_wheel, markdown, views
 from leaderboard.web.posts import stale, stamps
 from leaderboard.web.transfers import client_of
@@ -46,12 +46,14 @@ def address(email: str) -> str:
 
 
 @register.filter
-def known_as(person: User | RosterPlace | None) -> str:
+def known_as(person: User | Student | None) -> str:
     """Their address or, if they have only a stand-in, their name."""
     if not person:
         return ""
     return (
-        person.email if address(person.email) == person.email else f"{person.name or 'Someone'} (no address)"
+        person.email
+        if address(person.email) == person.email
+        else f"{(person.full_name if isinstance(person, Student) else person.name) or 'Someone'} (no address)"
     )
 
 
@@ -105,7 +107,7 @@ def new_notice(context: template.Context) -> Wording | None:
 @register.simple_tag(takes_context=True)
 def hold_warning(context: template.Context, left: Quota) -> str:
     viewer, client = context["viewer"], client_of(context["request"])
-    return screening.hold_warning(viewer.competition, viewer.entrant, viewer.user, client, left)
+    return screening.hold_warning(viewer.competition, viewer.entrant, viewer.student, client, left)
 
 
 @register.simple_tag

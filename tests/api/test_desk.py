@@ -23,7 +23,7 @@ def test_a_case_is_read_decided_answered_and_undone(course, call, api_of):
 
     ruling = {
         "action": "pool",
-        "accounts": [first.pk, second.pk],
+        "accounts": [each["id"] for each in case["accounts"]],
         "reason": "Admitted it.",
         "message": "As agreed.",
     }

@@ -28,7 +28,8 @@ def test_nobody_loses_a_pick_a_final_entry_or_a_report(tmp_path):
         site.run("migrate")
 
         def names(table, handle):
-            own = f"SELECT file_name FROM {table} WHERE own.competition_id = {OPEN} AND user_id = {USER(handle)}"
+            students = f"SELECT id FROM leaderboard_student WHERE user_id = {USER(handle)}"
+            own = f"SELECT file_name FROM {table} WHERE own.competition_id = {OPEN} AND student_id IN ({students})"
             return {name for (name,) in database.execute(own)}
 
         finals = "leaderboard_final own JOIN leaderboard_submission sent ON sent.id = submission_id"

@@ -11,5 +11,5 @@ def test_the_offered_file_climbs_on_the_top_five_board(organizer, browser_of):
     competition = birds.seed(organizer, [student])
     with downloads.content(competition, "try_me.csv").open_from(0) as file:
         scorer.score_queued(admission.submit(competition, student, Upload(file.read())).submission.entrant_id)
-    assert [each.climbed for each in student.submissions.all()] == [True, True]
+    assert [each.climbed for each in student.students.get().submissions.all()] == [True, True]
     assert "Top-5 accuracy" in browser_of(student).get(f"/competitions/{birds.SLUG}/leaderboard/").text

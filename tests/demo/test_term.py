@@ -28,9 +28,9 @@ def test_the_tour_shows_a_ring_flatmates_and_a_probe_that_is_better_and_stays(db
         with downloads.content(competition, name).open_from(0) as file:
             submission = admission.submit(competition, student, Upload(file.read())).submission
         scorer.score_queued(submission.entrant_id)
-        return student.submissions.get(pk=submission.pk)
+        return student.students.get().submissions.get(pk=submission.pk)
 
-    leader, probe = student.submissions.filter(climbed=True).latest("pk"), send("probe.csv")
+    leader, probe = student.students.get().submissions.filter(climbed=True).latest("pk"), send("probe.csv")
     scores = exact_scores.scores(competition, [leader.pk, probe.pk])
     assert scores[probe.pk].public > scores[leader.pk].public
     assert (probe.climbed, send("try_me.csv").climbed) == (False, True)

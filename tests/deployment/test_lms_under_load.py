@@ -86,9 +86,9 @@ def test_500_grades_end_up_right_though_the_worker_is_killed_and_the_lms_goes_do
 
 
 COUNTS = """
-from leaderboard.models import LmsColumn, LmsIdentity, Membership, RosterPlace
-held = RosterPlace.objects.filter(lms_member__isnull=False, user__lms_identities__isnull=False)
-tables = RosterPlace.objects, held, LmsIdentity.objects, Membership.objects.current(), LmsColumn.objects
+from leaderboard.models import LmsColumn, LmsIdentity, Participation, Student
+held = Student.objects.filter(lms_member__isnull=False, user__lms_identities__isnull=False)
+tables = Student.objects, held, LmsIdentity.objects, Participation.objects.entered(), LmsColumn.objects
 print([rows.count() for rows in tables])
 """
 

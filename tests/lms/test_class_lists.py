@@ -24,7 +24,7 @@ def read(term):
 
 
 def current(term):
-    return sorted(term.course.places.current().values_list("name", flat=True))
+    return sorted(term.course.roster.current().values_list("name", flat=True))
 
 
 def test_every_page_is_read_and_nothing_changes_before_the_preview_is_confirmed(lms, term, seven):
@@ -41,7 +41,7 @@ def test_every_page_is_read_and_nothing_changes_before_the_preview_is_confirmed(
     assert current(term) == [f"Student {n}" for n in (2, 3, 4, 5, 6, 9)]
     assert "nothing to import" in text(read(term))
     for person in (seven[2], lms.people[-1]):
-        assert user_of(launch(lms, person)) == term.course.places.get(name=person.name).user
+        assert user_of(launch(lms, person)) == term.course.roster.get(name=person.name).user
     seven[1].status = "Active"
     press(read(term), "Import")
     assert len(current(term)) == 7
@@ -51,7 +51,7 @@ def test_a_changed_or_shared_address_changes_no_place(lms, term, seven):
     seven[0].email = seven[1].email
     lms.people += [Person("s8", "Twin", "twin@example.edu"), Person("s9", "Other", "twin@example.edu")]
     press(read(term), "Import")
-    places = dict(term.connection.members.exclude(place=None).values_list("subject", "place__email"))
+    places = dict(term.connection.members.exclude(student=None).values_list("subject", "student__email"))
     assert (places["s0"], len(set(places.values()))) == ("s0@example.edu", 9)
 
 
@@ -63,7 +63,7 @@ def test_a_list_meets_an_imported_roster_by_ids_and_leaves_the_rest_to_staff(lms
     assert ([each.email for each in plan.adds], plan.drops) == (["cy@example.edu"], [])
     assert "1 student may be on the roster already" in text(preview)
     press(press(preview, "Import"), "Confirm these")
-    places = dict(term.connection.members.exclude(place=None).values_list("subject", "place__email"))
+    places = dict(term.connection.members.exclude(student=None).values_list("subject", "student__email"))
     assert places == {"s1": "ann@example.edu", "s2": "bo@example.edu", "s3": "cy@example.edu"}
 
 
@@ -150,5 +150,5 @@ def test_ids_match_without_an_import_unless_two_people_have_one(lms, term, has_d
     take(term)
     lms.people = [ANN, *[Person("s2", "Ann Sample", number=ANN.number)] * has_double]
     read(term)
-    assert term.connection.members.get(subject="s1").place == (None if has_double else term.place("ann"))
+    assert term.connection.members.get(subject="s1").student == (None if has_double else term.place("ann"))
     assert len(lms_page(term).context["waiting"]) == 2 * has_double

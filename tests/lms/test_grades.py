@@ -124,7 +124,9 @@ def test_nothing_leaves_before_publication_and_no_submission_stays_blank(lms, te
     later()
     assert lms.gradebook() == {"ann": 10, "bo": 5}
     assert {(each["scoreMaximum"], each["gradingProgress"]) for each in lms.received} == {(10, "FullyGraded")}
-    assert states(term) == {"Ann": "Sent", "Bo": "Sent", "Cy": "Nothing handed in, so left blank"}
+    assert states(term) == {"Ann": "Sent", "Bo": "Sent"} | dict.fromkeys(
+        ["Cy", "di@example.edu"], "Nothing handed in, so left blank"
+    )
     assert "2 sent" in text(lms_page(term))
 
 
@@ -136,7 +138,7 @@ def test_corrections_follow_and_nothing_else_is_sent_again(lms, term, played, la
     later()
     later()
     assert (lms.gradebook(), len(lms.received)) == ({"ann": 10, "bo": 7.5, "cy": 0}, 4)
-    overrides.remove(played.competition.overrides.get(points=0), by=None)
+    overrides.remove(played.competition.participations.get(override_points=0), by=None)
     later()
     assert (lms.gradebook()["cy"], states(term)["Cy"]) == (None, "Blanked")
     handing_back.withdraw(played.competition, by=None)
@@ -152,7 +154,7 @@ def test_a_grade_that_was_taken_but_never_confirmed_is_put_right_when_it_is_undo
     later()
     assert lms.gradebook()["bo"] == 9
     lms.interfere = lambda request: None
-    played.competition.overrides.all().delete()
+    played.competition.participations.update(override_points=None)
     later()
     assert lms.gradebook() == RIGHT
 
@@ -273,7 +275,7 @@ def test_an_export_has_a_stand_in_only_where_nothing_else_names_the_row(lms, ter
     for person in (Person("ann", "Ann"), Person("bo", "Bo", "bo@example.edu"), Person("nameless")):
         cats.submit(user_of(launch(lms, person)), 0)
     publish(cats)
-    ann, nameless = (term.connection.members.get(subject=who).place.email for who in ("ann", "nameless"))
+    ann, nameless = (term.connection.members.get(subject=who).student.email for who in ("ann", "nameless"))
     for export, scope in ((exports.export, cats.competition), (term_exports.export, term.course)):
         for layout, header in (("full", "email"), ("moodle", "Email address"), ("canvas", "SIS Login ID")):
             made = export(scope, Layout(layout), by=None).decode("utf-8-sig")
@@ -290,7 +292,7 @@ def test_linked_accounts_name_each_other_as_their_rows_do(lms, term, cats):
     ann, bo = (cats.entrant(user) for user in users)
     Entrant.objects.filter(pk=bo.pk).update(ladder=ann.ladder_id)
     pooled = gradebook.pooled_with(cats.competition, gradebook.people(cats.competition))
-    assert [pooled[user.pk] for user in users] == ["bo@example.edu", "Ann"]
+    assert [pooled[user.students.get().pk] for user in users] == ["bo@example.edu", "Ann"]
 
 
 def test_no_grade_goes_to_a_stranger(lms, term, played, later, stranger):

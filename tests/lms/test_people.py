@@ -105,13 +105,13 @@ def test_an_id_on_a_roster_opens_no_account_either(lms, term):
 def test_a_student_is_known_by_the_subject_whatever_else_changes(lms, term, cats):
     first = user_of(launch(lms, Person("s1")))
     assert user_of(launch(lms, Person("s1", "New Name", "new@example.edu"))) == first
-    assert term.course.places.get().user == first
+    assert term.course.roster.get().user == first
     assert cats.submit(first, 100).status == "scored"
 
 
 def test_a_stand_in_is_neither_shown_nor_mailed(lms, term, cats, settings):
     page = launch(lms, Person("s1", "Ann Sample"))
-    place, staff_browser = term.course.places.get(), browser_of(term.by)
+    place, staff_browser = term.course.roster.get(), browser_of(term.by)
     seen = [page, page.client.get("/account/"), page.client.get(term.url("staff/")), lms_page(term)]
     tails = ("people/", f"people/{place.pk}/", "gradebook/", "teams/", "late-days/", "")
     seen += [staff_browser.get(path) for path in (*map(term.url, tails), cats.url("manage/people/"))]
@@ -129,9 +129,9 @@ def test_an_id_gives_the_imported_place_with_its_team_and_extension(lms, term):
     cats = term.add("cats")
     ending.extend(cats, term.user("ann"), timezone.timedelta(days=1))
     ann = user_of(launch(lms, replace(ANN, email="other@example.edu")))
-    assert (term.place("ann").user, term.course.places.count()) == (ann, 2)
+    assert (term.place("ann").user, term.course.roster.count()) == (ann, 2)
     assert cats.entrant(ann) == cats.entrant(term.user("bo"))
-    assert cats.competition.extensions.get().user == ann
+    assert cats.competition.participations.exclude(extended_until=None).get().student.user == ann
     assert sorted(ending.exported(cats)) == ["ann", "bo"]
 
 
@@ -150,9 +150,9 @@ def test_a_first_launch_after_a_reveal_changes_no_result(lms, term):
     cats = term.add("cats")
     cats.submit(term.user("bo"), 0)
     publish(cats)
-    before = publishing.of_class(cats.competition).by_place
+    before = publishing.of_class(cats.competition).by_student
     assert user_of(launch(lms, ANN)) == term.user("ann")
-    assert publishing.of_class(cats.competition).by_place == before == dict.fromkeys(before, 10)
+    assert publishing.of_class(cats.competition).by_student == before == dict.fromkeys(before, 10)
     assert sorted(ending.exported(cats)) == ["ann", "bo"]
 
 
@@ -168,13 +168,13 @@ def test_a_first_launch_after_a_reveal_changes_no_result(lms, term):
 def test_a_likeness_waits_for_staff(lms, term, person):
     take(term)
     page = launch(lms, person)
-    assert (WAITS in text(page), user_of(page), term.course.places.count()) == (True, None, 2)
+    assert (WAITS in text(page), user_of(page), term.course.roster.count()) == (True, None, 2)
     assert user_of(page.client.post(page.wsgi_request.path, {"go_on": "", "join": ""})) is None
     choice = f"member-{LmsMember.objects.get(subject='s2').pk}"
     with undone():
         press(lms_page(term), "Confirm these", **{choice: "new"})
-        assert user_of(launch(lms, person)) == term.course.places.latest("pk").user
-        assert term.course.places.count() == 3
+        assert user_of(launch(lms, person)) == term.course.roster.latest("pk").user
+        assert term.course.roster.count() == 3
     press(lms_page(term), "Confirm these", **{choice: term.place("bo").pk})
     assert user_of(launch(lms, person)) == term.user("bo")
 
@@ -242,7 +242,7 @@ def test_roles_follow_the_lms_and_what_organizers_change_stands(lms, term):
     staff.appoint(term.course, user, StaffRole.Role.ASSISTANT, by=term.by)
     assert role(term, user_of(launch(lms, replace(helper, roles=LEARNER)))) == "assistant"
     assert "get no place" in text(launch(lms, Person("o1", roles=[f"{ROLE}#Mentor"])))
-    assert not term.course.places.exists()
+    assert not term.course.roster.exists()
 
 
 @pytest.mark.parametrize("where", ["course", "platform", "deployment"])

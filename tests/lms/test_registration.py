@@ -157,7 +157,7 @@ def test_removing_an_lms_shuts_it_out_and_registering_it_again_opens_the_same_ac
     register(lms)
     agree(press(launch(lms, TEACHER), "Connect it"))
     assert user_of(launch(lms, Person("s1", "Ann"))) == ann
-    assert term.course.places.get().user == ann
+    assert term.course.roster.get().user == ann
 
 
 def test_a_new_key_signs_at_once_and_the_old_one_is_published_for_an_hour(owner, lms):

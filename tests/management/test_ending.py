@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from leaderboard.domain.ending import closing
 from leaderboard.domain.setup import rescoring
-from leaderboard.models import Arrival, RosterPlace
+from leaderboard.models import Arrival, Student
 from leaderboard.runtime import database
 from tests.support.ending import extend, read_csv
 from tests.support.grading import quiz
@@ -29,7 +29,7 @@ def run(monkeypatch, capsys):
 def test_close_scores_what_is_queued_with_no_worker_and_reveals(course, student, run):
     course.upload(student, 100)
     Arrival.objects.create(competition=course.competition, received_at=timezone.now() - timedelta(hours=1))
-    RosterPlace.objects.update(name="Zoë 王")
+    Student.objects.update(name="Zoë 王")
     assert "revealed its results" in run("close", "course").err
     assert "already revealed" in run("close", "course").err
     printed = run("export", "course")

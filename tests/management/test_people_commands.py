@@ -47,14 +47,14 @@ def test_a_refusal_enrolls_nobody(course, command, line, why):
     squat("ada@example.edu")
     with pytest.raises(SystemExit, match=why):
         command(line)
-    assert not course.competition.course.places.exists()
+    assert not course.competition.course.roster.exists()
 
 
 def test_enroll_prints_an_invitation_for_a_squatted_address(course, command):
     squat("ada@example.edu")
     (link,) = links_in(command("enroll course ada@example.edu"))
     sign_up("ada@example.org").post(link)
-    assert course.competition.course.places.get().user.email == "ada@example.org"
+    assert course.competition.course.roster.get().user.email == "ada@example.org"
 
 
 def test_a_squatter_is_not_made_the_organizer_of_a_new_competition(command, tmp_path):

@@ -26,6 +26,7 @@ def sent_since(senders, start, name):
 def test_it_answers_as_its_queryset_would_whatever_the_arguments(course, student, classmate):
     for day, user in enumerate([student, classmate, student]):
         course.submit(user, 300 - 50 * day, at=OPENING + timedelta(days=day))
+    student, classmate = map(course.student, (student, classmate))
     fetch, sizes = compiled(sent_since), set()
     for senders in ([], [student], [classmate.pk], [student, classmate]):
         for start in (OPENING, (OPENING + timedelta(days=1)).astimezone(ZoneInfo("Asia/Tokyo"))):
@@ -39,12 +40,12 @@ def test_it_answers_as_its_queryset_would_whatever_the_arguments(course, student
 
 
 def test_it_builds_once_and_keeps_no_rows(course, student, django_assert_num_queries):
-    built = []
+    built, sender = [], course.student(student)
     fetch = compiled(lambda *arguments: built.append(1) or sent_since(*arguments))
-    assert fetch([student], OPENING, "") == []
+    assert fetch([sender], OPENING, "") == []
     submission = course.submit(student, 200)
     with django_assert_num_queries(1):
-        (found,) = fetch([student], OPENING, "")
+        (found,) = fetch([sender], OPENING, "")
         assert (found, found.competition.slug) == (submission, course.slug)
     assert len(built) == 1
 
@@ -142,5 +143,5 @@ def test_a_lock_is_still_taken(course, student):
     entrant = course.entrant(student)
     with transaction.atomic(), CaptureQueriesContext(connection) as made:
         locks.pools_of(entrant.pk)
-        locks.pool_of(course.competition, student)
+        locks.pool_of(course.competition, course.student(student))
     assert sum("FOR NO KEY UPDATE" in each["sql"] for each in made) == 2 * (connection.vendor == "postgresql")

@@ -191,7 +191,7 @@ def _awkward(gallery, owner):
     gallery.add("held-overview", browser_of(suspect).get(course.url()))
     gallery.add("held-notices", browser_of(suspect).get(course.url("notices/")))
 
-    manage, place = course.url("manage/"), course.competition.course.places.get(user=people[0])
+    manage, place = course.url("manage/"), course.competition.course.roster.get(user=people[0])
     organizer.post(f"{manage}entrants/{latest.entrant_id}/grant/", follow=True)
     organizer.post(f"{manage}results/look/")
     course.place(suspect.email, name=LONG, identifiers={"ID": "7"})
@@ -264,7 +264,7 @@ def _accounts(gallery, owner, settings):
     course.enroll("unclaimed")
     gallery.add(
         "link-claim",
-        squatter.get(f"/link/{links.issue_invitation(course.competition.course.places.get(), by=None)}/"),
+        squatter.get(f"/link/{links.issue_invitation(course.competition.course.roster.get(), by=None)}/"),
     )
 
     organizer.post("/accounts/reauthenticate/", {"password": PASSWORD})

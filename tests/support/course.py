@@ -7,10 +7,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from leaderboard.domain import accounts
-from leaderboard.domain.core import pools
+from leaderboard.domain.core import participation
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.quota import quota
-from leaderboard.domain.people import enrollment, merge_offers, roster, seats
+from leaderboard.domain.people import enrollment, merge_offers, participations, roster
 from leaderboard.domain.scoring import scorer, standings
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import competitions
@@ -51,15 +51,29 @@ class Course:
     def place(self, email, **fields):
         """A place that no account holds, unless `user` is given."""
         with transaction.atomic():
-            place = self.competition.course.places.create(email=email, **fields)
-            seats.follow(place)
+            place = self.competition.course.students.create(email=email, **fields)
+            participations.follow(place)
         return place
 
+    def admit(self, user):
+        """As if they had joined by a link, whatever the access."""
+        competition = self.competition
+        student, _ = competition.course.students.get_or_create(
+            user=user, defaults={"email": user.email, "is_listed": False}
+        )
+        participations.enter(competition, student)
+
     def drop(self, user):
-        roster.drop(user.places.get(course__competitions=self.pk), by=None)
+        roster.drop(self.student(user), by=None)
 
     def entrant(self, user):
-        return pools.entrant_of(self.competition, user)
+        return getattr(participation.find(self.competition, user), "entrant", None)
+
+    def student(self, user):
+        return user.students.get(course__competitions=self.pk)
+
+    def part(self, user):
+        return self.student(user).participations.get(competition=self.pk)
 
     def quota(self, user, at=None):
         return quota(self.competition, self.entrant(user), at or timezone.now())

@@ -38,7 +38,7 @@ def final_entry(course, user, *wrong, **options):
 
 def extend(course, user, by):
     """Whether or not there is a deadline yet."""
-    course.competition.extensions.update_or_create(user=user, defaults={"until": timezone.now() + by})
+    course.competition.participations.filter(student__user=user).update(extended_until=timezone.now() + by)
 
 
 def final_ids(course, user):

@@ -69,7 +69,9 @@ def mark(term, hw, who, value, comment=""):
 
 
 def marks_of(hw):
-    given = hw.competition.marks.values_list("user__email", "mark", "comment")
+    given = hw.competition.participations.exclude(mark=None).values_list(
+        "student__email", "mark", "mark_comment"
+    )
     return {address.partition("@")[0]: (value, comment) for address, value, comment in given}
 
 

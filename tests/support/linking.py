@@ -62,9 +62,14 @@ def cases(course, queue="main"):
 
 
 def decide(course, action, *users, by=None, message=""):
-    case = course.competition.cases.filter(links__in=links_of(course.competition, [users[0].pk])).first()
+    case = course.competition.cases.filter(
+        links__in=links_of(course.competition, [course.student(users[0]).pk])
+    ).first()
     made = decisions.decide(
-        case, Decision.Action(action), [user.pk for user in users], Ruling(by, "Seen.", message)
+        case,
+        Decision.Action(action),
+        [course.student(user).pk for user in users],
+        Ruling(by, "Seen.", message),
     )
     score_all(course)
     return made[-1]
@@ -81,7 +86,7 @@ def score_all(course):
 
 
 def statuses(user):
-    return list(Submission.objects.filter(sender=user).order_by("pk").values_list("status", flat=True))
+    return list(Submission.objects.filter(sender__user=user).order_by("pk").values_list("status", flat=True))
 
 
 def sign_up_and_join(course, address, browser=None):

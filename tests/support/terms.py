@@ -32,7 +32,7 @@ class Term:
         return Course(slug, by=self.by, course=self.course, **defaults | settings)
 
     def place(self, handle):
-        return self.course.places.get(email=f"{handle}@example.edu")
+        return self.course.roster.get(email=f"{handle}@example.edu")
 
     def user(self, handle):
         return self.place(handle).user

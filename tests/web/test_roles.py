@@ -163,7 +163,7 @@ def test_an_id_from_another_competition_opens_nothing(course, cast, organizer, s
         student,
         submission,
         submission.entrant,
-        competition.course.places.first(),
+        competition.course.roster.first(),
         competition.course.staff.first(),
         adjustments.grant_slot(competition, None, by=organizer),
         announcements.post(competition, "Ours", by=organizer),

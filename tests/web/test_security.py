@@ -14,7 +14,7 @@ from leaderboard.domain.scoring import scorer
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import benchmarks, data_files
 from leaderboard.domain.workflows import admission
-from leaderboard.models import Entrant, Letter, RosterPlace, User
+from leaderboard.models import Entrant, Letter, Student, User
 from leaderboard.web import charts
 from leaderboard.web.markdown import to_html
 from tests.support import ending
@@ -100,7 +100,7 @@ def typed_everywhere(course, organizer, student):
     """The ids of rows whose every name and note is markup."""
     course.set(title=MARKUP, description=MARKUP, max_team_size=2)
     User.objects.update(name=MARKUP, is_owner=True)
-    RosterPlace.objects.update(name=MARKUP)
+    Student.objects.update(name=MARKUP)
     Entrant.objects.update(name=MARKUP)
     competition = course.competition
     submission = admission.submit(competition, student, Upload(predictions(200), MARKUP, MARKUP)).submission
@@ -109,7 +109,7 @@ def typed_everywhere(course, organizer, student):
     benchmarks.add(competition, f"{MARKUP} too", predictions(300), by=organizer)
     data_files.add(competition, MARKUP, b"data", by=organizer)
     tokens.issue(student, MARKUP)
-    return {submission.pk, submission.entrant_id, competition.course.places.get().pk}
+    return {submission.pk, submission.entrant_id, competition.course.roster.get().pk}
 
 
 @pytest.mark.parametrize("is_revealed", [False, True])
@@ -154,7 +154,7 @@ def test_names_stay_text_in_charts():
 def test_a_title_adds_no_header_to_a_letter(course, student, settings):
     give_mail(settings)
     course.set(title="Tom & Co\nBcc: other@example.edu")
-    Letter.objects.create(place=student.places.get(), kind="invitation", site_url="http://testserver")
+    Letter.objects.create(student=student.students.get(), kind="invitation", site_url="http://testserver")
     letters.send_due()
     (message,) = mail.outbox
     assert "Tom & Co" in message.subject

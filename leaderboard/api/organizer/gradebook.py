@@ -72,7 +72,7 @@ class TermOverrides(TermView):
     @extend_schema(responses={200: serializers.TermOverrideSerializer(many=True), **ERRORS})
     def get(self, request: Request, course: str) -> Response:
         shown = [
-            {"email": each.place.email, "excused_from": each.excused_from and each.excused_from.slug}
+            {"email": each.student.email, "excused_from": each.excused_from and each.excused_from.slug}
             | {name: getattr(each, name) for name in ("id", "percent", "reason")}
             for each in term_changes.in_force(self.course)
         ]

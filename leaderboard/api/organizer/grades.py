@@ -164,7 +164,7 @@ class Overrides(GradesView):
 class Override(GradesView):
     @trials.described()
     def delete(self, request: Request, slug: str, id: int) -> Response:
-        given = self.competition.overrides.all()
+        given = overrides.in_force(self.competition)
         return self.weighed(request, lambda: overrides.remove(one(given, id), by=caller(request)))
 
 
@@ -192,8 +192,8 @@ class Marks(MarksView):
         papers: Any = pages.paginate_queryset(every, request, self)
         members = {
             pk: [
-                {"email": user.email, "mark": own and own.mark, "comment": own.comment if own else ""}
-                for user, own in people
+                {"email": student.email, "mark": own and own.mark, "comment": own.comment if own else ""}
+                for student, own in people
             ]
             for pk, people in marks.members(papers).items()
         }

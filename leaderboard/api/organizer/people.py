@@ -34,7 +34,7 @@ class Places(OrganizerView):
     def get(self, request: Request, course: str) -> Response:
         """The roster, with those who are dropped. An assistant sees their sections."""
         pages = self.pagination_class()
-        listed = pages.paginate_queryset(self.viewer.places().order_by("pk"), request, self)
+        listed = pages.paginate_queryset(self.viewer.students().listed().order_by("pk"), request, self)
         return pages.get_paginated_response(PlaceSerializer(listed, many=True).data)
 
     @extend_schema(request=PlaceSerializer, responses={201: PlaceSerializer, **ERRORS})
@@ -42,8 +42,8 @@ class Places(OrganizerView):
         """For organizers."""
         self.viewer.require(Action.ORGANIZE)
         sent = validated(PlaceSerializer, request.data)
-        place = roster.add(self.course, sent.pop("email"), **sent, by=caller(request))
-        return Response(PlaceSerializer(place).data, HTTPStatus.CREATED)
+        student = roster.add(self.course, sent.pop("email"), **sent, by=caller(request))
+        return Response(PlaceSerializer(student).data, HTTPStatus.CREATED)
 
 
 class Place(OrganizerView):
@@ -52,13 +52,16 @@ class Place(OrganizerView):
         sent, by = validated(serializers.PlaceChangeSerializer, request.data), caller(request)
         with transaction.atomic():
             locks.course_row(self.course)
-            place = one(self.course.places.all(), id)
+            student = one(self.course.roster.all(), id)
             roster.amend(
-                place, name=sent.get("name", place.name), section=sent.get("section", place.section), by=by
+                student,
+                name=sent.get("name", student.name),
+                section=sent.get("section", student.section),
+                by=by,
             )
             if "is_dropped" in sent:
-                (roster.drop if sent["is_dropped"] else roster.restore)(place, by=by)
-        return Response(PlaceSerializer(one(self.course.places.all(), id)).data)
+                (roster.drop if sent["is_dropped"] else roster.restore)(student, by=by)
+        return Response(PlaceSerializer(one(self.course.roster.all(), id)).data)
 
 
 class RosterImport(OrganizerView):
@@ -94,7 +97,7 @@ class _Moving(OrganizerView):
     def carry_out(self, plan: team_plans.Plan) -> Response:
         moves = team_plans.moves(plan)
         waits = assigned_teams.assign(self.course, plan, by=self.viewer.user)
-        return Response({"teams": {place.email: place.team for place in moves}, "waits": waits})
+        return Response({"teams": {student.email: student.team for student in moves}, "waits": waits})
 
 
 class Teams(_Moving):
@@ -103,10 +106,10 @@ class Teams(_Moving):
         """Move these people. The answer names those who moved."""
         sent = validated(MovesSerializer, request.data)["teams"]
         named = {accounts.clean_address(address): team for address, team in sent.items()}
-        places = {place.email: place for place in self.course.places.current()}
-        if unknown := sorted(named.keys() - places.keys()):
+        students = {student.email: student for student in self.course.roster.current()}
+        if unknown := sorted(named.keys() - students.keys()):
             raise Refusal("unknown_person", f"{unknown[0]} is not on the roster. Nobody has moved.")
-        return self.carry_out({places[address]: team for address, team in named.items()})
+        return self.carry_out({students[address]: team for address, team in named.items()})
 
 
 class TeamsImport(_Moving):

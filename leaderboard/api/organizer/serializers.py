@@ -38,9 +38,9 @@ class CaseEntrySerializer(_CaseSerializer):
 
 
 class PartySerializer(serializers.Serializer[Any]):
-    id = serializers.IntegerField(source="user.pk")
-    email = serializers.EmailField(source="user.email")
-    name = serializers.CharField(source="user.name")
+    id = serializers.IntegerField(source="student.pk")
+    email = serializers.EmailField(source="student.email")
+    name = serializers.CharField(source="student.full_name")
     entrant = serializers.CharField(source="entrant.name")
     disqualified_at = serializers.DateTimeField(source="entrant.excluded_at", allow_null=True)
     teammates = serializers.IntegerField()
@@ -103,7 +103,7 @@ class SendingSerializer(serializers.Serializer[Any]):
 
 
 class StudentReplySerializer(serializers.ModelSerializer[Reply]):
-    account = serializers.IntegerField(source="notice.user_id")
+    account = serializers.IntegerField(source="notice.student_id")
 
     class Meta:
         model = Reply

@@ -7,10 +7,10 @@ holder alone, so that nothing which a teammate is shown or refused depends on it
 from datetime import datetime, timedelta
 
 from leaderboard import wording
-from leaderboard.domain.core import finalists, more_time, pools
+from leaderboard.domain.core import finalists, more_time, participation, pools
 from leaderboard.domain.core.errors import forbidden
 from leaderboard.domain.core.finalists import Finalist
-from leaderboard.models import Competition, Entrant, Report, Submission, User
+from leaderboard.models import Competition, Entrant, Report, Student, Submission, User
 
 LATE_DAY = timedelta(hours=24)
 
@@ -32,10 +32,10 @@ def last_of(competition: Competition, finalist: Finalist) -> datetime | None:
     return of_finalist(competition, finalist, holder)
 
 
-def if_alone(competition: Competition, user: User) -> datetime | None:
+def if_alone(competition: Competition, student: Student) -> datetime | None:
     """What someone's deadline would be without their team."""
-    entrant = pools.require_entrant(competition, user)
-    until, days, hours = more_time.in_pool(competition, entrant).get(user.pk, more_time.Held())
+    entrant = pools.require_entrant(competition, student)
+    until, days, hours = more_time.in_pool(entrant).get(student.pk, more_time.Held())
     return _moved(competition, until, days, hours)
 
 
@@ -44,7 +44,7 @@ def _moved(competition: Competition, until: datetime | None, days: int, hours: i
     return max(end, until or end) + days * LATE_DAY + timedelta(hours=hours) if end else None
 
 
-def of_entrant(competition: Competition, entrant: Entrant, member: User | None = None) -> datetime | None:
+def of_entrant(competition: Competition, entrant: Entrant, member: Student | None = None) -> datetime | None:
     end = of_class(competition)
     finalist = finalists.if_extended(competition, entrant) if end else None
     return of_finalist(competition, finalist, member.pk if member else None) if finalist else end
@@ -52,8 +52,8 @@ def of_entrant(competition: Competition, entrant: Entrant, member: User | None =
 
 def of_person(competition: Competition, user: User | None) -> datetime | None:
     end = of_class(competition)
-    entrant = pools.entrant_of(competition, user) if user and end else None
-    return of_entrant(competition, entrant, user) if entrant else end
+    own = participation.find(competition, user) if user and end else None
+    return of_entrant(competition, own.entrant, own.student) if own and own.entrant else end
 
 
 def are_alike(competition: Competition, *entrants: Entrant) -> bool:
@@ -62,11 +62,11 @@ def are_alike(competition: Competition, *entrants: Entrant) -> bool:
     return len({(of_finalist(competition, each), each.late_days) for each in found}) == 1
 
 
-def is_past(competition: Competition, entrant: Entrant, sender: User, at: datetime) -> bool:
+def is_past(competition: Competition, entrant: Entrant, sender: Student, at: datetime) -> bool:
     return _missed(competition, entrant, sender, at) is not None
 
 
-def _missed(competition: Competition, entrant: Entrant, sender: User, at: datetime) -> datetime | None:
+def _missed(competition: Competition, entrant: Entrant, sender: Student, at: datetime) -> datetime | None:
     """Their deadline, if it has passed. Before the class's, that takes no query."""
     end = of_class(competition)
     own = of_entrant(competition, entrant, sender) if end and at >= end else None
@@ -94,7 +94,7 @@ def end_of_grace(competition: Competition, deadline: datetime) -> datetime:
 
 
 def require_on_time(
-    competition: Competition, entrant: Entrant, sender: User, at: datetime, *, or_in_grace: bool = False
+    competition: Competition, entrant: Entrant, sender: Student, at: datetime, *, or_in_grace: bool = False
 ) -> None:
     if competition.revealed_at:
         raise forbidden("This competition is over, and its results have been revealed.", "closed")

@@ -1,8 +1,8 @@
 """Who shares one deadline, one set of finals and one row of the final standings.
 
 That is a pool, unless it holds several entrants from the roster: an organizer has vouched for those as
-different people, so each is a finalist of its own, and the oldest also takes the accounts without a place.
-Two places with one mailbox, or with the same name and ids, are one person and stay together.
+different people, so each is a finalist of its own, and the oldest also takes those who are not on it.
+Two students with one mailbox, or with the same name and ids, are one person and stay together.
 """
 
 from collections import defaultdict
@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 
 from leaderboard.domain.core import more_time, participation
 from leaderboard.domain.core.grouping import groups
-from leaderboard.models import Competition, Entrant, Link, Membership, Seat
+from leaderboard.models import Competition, Entrant, Link, Participation, Student
 from leaderboard.models.compiled import compiled
 
 # Not DECLARED: two classmates could say so of each other to share a grade.
@@ -44,7 +44,7 @@ class _Member(NamedTuple):
     ladder_id: int
     leader_id: int | None
     release: float
-    user_id: int
+    student_id: int
 
 
 _Row = tuple[int, str, int, int | None, float, int]
@@ -52,6 +52,19 @@ _Row = tuple[int, str, int, int | None, float, int]
 
 def ranked(competition: Competition) -> list[Finalist]:
     return list(_finalists(competition, _ranked(competition), more_time.in_class(competition)))
+
+
+def dropped(competition: Competition) -> list[Finalist]:
+    """Each dropped student who has graded files, alone, with the deadline of their team."""
+    gone = competition.participations.dropped().filter(student__in=competition.finals.values("student"))
+    held = more_time.in_class(competition)
+    return [
+        _of(competition, each.entrant, held)._replace(
+            entrant_id=each.entrant.pk, name=each.entrant.name, people=(each.student_id,), is_pool=False
+        )
+        for each in participation.can_be_ranked(gone).select_related("entrant").order_by("pk")
+        if each.entrant
+    ]
 
 
 def extended(competition: Competition) -> list[Finalist]:
@@ -65,45 +78,46 @@ def extended(competition: Competition) -> list[Finalist]:
 
 def of(competition: Competition, entrant: Entrant) -> Finalist:
     """One that cannot be ranked, such as an assistant, is a finalist by itself."""
-    return _of(competition, entrant, more_time.in_pool(competition, entrant))
+    return _of(competition, entrant, more_time.in_pool(entrant))
 
 
 def if_extended(competition: Competition, entrant: Entrant) -> Finalist | None:
     """As `of`, but None after a single query where nobody in the pool has more time."""
-    held = more_time.in_pool(competition, entrant)
+    held = more_time.in_pool(entrant)
     return _of(competition, entrant, held) if held else None
 
 
 def _of(competition: Competition, entrant: Entrant, held: more_time.ByPerson) -> Finalist:
     in_pool = _ranked_in(entrant.ladder_id)
-    own = {member.user_id for member in map(_Member._make, in_pool) if member.entrant_id == entrant.pk}
+    own = {member.student_id for member in map(_Member._make, in_pool) if member.entrant_id == entrant.pk}
     if not own:
         return next(
-            _finalists(competition, _rows(Membership.objects.current().filter(entrant=entrant)), held)
+            _finalists(competition, _rows(Participation.objects.entered().filter(entrant=entrant)), held)
         )
     return next(each for each in _finalists(competition, in_pool, held) if own.intersection(each.people))
 
 
-def _rows(members: QuerySet[Membership]) -> QuerySet[Membership, _Row]:
+def _rows(members: QuerySet[Participation]) -> QuerySet[Participation, _Row]:
     ladder = ("entrant__ladder", "entrant__ladder__leader", "entrant__ladder__release")
-    return members.order_by("entrant_id", "user_id").values_list("entrant", "entrant__name", *ladder, "user")
+    return members.order_by("entrant_id", "student_id").values_list(
+        "entrant", "entrant__name", *ladder, "student"
+    )
 
 
 @compiled
-def _ranked(competition: Competition) -> QuerySet[Membership, _Row]:
+def _ranked(competition: Competition) -> QuerySet[Participation, _Row]:
     return _rows(participation.ranked().filter(competition=competition))
 
 
 @compiled
-def _near_extensions(competition: Competition) -> QuerySet[Membership, _Row]:
-    holders = more_time.holders(competition)
-    pools = Membership.objects.current().filter(competition=competition, user__in=holders)
+def _near_extensions(competition: Competition) -> QuerySet[Participation, _Row]:
+    pools = more_time.holders().filter(competition=competition)
     return _rows(participation.ranked().filter(entrant__ladder__in=pools.values("entrant__ladder")))
 
 
 @compiled
-def _listed(competition: Competition, people: list[int]) -> QuerySet[Seat, int]:
-    return Seat.objects.filter(competition=competition, user__in=people).values_list("user", flat=True)
+def _listed(people: list[int]) -> QuerySet[Student, int]:
+    return Student.objects.listed().filter(pk__in=people).values_list("pk", flat=True)
 
 
 @compiled
@@ -113,7 +127,7 @@ def _doubles(competition: Competition) -> QuerySet[Link, tuple[int, int]]:
 
 
 @compiled
-def _ranked_in(ladder_id: int) -> QuerySet[Membership, _Row]:
+def _ranked_in(ladder_id: int) -> QuerySet[Participation, _Row]:
     return _rows(participation.ranked().filter(entrant__ladder=ladder_id))
 
 
@@ -123,12 +137,12 @@ def _finalists(
     pools: defaultdict[int, list[_Member]] = defaultdict(list)
     for member in map(_Member._make, rows):
         pools[member.ladder_id].append(member)
-    linked = [each.user_id for pool in pools.values() if _is_pool(pool) for each in pool]
-    listed = set(_listed(competition, linked)) if linked else set()
+    linked = [each.student_id for pool in pools.values() if _is_pool(pool) for each in pool]
+    listed = set(_listed(linked)) if linked else set()
     identity_of = groups(_doubles(competition)) if len(listed) > 1 else {}
     for pool in pools.values():
         for members in _split(pool, listed, identity_of) if _is_pool(pool) else [pool]:
-            people = tuple([member.user_id for member in members])
+            people = tuple([member.student_id for member in members])
             finalist = Finalist(*members[0][:5], people, _is_pool(members))
             yield finalist if held.keys().isdisjoint(people) else _with_more_time(finalist, held)
 
@@ -151,11 +165,11 @@ def _split(pool: list[_Member], listed: set[int], identity_of: dict[int, int]) -
     same = groups(
         (
             member.entrant_id,
-            oldest.setdefault(identity_of.get(member.user_id, member.user_id), member.entrant_id),
+            oldest.setdefault(identity_of.get(member.student_id, member.student_id), member.entrant_id),
         )
         for member in pool
     )
-    apart = sorted({same[member.entrant_id] for member in pool if member.user_id in listed})[1:]
+    apart = sorted({same[member.entrant_id] for member in pool if member.student_id in listed})[1:]
     parts: defaultdict[int | None, list[_Member]] = defaultdict(list)
     for member in pool:
         parts[same[member.entrant_id] if same[member.entrant_id] in apart else None].append(member)

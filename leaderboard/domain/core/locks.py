@@ -11,7 +11,7 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from leaderboard.domain.core import pools
-from leaderboard.models import Competition, Course, Entrant, Ladder, Membership, User
+from leaderboard.models import Competition, Course, Entrant, Ladder, Participation, Student
 from leaderboard.models.compiled import compiled
 
 
@@ -84,30 +84,39 @@ class Pool:
     people: list[int]
 
 
-def whole_pool_of(competition: Competition, user: User) -> Pool:
+def whole_pool_of(competition: Competition, student: Student) -> Pool:
     while True:
-        for ladder in _ladder_of(competition, user):
+        for ladder in _ladder_of(competition, student):
             seated = _memberships(ladder)
             # They may have moved to another pool while we waited for this one.
-            if own := next((each for each in seated if each.user_id == user.pk), None):
+            own = next((each for each in seated if each.student_id == student.pk), None)
+            if own and own.entrant:
                 own.entrant.ladder = ladder
-                members = [each.user_id for each in seated if each.entrant_id == own.entrant_id]
-                return Pool(own.competition, own.entrant, members, [each.user_id for each in seated])
-        pools.require_entrant(competition, user)
+                members = [each.student_id for each in seated if each.entrant_id == own.entrant_id]
+                return Pool(own.competition, own.entrant, members, [each.student_id for each in seated])
+        pools.require_entrant(competition, student)
 
 
 @compiled
-def _ladder_of(competition: Competition, user: User) -> QuerySet[Ladder]:
-    own = Membership.objects.current().filter(competition=competition, user=user).values("entrant__ladder")
+def _ladder_of(competition: Competition, student: Student) -> QuerySet[Ladder]:
+    own = (
+        Participation.objects.entered()
+        .filter(competition=competition, student=student)
+        .values("entrant__ladder")
+    )
     return Ladder.objects.filter(pk__in=own).select_for_update(no_key=True)
 
 
 @compiled
-def _memberships(ladder: Ladder) -> QuerySet[Membership]:
-    seated = Membership.objects.current().filter(entrant__ladder=ladder)
-    return seated.select_related("entrant", "competition").order_by("pk")
+def _memberships(ladder: Ladder) -> QuerySet[Participation]:
+    seated = Participation.objects.entered().filter(entrant__ladder=ladder)
+    return (
+        seated.select_related("entrant", "competition")
+        .only("student", "entrant", "competition")
+        .order_by("pk")
+    )
 
 
-def pool_of(competition: Competition, user: User) -> Entrant:
+def pool_of(competition: Competition, student: Student) -> Entrant:
     """Lock a person's pool, and return their entrant."""
-    return whole_pool_of(competition, user).entrant
+    return whole_pool_of(competition, student).entrant

@@ -1,13 +1,14 @@
-"""What people hold that moves their deadline: extensions, late days and accommodations, read in one query."""
+"""What people hold that moves their deadline: extensions, late days and accommodations."""
 
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import DateTimeField, QuerySet, Value
+from django.db.models import Q, QuerySet
 
-from leaderboard.models import Competition, Entrant, Extension, LateDays, Membership, Seat
+from leaderboard.models import Competition, Entrant, Participation
 from leaderboard.models.compiled import compiled
+from leaderboard.models.entrants import EXTRA_HOURS
 
 
 class Held(NamedTuple):
@@ -17,54 +18,33 @@ class Held(NamedTuple):
 
 
 ByPerson = dict[int, Held]
-_Row = tuple[int, datetime | None, int, int]
 
 
 def in_class(competition: Competition) -> ByPerson:
     return _by_person(_in_class(competition))
 
 
-def in_pool(competition: Competition, entrant: Entrant) -> ByPerson:
-    return _by_person(_in_pool(competition, entrant.ladder_id))
+def in_pool(entrant: Entrant) -> ByPerson:
+    return _by_person(_in_pool(entrant.ladder_id))
 
 
-def holders(competition: Competition) -> QuerySet[Any]:
-    """Their ids, as a subquery."""
-    first, *others = (rows.values("user") for rows in _sources(competition))
-    return first.union(*others, all=True)
+def holders() -> QuerySet[Participation]:
+    held = Q(extended_until__isnull=False) | Q(late_days__gt=0) | Q(hours__gt=0)
+    return Participation.objects.annotate(hours=EXTRA_HOURS).filter(held)
 
 
-def _by_person(rows: Iterable[_Row]) -> ByPerson:
-    found: ByPerson = {}
-    for person, until, days, hours in rows:
-        had = found.get(person, Held())
-        found[person] = Held(until or had.until, days or had.late_days, hours or had.extra_hours)
-    return found
+_COLUMNS = ("student", "extended_until", "late_days", "hours")
 
 
-@compiled
-def _in_class(competition: Competition) -> QuerySet[Any, _Row]:
-    return _rows(*_sources(competition))
+def _by_person(rows: Iterable[Any]) -> ByPerson:
+    return {person: Held(*held) for person, *held in rows}
 
 
 @compiled
-def _in_pool(competition: Competition, ladder_id: int) -> QuerySet[Any, _Row]:
-    people = Membership.objects.current().filter(entrant__ladder=ladder_id).values("user")
-    return _rows(*(rows.filter(user__in=people) for rows in _sources(competition)))
+def _in_class(competition: Competition) -> QuerySet[Participation, Any]:
+    return holders().filter(competition=competition).values_list(*_COLUMNS)
 
 
-def _sources(competition: Competition) -> list[QuerySet[Any]]:
-    return [
-        Extension.objects.filter(competition=competition),
-        LateDays.objects.filter(competition=competition),
-        Seat.objects.filter(competition=competition, extra_hours__gt=0, user__isnull=False),
-    ]
-
-
-def _rows(extensions: QuerySet[Any], spent: QuerySet[Any], seats: QuerySet[Any]) -> QuerySet[Any, _Row]:
-    never, none = Value(None, DateTimeField()), Value(0)
-    return extensions.values_list("user", "until", none, none).union(
-        spent.values_list("user", never, "days", none),
-        seats.values_list("user", never, none, "extra_hours"),
-        all=True,
-    )
+@compiled
+def _in_pool(ladder_id: int) -> QuerySet[Participation, Any]:
+    return holders().filter(entrant__ladder=ladder_id).values_list(*_COLUMNS)

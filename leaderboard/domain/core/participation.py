@@ -1,22 +1,28 @@
 """Who is in a competition, and who can be ranked in it."""
 
+from collections.abc import Iterable
+
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from leaderboard.models import Competition, Entrant, Membership, Seat, StaffRole, User
+from leaderboard.domain.core.errors import forbidden
+from leaderboard.models import Competition, Entrant, Participation, StaffRole, Student, User
 from leaderboard.models.compiled import compiled, first
-
-_SAME_PERSON = {"competition": OuterRef("competition"), "user": OuterRef("user")}
-
-
-def active() -> QuerySet[Membership]:
-    """Current members who have not been dropped from the roster."""
-    return Membership.objects.current().filter(~Exists(Seat.objects.dropped().filter(**_SAME_PERSON)))
+from leaderboard.models.entrants import ParticipationQuerySet
 
 
-def ranked() -> QuerySet[Membership]:
+def active() -> ParticipationQuerySet:
+    """Members of an entrant who have not been dropped from the roster."""
+    return Participation.objects.entered().current()
+
+
+def ranked() -> ParticipationQuerySet:
     """Active members who are not excluded, and were never on the staff before the reveal."""
-    roles = unranked_staff(OuterRef("competition")).filter(user=OuterRef("user"))
-    return active().filter(~Exists(roles), entrant__excluded_at=None)
+    return can_be_ranked(active())
+
+
+def can_be_ranked(among: ParticipationQuerySet) -> ParticipationQuerySet:
+    roles = unranked_staff(OuterRef("competition")).filter(user=OuterRef("student__user"))
+    return among.filter(~Exists(roles), entrant__excluded_at=None)
 
 
 def unranked_staff(competition: Competition | OuterRef) -> QuerySet[StaffRole]:
@@ -27,28 +33,50 @@ def unranked_staff(competition: Competition | OuterRef) -> QuerySet[StaffRole]:
     )
 
 
+def of_students(competition: Competition) -> ParticipationQuerySet:
+    """All who belong in its gradebook, with an account or without: not the dropped, and not its staff."""
+    staff = unranked_staff(competition).values("user")
+    return Participation.objects.current().filter(competition=competition).exclude(student__user__in=staff)
+
+
 def seated(entrant: Entrant) -> list[int]:
     """The members who count toward the size of a team."""
-    return list(active().filter(entrant=entrant).values_list("user", flat=True))
+    return list(active().filter(entrant=entrant).values_list("student", flat=True))
 
 
-def entrant_with_seat(competition: Competition, user: User) -> tuple[Entrant | None, bool]:
-    """Someone's entrant, and whether they take part through it, not having been dropped. Every page asks both."""
-    entrant = first(_entrants(competition, user))
-    return entrant, bool(entrant and not entrant.is_dropped)  # type: ignore[attr-defined]
+def find(competition: Competition, user: User) -> Participation | None:
+    """This account's, with its student and its entrant, once it has joined. It may have been dropped since."""
+    return first(_of_account(competition, user))
+
+
+def require(competition: Competition, user: User) -> tuple[Student, Entrant]:
+    found = find(competition, user)
+    if found is None or found.entrant is None:
+        raise forbidden("Join this competition first.", "not_joined")
+    return found.student, found.entrant
+
+
+def require_student(competition: Competition, user: User) -> Student:
+    return require(competition, user)[0]
 
 
 @compiled
-def _entrants(competition: Competition, user: User) -> QuerySet[Entrant]:
-    own = Membership.objects.current().filter(competition=competition, user=user).values("entrant")
-    dropped = Seat.objects.dropped().filter(competition=competition, user=user)
-    return Entrant.objects.filter(pk__in=own).annotate(is_dropped=Exists(dropped))
+def _of_account(competition: Competition, user: User) -> QuerySet[Participation]:
+    own = Participation.objects.entered().filter(competition=competition, student__user=user)
+    return own.select_related("student", "entrant").defer("working")
 
 
-def is_dropped(competition: Competition, user: User) -> bool:
-    return bool(_dropped_seats(competition, user))
+def students_by_id(ids: Iterable[int]) -> dict[int, Student]:
+    return Student.objects.select_related("user").in_bulk(list(ids))
 
 
-@compiled
-def _dropped_seats(competition: Competition, user: User) -> QuerySet[Seat]:
-    return Seat.objects.dropped().filter(competition=competition, user=user)
+def student_at(among: QuerySet[Student], address: str) -> Student | None:
+    """By the roster's address, or by their account's.
+
+    Until a student on the roster and the account that joined under their address are one row, the account has the work.
+    """
+    address = address.strip().lower()
+    named = among.filter(Q(email=address) | Q(user__email__iexact=address)).order_by("pk")
+    return min(
+        named, key=lambda each: (bool(each.dropped_at), each.email != address, not each.user_id), default=None
+    )

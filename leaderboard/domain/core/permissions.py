@@ -10,7 +10,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Concat, StrIndex, Substr
 
 from leaderboard import wording
-from leaderboard.domain.core import participation, phases, plug_ins, scopes
+from leaderboard.domain.core import participation, phases, plug_ins, pools, scopes
 from leaderboard.domain.core.errors import Refusal, forbidden, not_found
 from leaderboard.domain.core.phases import Phase
 from leaderboard.models import (
@@ -18,14 +18,14 @@ from leaderboard.models import (
     Competition,
     Course,
     Entrant,
-    Membership,
-    RosterPlace,
+    Participation,
     StaffRole,
+    Student,
     Submission,
     User,
 )
 from leaderboard.models.compiled import compiled, first
-from leaderboard.models.courses import RosterQuerySet
+from leaderboard.models.courses import StudentQuerySet
 
 
 class Role(StrEnum):
@@ -85,10 +85,10 @@ class _Someone(ABC):
         """Those to which an assistant is limited, if any."""
         return self._post[1] if self._post else []
 
-    def places(self) -> RosterQuerySet:
-        """The places that this member of staff may see, dropped ones too."""
-        places = scopes.course_of(self.scope).places.all()
-        return places.filter(scopes.in_sections(self.sections)) if self.sections else places
+    def students(self) -> StudentQuerySet:
+        """Those whom this member of staff may see, on the roster or not, and dropped ones too."""
+        students = Student.objects.filter(course=scopes.course_of(self.scope))
+        return students.filter(scopes.in_sections(self.sections)) if self.sections else students
 
     def can(self, action: Action) -> bool:
         return self._refusal(action) is None
@@ -109,15 +109,8 @@ class CourseViewer(_Someone):
     def scope(self) -> Course:
         return self.course
 
-    @cached_property
-    def place(self) -> RosterPlace | None:
-        return self.course.places.current().filter(user=self.user).first() if self.user else None
-
     def _takes_part(self, user: User) -> bool:
-        if self.place:
-            return True
-        joined = participation.active().filter(user=user, competition__course=self.course)
-        return joined.exclude(user__in=self.course.places.filter(user=user).values("user")).exists()
+        return self.course.students.current().filter(user=user).exists()
 
     def _refusal(self, action: Action) -> Refusal | None:
         if self.is_organizer:
@@ -147,12 +140,16 @@ class Viewer(_Someone):
         return self.competition.course
 
     @cached_property
-    def _entry(self) -> tuple[Entrant | None, bool]:
-        return participation.entrant_with_seat(self.competition, self.user) if self.user else (None, False)
+    def participation(self) -> Participation | None:
+        return participation.find(self.competition, self.user) if self.user else None
+
+    @property
+    def student(self) -> Student | None:
+        return self.participation.student if self.participation else None
 
     @property
     def entrant(self) -> Entrant | None:
-        return self._entry[0]
+        return self.participation.entrant if self.participation else None
 
     @property
     def phase(self) -> Phase:
@@ -167,9 +164,8 @@ class Viewer(_Someone):
         entrants = self.competition.entrants.all()
         if not self.sections:
             return entrants
-        seen = self.competition.roster.filter(place__in=self.places()).values("user")
-        members = self.competition.memberships.current().filter(Q(user__in=seen) | Q(user=self.user))
-        teams = members.values("entrant")
+        seen = Q(student__in=self.students()) | Q(student__user=self.user)
+        teams = self.competition.participations.entered().filter(seen).values("entrant")
         return entrants.filter(Q(pk__in=teams) | Q(merged_into__in=teams))
 
     def submissions(self) -> QuerySet[Submission]:
@@ -177,22 +173,31 @@ class Viewer(_Someone):
         submissions = self.competition.submissions.all()
         if not self.sections:
             return submissions
-        people = self.competition.memberships.current().filter(entrant__in=self.entrants()).values("user")
-        return submissions.filter(pk__in=Charge.objects.filter(user__in=people).values("submission"))
+        people = (
+            self.competition.participations.entered().filter(entrant__in=self.entrants()).values("student")
+        )
+        return submissions.filter(pk__in=Charge.objects.filter(student__in=people).values("submission"))
+
+    def own_submissions(self) -> QuerySet[Submission]:
+        return pools.submissions_of(self.competition, [self.student.pk] if self.student else [])
 
     def require_whole_class(self) -> None:
         if self.sections:
             raise forbidden("This concerns the whole class, and you assist only some of its sections.")
 
     def _takes_part(self, user: User) -> bool:
-        return self._entry[1]
+        return self._is_in
+
+    @property
+    def _is_in(self) -> bool:
+        return self.participation is not None and not self.participation.is_dropped
 
     def _refusal(self, action: Action) -> Refusal | None:
         competition = self.competition
         is_published = not competition.is_draft
-        if action is Action.SEE_BOARD and is_published and (competition.board_is_public or self._entry[1]):
+        if action is Action.SEE_BOARD and is_published and (competition.board_is_public or self._is_in):
             return None  # the hottest path, so it is decided before the role is looked up
-        if action is Action.COMPETE and self.phase is Phase.OPEN and self._entry[1]:
+        if action is Action.COMPETE and self.phase is Phase.OPEN and self._is_in:
             return None  # and so is an upload
         if self.is_organizer:
             return None
@@ -247,12 +252,9 @@ def course_viewer(slug: str, user: User | None, action: Action) -> CourseViewer:
 
 def courses_for(user: User) -> QuerySet[Course]:
     """The courses that someone is in, or on the staff of; lone competitions aside."""
-    listed = RosterPlace.objects.filter(user=user)
-    joined = participation.active().filter(user=user).values("competition__course")
     return Course.objects.filter(
-        Q(pk__in=listed.current().values("course"))
-        | Q(pk__in=StaffRole.objects.filter(user=user, ended_at=None).values("course"))
-        | (Q(pk__in=joined) & ~Q(pk__in=listed.values("course"))),
+        Q(pk__in=Student.objects.current().filter(user=user).values("course"))
+        | Q(pk__in=StaffRole.objects.filter(user=user, ended_at=None).values("course")),
         slug__isnull=False,
     ).order_by("-pk")
 
@@ -289,7 +291,7 @@ def own_competitions(user: User) -> QuerySet[Competition]:
 
 
 def _own(user: User) -> Q:
-    joined = Q(pk__in=participation.active().filter(user=user).values("competition"), is_draft=False)
+    joined = Q(pk__in=participation.active().filter(student__user=user).values("competition"), is_draft=False)
     return joined | Q(course__in=StaffRole.objects.filter(user=user, ended_at=None).values("course"))
 
 
@@ -326,11 +328,7 @@ def accounts_open_to(issuer: User | None) -> QuerySet[User]:
     if issuer is None or issuer.is_owner:
         return User.objects.all()
     own = organized_by(issuer)
-    elsewhere = (
-        Membership.objects.exclude(competition__course__in=own),
-        RosterPlace.objects.exclude(course__in=own),
-        StaffRole.objects.exclude(course__in=own),
-    )
+    elsewhere = (Student.objects.exclude(course__in=own), StaffRole.objects.exclude(course__in=own))
     made = User.objects.filter(created_by=issuer, is_owner=False, can_organize=False)
     return made.filter(*(~Exists(roles.filter(user=OuterRef("pk"))) for roles in elsewhere))
 
@@ -349,4 +347,6 @@ def _posts(course_id: int, user: User) -> QuerySet[StaffRole, tuple[str, list[st
 
 @compiled
 def _own_submissions(user: User, submission_id: int) -> QuerySet[Submission]:
-    return Submission.objects.filter(pk=submission_id, charges__user=user).select_related("competition")
+    return Submission.objects.filter(pk=submission_id, charges__student__user=user).select_related(
+        "competition"
+    )

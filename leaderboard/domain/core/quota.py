@@ -35,9 +35,11 @@ def quota(competition: Competition, entrant: Entrant, at: datetime, people: list
     return Quota(competition.limit, used, regular, _unused_grants(competition, people), resets_at)
 
 
-def counted(competition: Competition, user_ids: list[int]) -> QuerySet[Submission]:
+def counted(competition: Competition, student_ids: list[int]) -> QuerySet[Submission]:
     """The submissions that cost these people a slot, each once."""
-    return pools.submissions_of(competition, user_ids).filter(status__in=Submission.COUNTED, refunded_at=None)
+    return pools.submissions_of(competition, student_ids).filter(
+        status__in=Submission.COUNTED, refunded_at=None
+    )
 
 
 def fits(competition: Competition, spent: Sequence[datetime], at: datetime) -> bool:
@@ -85,4 +87,4 @@ def _spent_grants(competition: Competition, people: list[int]) -> QuerySet[Submi
 @compiled
 def _held_grants(competition: Competition, people: list[int]) -> QuerySet[GrantHolder, int]:
     live = GrantHolder.objects.filter(grant__competition=competition, grant__revoked_at=None)
-    return live.filter(user__in=people).values_list("grant", flat=True)
+    return live.filter(student__in=people).values_list("grant", flat=True)

@@ -75,7 +75,7 @@ class Room:
             default=Value(_NO_PLACE),
         )
         sent = pools.submissions_of(self.competition, self.people)
-        replaced = self.competition.reports.filter(user__in=self.people).exclude(replaced_at=None)
+        replaced = self.competition.reports.filter(student__in=self.people).exclude(replaced_at=None)
         rows = sent.values_list("received_at", "file_key", place, "stored_bytes").union(
             replaced.values_list("received_at", "key", Value(_NO_PLACE), "size")
         )

@@ -72,7 +72,7 @@ def blank_competition(course: Course) -> Competition:
     """Unless the course says otherwise it is for the roster alone, and has the course's teams if there are any."""
     usual = {
         "access": Competition.Access.ROSTER.value,
-        "uses_course_teams": course.places.current().exclude(team="").exists(),
+        "uses_course_teams": course.roster.current().exclude(team="").exists(),
     }
     return Competition(course=course, time_zone=course.time_zone, **usual | course.defaults)
 

@@ -4,14 +4,14 @@ import hashlib
 from dataclasses import dataclass, field
 
 from django.db import transaction
-from django.db.models import ForeignObjectRel, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from leaderboard.domain.core import audit, locks, participation, permissions
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.linking import carrying
-from leaderboard.domain.people import enrollment, gradebook_ids, roster_import, seats, staff
-from leaderboard.models import Competition, Course, Letter, OneTimeLink, RosterPlace, StaffRole, User
+from leaderboard.domain.people import merging, participations, roster_import, staff, student_accounts
+from leaderboard.models import Competition, Course, StaffRole, Student, User
 from leaderboard.tables import RosterEntry
 
 
@@ -19,8 +19,8 @@ from leaderboard.tables import RosterEntry
 class Pair:
     """One person's two places."""
 
-    own: RosterPlace
-    in_course: RosterPlace
+    own: Student
+    in_course: Student
 
     @property
     def known_by(self) -> str:
@@ -33,12 +33,10 @@ class Pair:
 class Plan:
     competition: Competition
     pairs: list[Pair] = field(default_factory=list)
-    strangers: list[RosterPlace] = field(default_factory=list)  # on the competition's roster alone
-    entered: set[RosterPlace] = field(
-        default_factory=set
-    )  # strangers who have joined the course by themselves
-    newcomers: list[RosterPlace] = field(default_factory=list)  # on the course's alone
-    linked: list[RosterPlace] = field(default_factory=list)  # on the course's, and joined by themselves
+    strangers: list[Student] = field(default_factory=list)  # on the competition's roster alone
+    entered: set[Student] = field(default_factory=set)  # strangers who have joined the course by themselves
+    newcomers: list[Student] = field(default_factory=list)  # on the course's alone
+    linked: list[Student] = field(default_factory=list)  # on the course's, and joined by themselves
     unlisted: list[User] = field(default_factory=list)  # joined by themselves, and on no roster
     staff: list[StaffRole] = field(default_factory=list)  # new to the course
     unranked: list[User] = field(
@@ -51,18 +49,18 @@ class Plan:
         return any(pair.known_by == "id" for pair in self.pairs)
 
     @property
-    def leaving(self) -> list[RosterPlace]:
+    def leaving(self) -> list[Student]:
         """Dropped from the course, and so from the competition."""
-        places = [*(pair.in_course for pair in self.pairs if not pair.own.dropped_at), *self.linked]
-        return [] if self.competition.revealed_at else [place for place in places if place.dropped_at]
+        students = [*(pair.in_course for pair in self.pairs if not pair.own.dropped_at), *self.linked]
+        return [] if self.competition.revealed_at else [student for student in students if student.dropped_at]
 
     @property
-    def returning(self) -> list[RosterPlace]:
+    def returning(self) -> list[Student]:
         if self.competition.revealed_at:
             return []
         return [
             *(pair.in_course for pair in self.pairs if pair.own.dropped_at and not pair.in_course.dropped_at),
-            *(place for place in self.strangers if place.dropped_at and place in self.entered),
+            *(student for student in self.strangers if student.dropped_at and student in self.entered),
         ]
 
     @property
@@ -94,21 +92,20 @@ def plan(course: Course, competition: Competition) -> Plan:
     if not lone.is_lone:
         raise conflict("in_a_course", f"“{competition}” is in a course already.")
     own, theirs = (
-        list(each.places.select_related("user").order_by("name", "email")) for each in (lone, course)
+        list(each.roster.select_related("user").order_by("name", "email")) for each in (lone, course)
     )
     made.pairs = sorted(_pairs(own, theirs), key=lambda pair: pair.known_by != "id")
-    paired = {place.pk for pair in made.pairs for place in (pair.own, pair.in_course)}
-    made.strangers = [place for place in own if place.pk not in paired]
-    in_course = {*participation.active().filter(competition__course=course).values_list("user", flat=True)}
-    made.entered = {place for place in made.strangers if place.user_id in in_course}
-    listed = {place.user_id for place in own} | {*lone.staff.values_list("user", flat=True)}
-    joined = User.objects.filter(pk__in=competition.memberships.current().values("user")).order_by("email")
-    by_themselves = {user.pk: user for user in joined if user.pk not in listed}
-    for place in theirs:
-        if by_themselves.pop(place.user_id or 0, None):
-            made.linked.append(place)
-        elif place.pk not in paired and not place.dropped_at:
-            made.newcomers.append(place)
+    paired = {student.pk for pair in made.pairs for student in (pair.own, pair.in_course)}
+    made.strangers = [student for student in own if student.pk not in paired]
+    in_course = {*course.students.filter(is_listed=False, dropped_at=None).values_list("user", flat=True)}
+    made.entered = {student for student in made.strangers if student.user_id in in_course}
+    joined = User.objects.filter(students__course=lone, students__is_listed=False).order_by("email")
+    by_themselves = {user.pk: user for user in joined.exclude(pk__in=lone.staff.values("user"))}
+    for student in theirs:
+        if by_themselves.pop(student.user_id or 0, None):
+            made.linked.append(student)
+        elif student.pk not in paired and not student.dropped_at:
+            made.newcomers.append(student)
     made.unlisted = list(by_themselves.values())
     serving = staff.current(course).values("user")
     made.staff = list(staff.current(lone).exclude(user__in=serving).select_related("user").order_by("pk"))
@@ -116,36 +113,40 @@ def plan(course: Course, competition: Competition) -> Plan:
         competition__course__in=[course, lone], competition__revealed_at=None
     )
     ever_staff = StaffRole.objects.filter(course__in=[course, lone]).values("user")
-    made.unranked = list(User.objects.filter(pk__in=ever_staff).filter(pk__in=competing.values("user")))
+    made.unranked = list(
+        User.objects.filter(pk__in=ever_staff).filter(pk__in=competing.values("student__user"))
+    )
     made.obstacles = [*_under_two_accounts(made, theirs), *_unranked(course, lone), *_unranked(lone, course)]
     return made
 
 
-def _pairs(own: list[RosterPlace], theirs: list[RosterPlace]) -> list[Pair]:
+def _pairs(own: list[Student], theirs: list[Student]) -> list[Pair]:
     """Current places come first: an account that has passed its place on is left with a dropped one."""
-    pairs = _pairs_among(own, [place for place in theirs if not place.dropped_at])
+    pairs = _pairs_among(own, [student for student in theirs if not student.dropped_at])
     paired = {pair.own.pk for pair in pairs}
-    rest = [place for place in own if place.pk not in paired]
-    return pairs + _pairs_among(rest, [place for place in theirs if place.dropped_at])
+    rest = [student for student in own if student.pk not in paired]
+    return pairs + _pairs_among(rest, [student for student in theirs if student.dropped_at])
 
 
-def _pairs_among(own: list[RosterPlace], theirs: list[RosterPlace]) -> list[Pair]:
+def _pairs_among(own: list[Student], theirs: list[Student]) -> list[Pair]:
     """By account, and else as an import would."""
-    by_account = {place.user_id: place for place in theirs if place.user_id}
-    pairs = [Pair(place, by_account[place.user_id]) for place in own if place.user_id in by_account]
+    by_account = {student.user_id: student for student in theirs if student.user_id}
+    pairs = [Pair(student, by_account[student.user_id]) for student in own if student.user_id in by_account]
     taken = {pair.in_course.pk for pair in pairs}
-    rest = {place.email: place for place in own if place.user_id not in by_account}
+    rest = {student.email: student for student in own if student.user_id not in by_account}
     entries = [
         RosterEntry(each.email, each.name, each.section, each.identifiers, 0) for each in rest.values()
     ]
-    free = [place for place in theirs if place.pk not in taken]
-    return pairs + [Pair(rest[each.entry.email], each.place) for each in roster_import.matches(entries, free)]
+    free = [student for student in theirs if student.pk not in taken]
+    return pairs + [
+        Pair(rest[each.entry.email], each.student) for each in roster_import.matches(entries, free)
+    ]
 
 
-def _under_two_accounts(made: Plan, theirs: list[RosterPlace]) -> list[str]:
-    """After the reveal a seat keeps its own account, so then one person may well have had two."""
-    addresses = {place.email for place in theirs}
-    doubtful = [place.email for place in made.strangers if place.email in addresses]
+def _under_two_accounts(made: Plan, theirs: list[Student]) -> list[str]:
+    """After the reveal one person may well have had two. The result then goes to the one in the course."""
+    addresses = {student.email for student in theirs}
+    doubtful = [student.email for student in made.strangers if student.email in addresses]
     for pair in made.pairs:
         accounts = {pair.own.user_id, pair.in_course.user_id} - {None}
         if len(accounts) > 1 and (pair.in_course in made.linked or not made.competition.revealed_at):
@@ -163,7 +164,9 @@ def _unranked(staffed: Course, other: Course) -> list[str]:
         for each in other.competitions.filter(revealed_at__isnull=False)
         for address in staffed.staff.filter(
             began_at__lte=each.revealed_at,
-            user__in=participation.active().filter(competition=each).values("user"),
+            user__in=participation.active()
+            .filter(competition=each, was_in_at_reveal=True)
+            .values("student__user"),
         )
         .exclude(user__in=participation.unranked_staff(each).values("user"))
         .values_list("user__email", flat=True)
@@ -187,20 +190,20 @@ def gather(course: Course, competition: Competition, digest: str, *, enroll: boo
         raise conflict("roster_changed", "A roster has changed since that preview. Look at this one.")
     competition.course = course
     competition.save(update_fields=["course"])
-    _move_staff(lone, course, [*running, competition])
     for pair in made.pairs:
-        _unite(pair)
-    for place in made.strangers:
-        place.course, place.team = course, ""
-        if place in made.entered:
-            place.dropped_at = None
-        elif competition.revealed_at and not enroll:
-            place.dropped_at = place.dropped_at or timezone.now()
-    RosterPlace.objects.bulk_update(made.strangers, ["course", "team", "dropped_at"], batch_size=200)
+        holder = pair.own.user
+        merging.merge_students(pair.in_course, pair.own)
+        if holder and not pair.in_course.user_id:
+            student_accounts.claim(pair.in_course, holder)
+    leaving = {*made.strangers} - made.entered if competition.revealed_at and not enroll else set()
+    for student in lone.students.all():
+        _bring_in(student, course, is_dropped=student in leaving)
+    _move_staff(lone, course, [*running, competition])
     lone.delete()
-    for each in running:
-        seats.complete(each)
-    seats.complete(competition)
+    for each in locks.competitions_of(course):
+        participations.add_roster(each)
+    for student in (*made.leaving, *made.returning, *made.entered, *made.linked):
+        participations.follow(course.students.get(email=student.email, is_listed=True))
     carrying.spread(course)
     audit.record(
         course, by, "gather", f"Brought “{competition}” into the course, and {len(made.strangers):,} places."
@@ -216,17 +219,11 @@ def _move_staff(lone: Course, course: Course, competitions: list[Competition]) -
             staff.unrank(competition, user)
 
 
-def _unite(pair: Pair) -> None:
-    """The course's place stays, and takes over all that hung on the other but its invitations."""
-    own, kept = pair.own, pair.in_course
-    for relation in RosterPlace._meta.get_fields(include_hidden=True):
-        if isinstance(relation, ForeignObjectRel) and relation.related_model not in (Letter, OneTimeLink):
-            name = relation.field.name
-            relation.field.model._default_manager.filter(**{name: own}).update(**{name: kept})
-    kept.name, kept.section = kept.name or own.name, kept.section or own.section
-    kept.identifiers = gradebook_ids.merged(own.identifiers, kept.identifiers)
-    kept.save(update_fields=["name", "section", "identifiers"])
-    holder = own.user
-    own.delete()
-    if holder and not kept.user_id:
-        enrollment.claim(kept, holder)
+def _bring_in(student: Student, course: Course, *, is_dropped: bool) -> None:
+    """One who is not on both rosters. Their account may be in the course all the same."""
+    if student.user and (twin := course.students.filter(user=student.user).first()):
+        merging.merge_students(twin, student)
+        return
+    student.course, student.team = course, ""
+    student.dropped_at = student.dropped_at or (timezone.now() if is_dropped else None)
+    student.save()

@@ -16,7 +16,7 @@ from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.ending import results
 from leaderboard.domain.people import assigned_teams, late_days
 from leaderboard.domain.scoring import ladders, public_facts, scorer
-from leaderboard.models import Backlog, Competition, Submission, User
+from leaderboard.models import Backlog, Competition, Student, Submission, User
 
 # A request whose last byte came in time may wait this long before a Backlog or an Arrival tells of it.
 SETTLING = timedelta(seconds=3)
@@ -154,12 +154,12 @@ def _unspent(competition: Competition, now: datetime) -> Iterator[Blocker]:
 
 
 def _until(competition: Competition, ends: dict[int, datetime]) -> str:
-    named = _addresses(User.objects.filter(pk__in=ends))
+    named = _addresses(Student.objects.filter(pk__in=ends))
     return f"until {wording.moment(max(ends.values()), competition.zone)}: {named}."
 
 
-def _addresses(users: QuerySet[User]) -> str:
-    listed = list(users.order_by("email").values_list("email", flat=True))
+def _addresses(students: QuerySet[Student]) -> str:
+    listed = list(students.order_by("email").values_list("email", flat=True))
     return wording.first_few(listed, MOST_NAMED)
 
 
@@ -177,7 +177,7 @@ def _unscored(competition: Competition) -> list[Blocker]:
     if queued := scorer.ready().filter(competition=competition).count():
         found.append(Blocker("queued", f"{wording.count(queued, 'upload')} still being scored.", True))
     senders = competition.submissions.filter(status=Submission.Status.ON_HOLD).values("sender")
-    if named := _addresses(User.objects.filter(pk__in=senders)):
+    if named := _addresses(Student.objects.filter(pk__in=senders)):
         held = wording.count(pending - queued, "upload")
         found.append(
             Blocker("on_hold", f"{held} on hold, from {named}. An organizer has to decide the case.")

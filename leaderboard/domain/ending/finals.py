@@ -11,12 +11,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from leaderboard import wording
-from leaderboard.domain.core import deadlines, finalists, locks, phases, pools
+from leaderboard.domain.core import deadlines, finalists, locks, participation, phases, pools
 from leaderboard.domain.core.errors import Refusal, conflict, not_found
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.scoring import graded_files, public_facts
 from leaderboard.domain.scoring.graded_files import File, Reason
-from leaderboard.models import Competition, Entrant, LadderEvent, Submission, User
+from leaderboard.models import Competition, Entrant, LadderEvent, Student, Submission, User
 from leaderboard.models.compiled import compiled
 
 _NEXT = 0  # stands for the id of an upload that is yet to come
@@ -105,8 +105,8 @@ class WhichToReplace(Refusal):
 def chosen(competition: Competition, among: Sequence[Finalist]) -> dict[Finalist, list[int]]:
     """The ids of each finalist's finals."""
     recorded = defaultdict(list)
-    for user_id, submission_id in graded_files.everyones(competition):
-        recorded[user_id].append(submission_id)
+    for student_id, submission_id in graded_files.everyones(competition):
+        recorded[student_id].append(submission_id)
     return {
         each: [file.id for file in _files(competition, each)] if each.is_pool else recorded[each.people[0]]
         for each in among
@@ -141,7 +141,7 @@ def candidates(competition: Competition, finalist: Finalist) -> QuerySet[Submiss
     return graded_files.candidates(competition, finalist.people)
 
 
-def selection(competition: Competition, entrant: Entrant, member: User | None = None) -> Selection | None:
+def selection(competition: Competition, entrant: Entrant, member: Student | None = None) -> Selection | None:
     """None where there are no private rows, and so no finals."""
     if not public_facts.holdout(competition).has_private_rows:
         return None
@@ -215,7 +215,7 @@ def choose(
     kept = [file.id for file in (*picks, *entries, *(file for file in others if file.is_late))]
     entrants = list(_entrants(competition, finalist))
     for entrant in entrants:
-        competition.finals.filter(user__in=pools.members(entrant)).exclude(submission__in=kept).delete()
+        competition.finals.filter(student__in=pools.members(entrant)).exclude(submission__in=kept).delete()
     for pick in reversed(picks):
         _put_in(competition, finalist, pick)
     for entrant in entrants:
@@ -301,7 +301,7 @@ def _put_in(competition: Competition, finalist: Finalist, new: File, take_out: i
 
 
 def _entrants(competition: Competition, finalist: Finalist) -> QuerySet[Entrant]:
-    members = competition.memberships.current().filter(user__in=finalist.people)
+    members = competition.participations.entered().filter(student__in=finalist.people)
     return (
         competition.entrants.filter(pk__in=members.values("entrant")).select_related("ladder").order_by("pk")
     )
@@ -310,10 +310,11 @@ def _entrants(competition: Competition, finalist: Finalist) -> QuerySet[Entrant]
 def _lock(competition: Competition, user: User, at: datetime | None) -> Finalist:
     at = at or timezone.now()  # waiting for the lock must not make a pick late
     require_private_rows(competition)
-    entrant = locks.pool_of(competition, user)
+    student = participation.require_student(competition, user)
+    entrant = locks.pool_of(competition, student)
     competition.refresh_from_db()  # the reveal holds every pool's lock, so it is either over or yet to begin
     phases.require_included(entrant)
-    deadlines.require_on_time(competition, entrant, user, at)
+    deadlines.require_on_time(competition, entrant, student, at)
     return finalists.of(competition, entrant)
 
 

@@ -35,10 +35,10 @@ def stream(competition: Competition, *, by: User | None) -> Iterator[bytes]:
     """
     ranked = finalists.ranked(competition)
     handed = reports.by_finalist(competition, ranked)
-    addresses = dict(competition.memberships.values_list("user", "user__email"))
+    addresses = dict(competition.participations.values_list("student", "student__email"))
     index, keys = [], {}
     for finalist in ranked:
-        emails = [addresses[user_id] for user_id in finalist.people]
+        emails = [addresses[student_id] for student_id in finalist.people]
         own = handed.get(finalist, [])
         for number, found in enumerate(own, 1):
             name = _safe(found.report.file_name)

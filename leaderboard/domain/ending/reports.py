@@ -9,13 +9,22 @@ from django.db import transaction
 from django.utils import timezone
 
 from leaderboard import wording
-from leaderboard.domain.core import deadlines, finalists, locks, phases, pools, spare_room, throttle
+from leaderboard.domain.core import (
+    deadlines,
+    finalists,
+    locks,
+    participation,
+    phases,
+    pools,
+    spare_room,
+    throttle,
+)
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.people import late_days
 from leaderboard.domain.scoring import public_facts, uploads
 from leaderboard.domain.scoring.uploads import Upload
-from leaderboard.models import Competition, Entrant, Report, User
+from leaderboard.models import Competition, Entrant, Report, Student, User
 from leaderboard.storage import files
 
 MAX_BYTES = 50 * 2**20
@@ -47,9 +56,9 @@ def hand_in(
     """
     if not competition.asks_for_report:
         raise conflict("no_report", "This competition does not ask for a notebook or report.")
-    entrant = pools.require_entrant(competition, user)
-    with late_days.as_a_cure(competition, entrant, user):
-        _require_welcome(competition, entrant, user, upload)
+    student, entrant = participation.require(competition, user)
+    with late_days.as_a_cure(competition, entrant, student):
+        _require_welcome(competition, entrant, student, upload)
     throttle.FREE_UPLOADS.require_room(user)
     throttle.FREE_UPLOADS.count(user)
     if not upload.data:
@@ -62,7 +71,7 @@ def hand_in(
     key = files.put("reports", upload.data)
     with transaction.atomic():
         try:
-            replacement = _replace(competition, user, upload, key)
+            replacement = _replace(competition, student, upload, key)
             confirm(replacement)
         except Exception:  # in here, the commit cannot have gone through
             files.delete(key)
@@ -73,32 +82,32 @@ def hand_in(
     return replacement
 
 
-def _require_welcome(competition: Competition, entrant: Entrant, user: User, upload: Upload) -> None:
+def _require_welcome(competition: Competition, entrant: Entrant, student: Student, upload: Upload) -> None:
     phases.require_included(entrant)
-    deadlines.require_on_time(competition, entrant, user, upload.received_at, or_in_grace=True)
+    deadlines.require_on_time(competition, entrant, student, upload.received_at, or_in_grace=True)
 
 
-def _replace(competition: Competition, user: User, upload: Upload, key: str) -> Replacement:
-    pool = locks.whole_pool_of(competition, user)
-    entrant, own = pool.entrant, competition.reports.filter(user__in=pool.members)
+def _replace(competition: Competition, student: Student, upload: Upload, key: str) -> Replacement:
+    pool = locks.whole_pool_of(competition, student)
+    entrant, own = pool.entrant, competition.reports.filter(student__in=pool.members)
     competition.refresh_from_db()
-    _require_welcome(competition, entrant, user, upload)
-    is_late = deadlines.is_past(competition, entrant, user, upload.received_at)
+    _require_welcome(competition, entrant, student, upload)
+    is_late = deadlines.is_past(competition, entrant, student, upload.received_at)
     replaced = [each for each in of(competition, entrant) if each.is_late or not is_late]
     own.filter(key__in=[each.report.key for each in replaced]).update(replaced_at=timezone.now())
     name = wording.one_line(upload.file_name, 200) or "report"
     stored = {"file_name": name, "key": key, "size": len(upload.data), "received_at": upload.received_at}
     Report.objects.bulk_create(
-        Report(competition=competition, user_id=member, sender=user, was_late=is_late, **stored)
+        Report(competition=competition, student_id=member, sender=student, was_late=is_late, **stored)
         for member in pool.members
     )
     excess = uploads.room(competition, public_facts.holdout(competition), pool.people).excess()
-    deleted = _giving_way(earlier_versions(competition, entrant), user, excess) if excess > 0 else []
+    deleted = _giving_way(earlier_versions(competition, entrant), student, excess) if excess > 0 else []
     own.filter(key__in=[each.report.key for each in deleted]).delete()
     return Replacement(replaced, deleted)
 
 
-def _giving_way(versions: list[Handed], sender: User, excess: int) -> list[Handed]:
+def _giving_way(versions: list[Handed], sender: Student, excess: int) -> list[Handed]:
     """A report is always taken. To make room, its sender's own versions go before a teammate's, the oldest first."""
     going = []
     for each in sorted(versions, key=lambda each: (each.report.sender != sender, each.report.received_at)):
@@ -110,8 +119,8 @@ def _giving_way(versions: list[Handed], sender: User, excess: int) -> list[Hande
 
 def of(competition: Competition, entrant: Entrant) -> list[Handed]:
     """Those that are graded. A team may have several: its members' from before it formed, and a late one."""
-    own = competition.reports.filter(user__in=pools.members(entrant), replaced_at=None)
-    return _handed(competition, finalists.of(competition, entrant), own.select_related("sender"))
+    own = competition.reports.filter(student__in=pools.members(entrant), replaced_at=None)
+    return _handed(competition, finalists.of(competition, entrant), own.select_related("sender__user"))
 
 
 def earlier_versions(competition: Competition, entrant: Entrant) -> list[Handed]:
@@ -120,17 +129,17 @@ def earlier_versions(competition: Competition, entrant: Entrant) -> list[Handed]
 
 def replaced_of(competition: Competition, finalist: Finalist, people: Sequence[int]) -> list[Handed]:
     """After a merge, a file that is still one member's current report is not among them."""
-    rows = list(competition.reports.filter(user__in=people).select_related("sender"))
+    rows = list(competition.reports.filter(student__in=people).select_related("sender__user"))
     graded = {report.key for report in rows if report.replaced_at is None}
     return _handed(competition, finalist, (report for report in rows if report.key not in graded))
 
 
 def by_finalist(competition: Competition, among: Sequence[Finalist]) -> dict[Finalist, list[Handed]]:
     """The graded reports of each finalist that has any."""
-    finalist_of = {user_id: finalist for finalist in among for user_id in finalist.people}
+    finalist_of = {student_id: finalist for finalist in among for student_id in finalist.people}
     found = defaultdict(list)
     for report in competition.reports.filter(replaced_at=None):
-        if finalist := finalist_of.get(report.user_id):
+        if finalist := finalist_of.get(report.student_id):
             found[finalist].append(report)
     return {finalist: _handed(competition, finalist, own) for finalist, own in found.items()}
 

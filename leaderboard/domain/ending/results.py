@@ -1,5 +1,6 @@
 """The final standings. Sealed until the reveal, which freezes them; before it they follow the recorded finals."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
@@ -13,7 +14,7 @@ from leaderboard.domain.ending import exact_scores, finals
 from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.merit import merit_in
-from leaderboard.models import Competition, Final, Standing, Submission, User
+from leaderboard.models import Competition, Final, Standing, Student, Submission, User
 from leaderboard.models.compiled import compiled
 from leaderboard.models.sealed import FinalMember, FinalStanding
 from leaderboard.storage import files
@@ -30,7 +31,7 @@ class Result:
     entrant_id: int
     name: str
     ladder_id: int
-    people: tuple[int, ...]  # ids of accounts
+    people: tuple[int, ...]  # ids of students
     rank: int
     score: float | None  # private or, with no private rows, the last release; None where undefined
     submission_id: int | None  # the final that counts; with no private rows, the leader if there is one
@@ -61,8 +62,11 @@ def final(competition: Competition) -> list[Result]:
 
 def provisional(competition: Competition) -> list[Result]:
     """The standings as they would be now, best first. Finals that are queued or on hold do not count yet."""
-    chosen = finals.chosen(competition, finalists.ranked(competition))
-    board = _public_ranks(competition)
+    return _standings(competition, finalists.ranked(competition), _public_ranks(competition))
+
+
+def _standings(competition: Competition, among: list[Finalist], board: dict[int, int]) -> list[Result]:
+    chosen = finals.chosen(competition, among)
     if public_facts.holdout(competition).has_private_rows:
         unranked = list(_by_private_score(competition, chosen, board))
     else:
@@ -72,10 +76,10 @@ def provisional(competition: Competition) -> list[Result]:
             if own and finalist.ladder_id in board
         ]
     merit = merit_in(competition)
-    order = sorted((-merit(row.score), row.submission_id or 0, row.entrant_id, row) for row in unranked)
-    for (*_, row), rank in zip(order, _shared_ranks(each[0] for each in order), strict=True):
+    ordered = sorted(unranked, key=lambda row: (-merit(row.score), row.submission_id or 0, row.entrant_id))
+    for row, rank in zip(ordered, _shared_ranks(-merit(each.score) for each in ordered), strict=True):
         row.rank = rank
-    return [each[-1] for each in order]
+    return ordered
 
 
 def _by_private_score(
@@ -173,38 +177,65 @@ def shared_groups(level_with: Iterable[int | None]) -> set[int]:
 _STORED = [field.name for field in fields(Result) if field.name not in ("name", "people")]
 
 
+def of_dropped(competition: Competition, ordered: list[Result]) -> list[Result]:
+    """What each dropped student would have, with the ranks that they would share among these standings."""
+    gone, board = finalists.dropped(competition), _board(competition)
+    losses, merit = [loss for _, loss in board], merit_in(competition)
+    on_board = {
+        ladder.pk: 1 + bisect_left(losses, public_facts.as_loss(competition, ladder.release))
+        for ladder in competition.ladders.filter(pk__in=[each.ladder_id for each in gone]).exclude(
+            reached_with=None
+        )
+    }
+    found = _standings(competition, gone, on_board)
+    return [
+        replace(row, rank=1 + sum(merit(each.score) > merit(row.score) for each in ordered)) for row in found
+    ]
+
+
 def freeze(competition: Competition, ordered: list[Result]) -> None:
-    """Store the standings for good. The caller holds every lock."""
+    """Store the standings for good, and who was in them with how much time. The caller holds every lock."""
+    numbered = [*enumerate(ordered, 1), *((None, row) for row in of_dropped(competition, ordered))]
+    hours = Student.objects.filter(pk=OuterRef("student")).values("extra_hours")
+    competition.participations.update(hours_at_reveal=Subquery(hours))
+    competition.participations.current().update(was_in_at_reveal=True)
     stored = FinalStanding.objects.bulk_create(
         FinalStanding(
             competition=competition, position=position, **{name: getattr(row, name) for name in _STORED}
         )
-        for position, row in enumerate(ordered, 1)
+        for position, row in numbered
     )
     FinalMember.objects.bulk_create(
-        FinalMember(standing=standing, user_id=user_id)
-        for standing, row in zip(stored, ordered, strict=True)
-        for user_id in row.people
+        FinalMember(standing=standing, student_id=student_id)
+        for standing, (_, row) in zip(stored, numbered, strict=True)
+        for student_id in row.people
     )
 
 
 def frozen(competition: Competition) -> QuerySet[FinalStanding]:
+    return with_dropped(competition).exclude(position=None)
+
+
+def with_dropped(competition: Competition) -> QuerySet[FinalStanding]:
+    """The frozen standings, and beside them the rows of those who were dropped then."""
     return FinalStanding.objects.filter(competition=competition).order_by("position")
 
 
 @compiled
 def revealed_ranks(user: User) -> QuerySet[FinalStanding, tuple[int, int, int, float | None]]:
     """Someone's competition, rank, the number of rows there, and score."""
-    last = FinalStanding.objects.filter(competition=OuterRef("competition")).order_by("-position")
-    own = FinalStanding.objects.filter(members__user=user, competition__revealed_at__isnull=False)
+    last = FinalStanding.objects.filter(competition=OuterRef("competition"), position__gt=0).order_by(
+        "-position"
+    )
+    own = FinalStanding.objects.filter(members__student__user=user, competition__revealed_at__isnull=False)
     return own.values_list("competition", "rank", Subquery(last.values("position")[:1]), "score")
 
 
 def rows(stored: QuerySet[FinalStanding]) -> list[Result]:
     people = defaultdict(list)
-    members = FinalMember.objects.filter(standing__in=stored.values("pk")).order_by("user_id")
-    for pk, user_id in members.values_list("standing", "user"):
-        people[pk].append(user_id)
+    members = FinalMember.objects.filter(standing__in=stored.values("pk")).order_by("student_id")
+    for pk, student_id in members.values_list("standing", "student"):
+        people[pk].append(student_id)
     return [
         Result(entrant_id, name, ladder_id, tuple(people[pk]), *rest)
         for pk, name, entrant_id, ladder_id, *rest in stored.values_list("pk", "entrant__name", *_STORED)

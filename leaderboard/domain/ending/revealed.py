@@ -36,9 +36,10 @@ def page(competition: Competition, number: int) -> results.Table:
 
 def place(competition: Competition, user: User) -> Place | None:
     _require_revealed(competition)
-    own = results.frozen(competition).filter(members__user=user)
-    position = own.values_list("position", flat=True).first()
-    return Place(results.rows(own)[0], (position - 1) // standings.PAGE_SIZE + 1) if position else None
+    own = results.with_dropped(competition).filter(members__student__user=user)
+    for position in own.values_list("position", flat=True):
+        return Place(results.rows(own)[0], ((position or 1) - 1) // standings.PAGE_SIZE + 1)
+    return None
 
 
 def ranks(user: User) -> dict[int, tuple[int, int, float | None]]:

@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from leaderboard.models import Charge, Competition, Seat, Submission, User
+from leaderboard.domain.core import more_time
+from leaderboard.models import Charge, Competition, Student, Submission
 from leaderboard.models.compiled import compiled
+from leaderboard.models.entrants import EXTRA_HOURS
 
 
 class Met(NamedTuple):
-    """Ids of accounts."""
+    """Ids of students."""
 
     in_time: set[int]
     in_own_time: set[int]
@@ -23,22 +25,22 @@ class Met(NamedTuple):
 
 def met_by(competition: Competition, checkpoint: datetime) -> Met:
     met, holders = Met(set(_punctual(competition, checkpoint)), set()), defaultdict(list)
-    for person, hours in _accommodated(competition):
-        if person not in met.in_time:
-            holders[hours].append(person)
+    for person, held in more_time.in_class(competition).items():
+        if held.extra_hours and person not in met.in_time:
+            holders[held.extra_hours].append(person)
     for hours, people in holders.items():
-        sent = _sent(competition, checkpoint + timedelta(hours=hours)).filter(user__in=people)
-        met.in_own_time.update(sent.values_list("user", flat=True))
+        sent = _sent(competition, checkpoint + timedelta(hours=hours)).filter(student__in=people)
+        met.in_own_time.update(sent.values_list("student", flat=True))
     return met
 
 
-def of_person(competition: Competition, checkpoint: datetime, user: User) -> datetime:
-    hours = competition.roster.filter(user=user).values_list("extra_hours", flat=True).first()
+def of_person(competition: Competition, checkpoint: datetime, student: Student) -> datetime:
+    hours = competition.participations.filter(student=student).values_list(EXTRA_HOURS, flat=True).first()
     return checkpoint + timedelta(hours=hours or 0)
 
 
 def is_met(competition: Competition, checkpoint: datetime, people: Collection[int]) -> bool:
-    return _sent(competition, checkpoint).filter(user__in=people).exists()
+    return _sent(competition, checkpoint).filter(student__in=people).exists()
 
 
 def _sent(competition: Competition, before: datetime) -> QuerySet[Charge]:
@@ -52,10 +54,4 @@ def _sent(competition: Competition, before: datetime) -> QuerySet[Charge]:
 
 @compiled
 def _punctual(competition: Competition, before: datetime) -> QuerySet[Charge, int]:
-    return _sent(competition, before).values_list("user", flat=True).distinct()
-
-
-@compiled
-def _accommodated(competition: Competition) -> QuerySet[Seat, tuple[int, int]]:
-    held = Seat.objects.filter(competition=competition, user__isnull=False, extra_hours__gt=0)
-    return held.values_list("user", "extra_hours")
+    return _sent(competition, before).values_list("student", flat=True).distinct()

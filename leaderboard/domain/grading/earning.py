@@ -16,9 +16,8 @@ from leaderboard.domain.grading.scales import Scale
 from leaderboard.domain.scoring.merit import merit_in
 from leaderboard.models import (
     Competition,
+    Participation,
     Publication,
-    PublishedPoints,
-    ReportMark,
 )
 from leaderboard.models.compiled import compiled
 from leaderboard.models.sealed import FinalMember
@@ -66,13 +65,13 @@ class Outcomes(NamedTuple):
 @compiled
 def _members(competition: Competition) -> QuerySet[FinalMember, Any]:
     members = FinalMember.objects.filter(standing__competition=competition)
-    return members.values_list("user", "standing", "standing__score", "standing__public_score")
+    return members.values_list("student", "standing", "standing__score", "standing__public_score")
 
 
 @compiled
 def _late(competition: Competition) -> QuerySet[FinalMember, tuple[int, float | None]]:
     late = FinalMember.objects.filter(standing__competition=competition, standing__is_late=True)
-    return late.values_list("user", "standing__on_time_score")
+    return late.values_list("student", "standing__on_time_score")
 
 
 class Earnings:
@@ -99,7 +98,7 @@ class Earnings:
         self._total: list[float] = np.nansum(parts, axis=0).round(2).tolist()
 
     def totals(self) -> dict[int, float]:
-        """By account."""
+        """By student."""
         return dict(zip(self._people, self._total, strict=True))
 
     def in_parts(self) -> dict[int, Earned]:
@@ -108,8 +107,8 @@ class Earnings:
 
 
 def _eligible(competition: Competition, people: set[int]) -> list[int]:
-    members = participation.ranked().filter(competition=competition, user__in=people) if people else None
-    return [] if members is None else list(members.values_list("user", flat=True))
+    members = participation.ranked().filter(competition=competition, student__in=people) if people else None
+    return [] if members is None else list(members.values_list("student", flat=True))
 
 
 def _for_board(competition: Competition, scale: Scale, outcomes: Outcomes) -> list[float]:
@@ -134,8 +133,10 @@ def _for_checkpoint(competition: Competition, scale: Scale, outcomes: Outcomes) 
 
 
 @compiled
-def _marks(competition: Competition) -> QuerySet[ReportMark, tuple[int, float]]:
-    return ReportMark.objects.filter(competition=competition).values_list("user", "mark")
+def _marks(competition: Competition) -> QuerySet[Participation, Any]:
+    return Participation.objects.filter(competition=competition, mark__isnull=False).values_list(
+        "student", "mark"
+    )
 
 
 def republish(competition: Competition, scale: Scale, only: Collection[int] | None = None) -> None:
@@ -145,24 +146,20 @@ def republish(competition: Competition, scale: Scale, only: Collection[int] | No
         return
     publication.most = scale.most
     publication.save(update_fields=["most"])
-    frozen, shown = results.frozen(competition), publication.points.all()
+    frozen, shown = results.with_dropped(competition), Participation.objects.filter(competition=competition)
     if only is not None:
-        frozen, shown = frozen.filter(members__user__in=only).distinct(), shown.filter(user__in=only)
+        frozen, shown = frozen.filter(members__student__in=only).distinct(), shown.filter(student__in=only)
     standings = results.rows(frozen)
     result_of = {person: result for result in standings for person in result.people}
     earned = Earnings(competition, scale, Outcomes.of(standings)).in_parts()
     explain, marks = _Explainer(competition, scale, standings), dict(_marks(competition))
-    shown.delete()
-    PublishedPoints.objects.bulk_create(
-        PublishedPoints(
-            publication=publication,
-            user_id=person,
-            points=own.total,
-            working=[step._asdict() for step in explain.steps(own, result_of.get(person), marks.get(person))],
-        )
-        for person, own in earned.items()
-        if only is None or person in only
-    )
+    parts = list(shown.only("student"))
+    for part in parts:
+        person, part.published_points, part.working = part.student_id, None, None
+        if own := earned.get(person):
+            steps = explain.steps(own, result_of.get(person), marks.get(person))
+            part.published_points, part.working = own.total, [step._asdict() for step in steps]
+    Participation.objects.bulk_update(parts, ["published_points", "working"], batch_size=100)
 
 
 class _Explainer:

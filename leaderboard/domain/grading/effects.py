@@ -86,8 +86,10 @@ def _picture(competition: Competition, viewer: AnyViewer, *, with_sealed: bool) 
 
 def _ranked(competition: Competition, viewer: AnyViewer) -> dict[str, _Ranked]:
     """Someone outside the viewer's sections has their team's deadline here, which tells of no accommodation."""
-    hidden = set(viewer.course.places.exclude(pk__in=viewer.places()).values_list("user", flat=True))
-    address = dict(participation.ranked().filter(competition=competition).values_list("user", "user__email"))
+    hidden = set(viewer.course.students.exclude(pk__in=viewer.students()).values_list("pk", flat=True))
+    address = dict(
+        participation.ranked().filter(competition=competition).values_list("student", "student__email")
+    )
     marked = competition.submissions.filter(
         pk__in=competition.finals.values("submission"), was_late=True
     ).in_bulk()
@@ -103,7 +105,7 @@ def _ranked(competition: Competition, viewer: AnyViewer) -> dict[str, _Ranked]:
 def _teams(competition: Competition) -> dict[str, _Team]:
     members = defaultdict(set)
     seated = participation.active().filter(competition=competition)
-    for address, entrant, until in seated.values_list("user__email", "entrant", "entrant__no_slots_until"):
+    for address, entrant, until in seated.values_list("student__email", "entrant", "entrant__no_slots_until"):
         members[entrant, until].add(address)
     teams = [_Team(frozenset(people), until) for (_, until), people in members.items()]
     return {address: team for team in teams for address in team.members}

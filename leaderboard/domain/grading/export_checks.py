@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from django.db.models import Exists, OuterRef
+
 from leaderboard import wording
 from leaderboard.domain.grading import marks
 from leaderboard.domain.grading.gradebook import Line, Status
@@ -38,13 +40,14 @@ def _all(competition: Competition, lines: list[Line], scale: Scale | None) -> It
 
     ids = [(line, gradebook_ids.of(line.person.identifiers)) for line in lines if line.person.identifiers]
     if any(own for _, own in ids):
-        known = {line.person.place_id for line, own in ids if own}
-        without = (line for line in lines if line.person.place_id not in known)
+        known = {line.person.student_id for line, own in ids if own}
+        without = (line for line in lines if line.person.student_id not in known)
         yield about("no_ids", "No id from the roster, so your gradebook may not find them", without)
+    here = {line.person.student_id for line in lines}
     yield Caution(
         "duplicates",
         "Joined by themselves, and seem to have a second row, from the roster",
-        [each.account.email for each in duplicates.find(competition)],
+        [each.unlisted.email for each in duplicates.find(competition.course) if each.unlisted.pk in here],
     )
     holders = defaultdict(list)
     for line, own in ids:
@@ -61,14 +64,17 @@ def _all(competition: Competition, lines: list[Line], scale: Scale | None) -> It
         yield about("above_scale", f"Set by hand to more than the scale's {scale.most:g} points", above)
     if scale and scale.report_weight:
         unmarked = {person for paper in marks.awaited(competition) for person in paper.team.people}
-        left = (line for line in lines if line.person.user_id in unmarked and not line.override)
+        left = (line for line in lines if line.person.student_id in unmarked and not line.override)
         yield about("unmarked", "A report has no mark, or came in after its mark", left)
     waiting = [line for line in lines if line.awaits]
     for code, what in _AWAITED.items():
         yield about(code, what, (line for line in waiting if code in line.awaits))
-    dropped = competition.roster.dropped()
-    have_sent = Charge.objects.filter(user__in=dropped.values("user"), submission__competition=competition)
-    left_out = dropped.filter(user__in=have_sent.values("user")).values_list("place__email", flat=True)
+    have_sent = Charge.objects.filter(student=OuterRef("student"), submission__competition=competition)
+    left_out = (
+        competition.participations.dropped()
+        .filter(Exists(have_sent))
+        .values_list("student__email", flat=True)
+    )
     yield Caution("dropped", "Have submissions, but are dropped and left out", sorted(left_out))
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from leaderboard.domain.core import audit, finalists
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.ending import exact_scores, reports, results
-from leaderboard.domain.grading import export_checks, gradebook, lms_files, points
+from leaderboard.domain.grading import export_checks, gradebook, lms_files, marks, points
 from leaderboard.domain.grading.gradebook import Activity, Line
 from leaderboard.domain.grading.lms_files import Layout, Table
 from leaderboard.domain.grading.scales import Scale
@@ -68,7 +68,7 @@ class _Full:
 
     def __init__(self, competition: Competition, lines: list[Line], scale: Scale | None) -> None:
         self.has_parts = bool(scale and scale.has_parts)
-        self.marks = {each.user_id: each for each in competition.marks.all()} if self.has_parts else {}
+        self.marks = marks.given_in(competition) if self.has_parts else {}
         self.competition, self.lines = competition, lines
         self.has_private_rows = public_facts.holdout(competition).has_private_rows
         self.pooled = gradebook.pooled_with(competition, (line.person for line in lines))
@@ -84,9 +84,9 @@ class _Full:
             else {}
         )
         self.reports = {
-            user_id: min(own, key=lambda each: each.is_late)
+            student_id: min(own, key=lambda each: each.is_late)
             for finalist, own in handed.items()
-            for user_id in finalist.people
+            for student_id in finalist.people
         }
 
     def table(self) -> Table:
@@ -111,25 +111,25 @@ class _Full:
             person.section,
             *map(person.identifiers.get, identifiers),
         )
-        yield from (line.team, self.pooled.get(person.user_id or 0), line.status, *self._result(line))
+        yield from (line.team, self.pooled.get(person.student_id), line.status, *self._result(line))
         yield from (
             lms_files.points(line.points),
             lms_files.points(line.earned),
             line.override and line.override.reason,
         )
-        sent = self.activity.get(person.user_id or 0) or Activity()
+        sent = self.activity.get(person.student_id) or Activity()
         yield from (
             sent.by_week.total(),
             sent.unscored,
             *(sent.by_week[week] for week in range(len(self.weeks))),
         )
         if self.competition.asks_for_report:
-            handed = self.reports.get(person.user_id or 0)
+            handed = self.reports.get(person.student_id)
             yield from (handed.report.file_name, _yes(handed.is_late)) if handed else (None, None)
         yield from (_yes(not self.competition.revealed_at), " ".join(line.awaits))
         if self.has_parts:
             yield from map(lms_files.points, line.parts[1:] if line.parts else [None] * 4)
-            mark = self.marks.get(person.user_id or 0)
+            mark = self.marks.get(person.student_id)
             yield from (lms_files.points(mark.mark), mark.comment) if mark else (None, None)
 
     def _result(self, line: Line) -> Sequence[object]:

@@ -8,12 +8,13 @@ from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, Max, Min, OuterRef, QuerySet
+from django.db.models import Max, Min, QuerySet
 from django.utils import timezone
 
 from leaderboard.domain.core import deadlines, mail, participation, periods
+from leaderboard.domain.ending import results
 from leaderboard.domain.ending.results import Result
 from leaderboard.domain.grading import scales
 from leaderboard.domain.grading.earning import Earned, Earnings, Outcomes
@@ -23,10 +24,7 @@ from leaderboard.domain.scoring.reference_lines import Reference
 from leaderboard.models import (
     Charge,
     Competition,
-    Membership,
-    PointOverride,
-    Seat,
-    StaffRole,
+    Participation,
     Submission,
 )
 from leaderboard.models.compiled import compiled
@@ -41,8 +39,7 @@ class Status(StrEnum):
 
 @dataclass(slots=True)
 class Person:
-    place_id: int | None
-    user_id: int | None  # None while the place is unclaimed
+    student_id: int
     email: str
     name: str
     is_name_listed: bool = False  # it comes from the roster, not from the person
@@ -56,6 +53,12 @@ class Person:
         return "" if is_named and not mail.is_real(self.email) else self.email
 
 
+class Override(NamedTuple):
+    id: int  # of the participation
+    points: float
+    reason: str
+
+
 @dataclass(slots=True)
 class Line:
     person: Person
@@ -65,7 +68,7 @@ class Line:
     result: Result | None
     beaten: list[Reference]
     parts: Earned | None
-    override: PointOverride | None
+    override: Override | None
 
     @property
     def earned(self) -> float | None:
@@ -102,61 +105,68 @@ def summary(among: list[Line]) -> Summary:
 
 def people(competition: Competition) -> list[Person]:
     """The roster and whoever else has joined, by name; but not the dropped, nor staff from before the reveal."""
+    return by_name(_people(competition))
+
+
+PERSON = ("pk", "email", "name", "user__name", "section", "identifiers")
+
+
+def by_name(rows: Iterable[Any]) -> list[Person]:
+    """From students' values for `PERSON`."""
     found = [
-        Person(pk, user_id, email, name or own_name or "", bool(name), section, identifiers)
-        for pk, user_id, email, name, own_name, section, identifiers in _places(competition)
+        Person(pk, email, name or own_name or "", bool(name), section, identifiers)
+        for pk, email, name, own_name, section, identifiers in rows
     ]
-    found += [Person(None, *row) for row in _unlisted(competition)]
     return sorted(found, key=lambda person: ((person.name or person.email).casefold(), person.email))
 
 
 @compiled
-def _places(competition: Competition) -> QuerySet[Seat, Any]:
-    places = Seat.objects.current().filter(competition=competition).exclude(user__in=_staff(competition))
-    return places.values_list(
-        "place", "user", "place__email", "place__name", "user__name", "place__section", "place__identifiers"
-    )
+def _people(competition: Competition) -> QuerySet[Participation, Any]:
+    return participation.of_students(competition).values_list(*(f"student__{each}" for each in PERSON))
+
+
+def overrides(competition: Competition) -> dict[int, Override]:
+    """By student."""
+    return {student_id: Override(*rest) for student_id, *rest in _overrides(competition)}
 
 
 @compiled
-def _unlisted(competition: Competition) -> QuerySet[Membership, Any]:
-    listed = Seat.objects.filter(competition=competition, user=OuterRef("user"))
-    joined = Membership.objects.current().filter(~Exists(listed), competition=competition)
-    return joined.exclude(user__in=_staff(competition)).values_list("user", "user__email", "user__name")
-
-
-def _staff(competition: Competition) -> QuerySet[StaffRole, Any]:
-    return participation.unranked_staff(competition).values("user")
+def _overrides(competition: Competition) -> QuerySet[Participation, Any]:
+    given = Participation.objects.filter(competition=competition, override_points__isnull=False)
+    return given.values_list("student", "pk", "override_points", "override_reason")
 
 
 @compiled
-def _teams(competition: Competition) -> QuerySet[Membership, Any]:
-    members = Membership.objects.current().filter(competition=competition)
-    return members.values_list("user", "entrant__name", "entrant__excluded_at")
+def _teams(competition: Competition) -> QuerySet[Participation, Any]:
+    members = Participation.objects.entered().filter(competition=competition)
+    return members.values_list("student", "entrant__name", "entrant__excluded_at")
 
 
 @compiled
 def _pending(competition: Competition) -> QuerySet[Charge, Any]:
     waiting = Submission.objects.filter(competition=competition, status__in=Submission.PENDING)
-    return Charge.objects.filter(submission__in=waiting).values_list("user", "submission__status")
+    return Charge.objects.filter(submission__in=waiting).values_list("student", "submission__status")
 
 
 def lines(
     competition: Competition, standings: list[Result], references: list[Reference], scale: Scale | None
 ) -> list[Line]:
-    result_of = {user_id: result for result in standings for user_id in result.people}
+    if competition.revealed_at:  # some who were dropped then may be back
+        standings = [*standings, *results.rows(results.with_dropped(competition).filter(position=None))]
+    result_of = {student_id: result for result in standings for student_id in result.people}
     teams = {row[0]: row[1:] for row in _teams(competition)}
-    awaited, overrides = _awaited(competition), list(competition.overrides.all())
-    by_place = {override.place_id: override for override in overrides if override.place_id}
-    by_user = {override.user_id: override for override in overrides if override.user_id}
+    awaited, by_hand = _awaited(competition), overrides(competition)
 
     merit = merit_in(competition)
     earned = Earnings(competition, scale, Outcomes.of(standings)).in_parts() if scale else {}
 
     def line(person: Person) -> Line:
-        user_id = person.user_id or 0
-        result, awaits = result_of.get(user_id), sorted(awaited[user_id]) if user_id in awaited else []
-        team, excluded_at = teams.get(user_id, ("", None))
+        student_id = person.student_id
+        result, awaits = (
+            result_of.get(student_id),
+            sorted(awaited[student_id]) if student_id in awaited else [],
+        )
+        team, excluded_at = teams.get(student_id, ("", None))
         return Line(
             person=person,
             team=result.name if result else str(team),
@@ -164,8 +174,8 @@ def lines(
             awaits=awaits,
             result=result,
             beaten=scales.beaten(references, merit, result.score) if result else [],
-            parts=earned.get(user_id),
-            override=by_place.get(person.place_id or 0) or by_user.get(user_id),
+            parts=earned.get(student_id),
+            override=by_hand.get(student_id),
         )
 
     return [line(person) for person in people(competition)]
@@ -183,27 +193,27 @@ def _awaited(competition: Competition) -> dict[int, set[str]]:
     found: defaultdict[int, set[str]] = defaultdict(set)
     if competition.revealed_at:
         return found
-    for user_id, status in _pending(competition):
-        found[user_id].add(status)
+    for student_id, status in _pending(competition):
+        found[student_id].add(status)
     for finalist in deadlines.running_extensions(competition, timezone.now()):
-        for user_id in finalist.people:
-            found[user_id].add("extension")
+        for student_id in finalist.people:
+            found[student_id].add("extension")
     return found
 
 
 def pooled_with(competition: Competition, listed: Iterable[Person]) -> dict[int, str]:
-    """By account, the addresses of those in its pool who are not its teammates. A stand-in gives way to its row's."""
-    known_as = {person.user_id: person.exported_email or person.name for person in listed}
+    """By student, the addresses of those in their pool who are not teammates. A stand-in gives way to a name."""
+    known_as = {person.student_id: person.exported_email or person.name for person in listed}
     pools = defaultdict(list)
-    members = Membership.objects.current().filter(competition=competition).order_by("user__email")
-    for ladder, user, entrant, email in members.values_list(
-        "entrant__ladder", "user", "entrant", "user__email"
+    members = competition.participations.entered().order_by("student__email")
+    for ladder, student_id, entrant, email in members.values_list(
+        "entrant__ladder", "student", "entrant", "student__email"
     ):
-        pools[ladder].append((user, entrant, email if mail.is_real(email) else known_as.get(user) or email))
+        pools[ladder].append((student_id, entrant, known_as.get(student_id) or email))
     return {
-        user_id: " ".join(address for _, other, address in pool if other != entrant_id)
+        student_id: " ".join(address for _, other, address in pool if other != entrant_id)
         for pool in pools.values()
-        for user_id, entrant_id, _ in pool
+        for student_id, entrant_id, _ in pool
     }
 
 
@@ -222,16 +232,16 @@ def weeks(competition: Competition) -> list[datetime]:
 
 
 def activity(competition: Competition, week_starts: list[datetime]) -> defaultdict[int, Activity]:
-    """By account."""
+    """By student."""
     found: defaultdict[int, Activity] = defaultdict(Activity)
     charges = Charge.objects.filter(submission__competition=competition).exclude(
         submission__kind=Submission.Kind.AFTER_REVEAL
     )
-    for user_id, status, at in charges.values_list(
-        "user", "submission__status", "submission__received_at"
+    for student_id, status, at in charges.values_list(
+        "student", "submission__status", "submission__received_at"
     ).iterator():
         if status in Submission.COUNTED:
-            found[user_id].by_week[bisect_right(week_starts, at) - 1] += 1
+            found[student_id].by_week[bisect_right(week_starts, at) - 1] += 1
         elif status == Submission.Status.UNSCORED:
-            found[user_id].unscored += 1
+            found[student_id].unscored += 1
     return found

@@ -49,6 +49,7 @@ def withdraw(competition: Competition, *, by: User | None) -> list[str]:
     locks.competition_row(competition)
     if not Publication.objects.filter(competition=competition).delete()[0]:
         return []
+    competition.participations.update(published_points=None, working=None)
     audit.record(competition, by, "withdraw_grades", "Withdrew the published grades.")
     return [
         "Students stop seeing their points, marks and comments. What has gone to another gradebook stays there."

@@ -34,7 +34,7 @@ def sheet(viewer: Viewer) -> bytes:
         for paper in papers:
             names = " | ".join(each.report.file_name for each in paper.handed)
             for person in (person_of[each] for each in paper.team.people if each in person_of):
-                own = paper.marks.get(person.user_id or 0)
+                own = paper.marks.get(person.student_id)
                 given = (f"{own.mark:.15g}", own.comment) if own else (None, None)
                 yield [person.email, person.name, person.section, paper.team.name, names, *given]
 
@@ -87,11 +87,7 @@ def _followers(paper: Paper, listed: dict[int, Given], old: dict[int, Given]) ->
 
 def _people(competition: Competition, papers: list[Paper]) -> dict[int, Person]:
     wanted = {person for paper in papers for person in paper.team.people}
-    return {
-        each.user_id: each
-        for each in gradebook.people(competition)
-        if each.user_id and each.user_id in wanted
-    }
+    return {each.student_id: each for each in gradebook.people(competition) if each.student_id in wanted}
 
 
 def _known(competition: Competition, papers: list[Paper]) -> dict[str, dict[str, int]]:

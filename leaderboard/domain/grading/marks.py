@@ -3,20 +3,21 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, finalists, locks
+from leaderboard.domain.core import audit, finalists, locks, participation
 from leaderboard.domain.core.errors import Refusal, conflict, not_found
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import reports
 from leaderboard.domain.ending.reports import Handed
 from leaderboard.domain.grading import earning, points, publishing
-from leaderboard.models import Competition, PointScale, Report, ReportMark, User
+from leaderboard.models import Competition, Participation, PointScale, Report, Student, User
 
 LONGEST_COMMENT = 5000
 MOST_NAMED = 5
@@ -28,13 +29,27 @@ class Given(NamedTuple):
     comment: str = ""
 
 
+class Mark(NamedTuple):
+    mark: float
+    comment: str
+    marked_at: datetime
+
+
+def given_in(competition: Competition) -> dict[int, Mark]:
+    """By student."""
+    rows = competition.participations.exclude(mark=None).values_list(
+        "student", "mark", "mark_comment", "marked_at"
+    )
+    return {student_id: Mark._make(rest) for student_id, *rest in rows}
+
+
 @dataclass(frozen=True, slots=True)
 class Paper:
     """A team's report, or the lack of one, with its members' marks."""
 
     team: Finalist
     handed: list[Handed]
-    marks: dict[int, ReportMark]  # by account
+    marks: dict[int, Mark]  # by student
     is_expected: bool  # there is something to mark, here or handed in elsewhere
 
     @property
@@ -77,9 +92,9 @@ def papers(competition: Competition) -> list[Paper]:
     """One for each team that can be ranked, in an order that marking does not change."""
     teams = sorted(finalists.ranked(competition))
     handed = reports.by_finalist(competition, teams)
-    given = {mark.user_id: mark for mark in competition.marks.all()}
+    given = given_in(competition)
     took_part = (
-        set() if competition.asks_for_report else set(competition.finals.values_list("user", flat=True))
+        set() if competition.asks_for_report else set(competition.finals.values_list("student", flat=True))
     )
     return [
         Paper(
@@ -99,12 +114,12 @@ def awaited(competition: Competition) -> list[Paper]:
 def papers_for(viewer: Viewer) -> list[Paper]:
     """Those that this member of staff may mark, which never include their own."""
     found = papers(viewer.competition)
-    if viewer.user:  # a student may join the staff after the reveal
-        found = [paper for paper in found if viewer.user.pk not in paper.team.people]
+    if viewer.student:  # a student may join the staff after the reveal
+        found = [paper for paper in found if viewer.student.pk not in paper.team.people]
     if not viewer.sections:
         return found
-    members = viewer.competition.memberships.current().filter(entrant__in=viewer.entrants())
-    seen = set(members.values_list("user", flat=True))
+    members = viewer.competition.participations.entered().filter(entrant__in=viewer.entrants())
+    seen = set(members.values_list("student", flat=True))
     return [paper for paper in found if not seen.isdisjoint(paper.team.people)]
 
 
@@ -114,18 +129,18 @@ def one(among: list[Paper], entrant_id: int) -> Paper:
     return paper
 
 
-def members(among: Sequence[Paper]) -> dict[int, list[tuple[User, ReportMark | None]]]:
+def members(among: Sequence[Paper]) -> dict[int, list[tuple[Student, Mark | None]]]:
     """By paper."""
-    accounts = User.objects.in_bulk([person for paper in among for person in paper.team.people])
+    students = participation.students_by_id(person for paper in among for person in paper.team.people)
     return {
-        paper.id: [(accounts[each], paper.marks.get(each)) for each in paper.team.people] for paper in among
+        paper.id: [(students[each], paper.marks.get(each)) for each in paper.team.people] for paper in among
     }
 
 
 def report(viewer: Viewer, report_id: int) -> Report:
     """Any version, of a team that this member of staff may mark."""
     found = viewer.competition.reports.filter(pk=report_id).first()
-    if found is None or not any(found.user_id in paper.team.people for paper in papers_for(viewer)):
+    if found is None or not any(found.student_id in paper.team.people for paper in papers_for(viewer)):
         raise not_found("report")
     return found
 
@@ -148,19 +163,19 @@ def give(viewer: Viewer, entrant_id: int, given: Given | None) -> list[str]:
 def store(
     competition: Competition, wanted: Mapping[int, Given | None], action: str, *, by: User | None
 ) -> list[str]:
-    """By account. The caller holds the competition's lock. Returns the effects, none of which is sealed."""
+    """By student. The caller holds the competition's lock. Returns the effects, none of which is sealed."""
     most = require_out_of(competition)
     new = {person: given and _checked(given, most) for person, given in wanted.items()}
-    rows = competition.marks.filter(user__in=new)
-    old = {each.user_id: Given(each.mark, each.comment) for each in rows}
-    rows.delete()
-    now = timezone.now()
-    ReportMark.objects.bulk_create(
-        ReportMark(competition=competition, user_id=person, marked_at=now, **given._asdict())
-        for person, given in new.items()
-        if given
+    old = {person: Given(each.mark, each.comment) for person, each in given_in(competition).items()}
+    now, parts = (
+        timezone.now(),
+        list(competition.participations.filter(student__in=new).select_related("student")),
     )
-    address = dict(User.objects.filter(pk__in=new).values_list("pk", "email"))
+    for part in parts:
+        given = new[part.student_id]
+        part.mark, part.mark_comment, part.marked_at = (*given, now) if given else (None, "", None)
+    Participation.objects.bulk_update(parts, ["mark", "mark_comment", "marked_at"], batch_size=100)
+    address = {part.student_id: part.student.email for part in parts}
     changed = [person for person in sorted(new, key=address.__getitem__) if new[person] != old.get(person)]
     told = {person: f"{address[person]} ({_change(old.get(person), new[person])})" for person in changed}
     for start in range(0, len(changed), MOST_A_RECORD):

@@ -51,9 +51,8 @@ def of(viewer: Viewer) -> Own:
     if scale is None or viewer.user is None:
         return Own(None)
     own = Own(_terms(viewer, scale))
-    if viewer.entrant and (grade := publishing.of_person(viewer.user, [competition]).get(competition.pk)):
-        mark = competition.marks.filter(user=viewer.user).first() if scale.report_weight else None
-        return replace(own, grade=grade, comment=mark.comment if mark else "")
+    if (part := viewer.participation) and (grade := publishing.of_person(viewer.user).get(competition.pk)):
+        return replace(own, grade=grade, comment=part.mark_comment if scale.report_weight else "")
     return own
 
 
@@ -89,11 +88,11 @@ def _terms(viewer: Viewer, scale: Scale) -> Terms:
 def _checkpoint(viewer: Viewer, of_class: datetime | None) -> tuple[datetime | None, bool]:
     """The viewer's own, and whether it is met."""
     competition = viewer.competition
-    if not (of_class and viewer.user and viewer.entrant):
+    if not (of_class and viewer.student and viewer.entrant):
         return of_class, False
     own, team = (
-        checkpoints.of_person(competition, of_class, viewer.user),
+        checkpoints.of_person(competition, of_class, viewer.student),
         finalists.of(competition, viewer.entrant),
     )
     is_met = checkpoints.is_met(competition, of_class, team.people)
-    return own, is_met or (own > of_class and checkpoints.is_met(competition, own, [viewer.user.pk]))
+    return own, is_met or (own > of_class and checkpoints.is_met(competition, own, [viewer.student.pk]))

@@ -53,7 +53,9 @@ def _check_parts(competition: Competition, scale: Scale) -> None:
         )
     if not scale.report_out_of > 0:
         raise Refusal("bad_scale", "A report is marked out of more than 0.")
-    if scale.report_weight and (above := competition.marks.filter(mark__gt=scale.report_out_of).count()):
+    if scale.report_weight and (
+        above := competition.participations.filter(mark__gt=scale.report_out_of).count()
+    ):
         raise Refusal(
             "bad_scale",
             f"Reports cannot be marked out of {scale.report_out_of:g}: that is less than the marks of "

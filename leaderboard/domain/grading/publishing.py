@@ -4,15 +4,15 @@ It reads a copy that exists only after the reveal, so it has no path to anything
 mark or an override shows here in the same transaction.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextChoices
+from django.db.models import QuerySet, TextChoices
+from django.db.models.functions import Coalesce
 
 from leaderboard.domain.core import participation
-from leaderboard.models import Competition, PointOverride, Publication, PublishedPoints, Seat, User
+from leaderboard.models import Competition, Participation, Publication, User
 from leaderboard.models.compiled import compiled
 
 
@@ -36,7 +36,7 @@ class Step(NamedTuple):
 class Published:
     at: datetime
     most: float
-    by_place: dict[int, float | None]  # by the id of a roster place; None for someone who handed nothing in
+    by_student: dict[int, float | None]  # None for someone who handed nothing in
 
 
 @dataclass(frozen=True)
@@ -61,48 +61,29 @@ def competitions() -> QuerySet[Competition]:
 
 
 def of_class(competition: Competition) -> Published | None:
-    """Everyone on the roster as it stood at the reveal, without the dropped and the staff."""
+    """Everyone on the roster who is in its gradebook."""
     publication = Publication.objects.filter(competition=competition).first()
     if publication is None:
         return None
-    by_user = dict(publication.points.values_list("user", "points"))
-    by_user |= competition.overrides.filter(place=None).values_list("user", "points")
-    by_hand = dict(competition.overrides.filter(user=None).values_list("place", "points"))
-    staff = participation.unranked_staff(competition).values("user")
-    seats = competition.roster.current().exclude(user__in=staff).values_list("place", "user")
-    by_place = {place: by_hand.get(place, by_user.get(user)) for place, user in seats}
-    return Published(publication.at, publication.most, by_place)
+    listed = participation.of_students(competition).filter(student__is_listed=True)
+    points = listed.values_list("student", Coalesce("override_points", "published_points"))
+    return Published(publication.at, publication.most, dict(points))
 
 
-def of_person(user: User, among: Sequence[Competition]) -> dict[int, Grade]:
-    """By the id of each of these competitions whose grades are published, in at most three queries."""
-    revealed = [each.pk for each in among if each.revealed_at]
-    most = dict(_maxima(revealed)) if revealed else {}
-    if not most:
-        return {}
-    earned = {pk: (points, working) for pk, points, working in _own(user)}
-    by_hand = dict(_by_hand(user, revealed))
+def of_person(user: User) -> dict[int, Grade]:
+    """By the id of each of this account's competitions whose grades are published."""
     found = {}
-    for pk in most:
-        points, working = earned.get(pk, (None, []))
-        steps = [Step(Part(each["part"]), each["points"], each["most"], each["how"]) for each in working]
-        found[pk] = Grade(by_hand.get(pk, points), most[pk], points, pk in by_hand, steps)
+    for pk, most, points, by_hand, working in _own(user):
+        steps = [
+            Step(Part(each["part"]), each["points"], each["most"], each["how"]) for each in working or ()
+        ]
+        found[pk] = Grade(points if by_hand is None else by_hand, most, points, by_hand is not None, steps)
     return found
 
 
 @compiled
-def _maxima(competition_ids: list[int]) -> QuerySet[Publication, tuple[int, float]]:
-    return Publication.objects.filter(competition__in=competition_ids).values_list("competition", "most")
-
-
-@compiled
-def _own(user: User) -> QuerySet[PublishedPoints, tuple[int, float, Any]]:
-    return PublishedPoints.objects.filter(user=user).values_list("publication", "points", "working")
-
-
-@compiled
-def _by_hand(user: User, competition_ids: list[int]) -> QuerySet[PointOverride, tuple[int, float]]:
-    """One on the place comes last, and so wins."""
-    seated = Seat.objects.filter(user=user, competition=OuterRef("competition"), place=OuterRef("place"))
-    own = PointOverride.objects.filter(Q(user=user) | Exists(seated), competition__in=competition_ids)
-    return own.order_by(F("place").asc(nulls_first=True)).values_list("competition", "points")
+def _own(user: User) -> QuerySet[Participation, Any]:
+    own = Participation.objects.current().filter(student__user=user, competition__publication__isnull=False)
+    return own.values_list(
+        "competition", "competition__publication__most", "published_points", "override_points", "working"
+    )

@@ -8,18 +8,16 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
-from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet
+from django.db.models import F, Min
 
 from leaderboard.domain.core import scopes
 from leaderboard.domain.ending import results
-from leaderboard.domain.grading import points
+from leaderboard.domain.grading import gradebook, points
 from leaderboard.domain.grading.earning import Earnings, Outcomes
-from leaderboard.domain.grading.gradebook import Person
+from leaderboard.domain.grading.gradebook import Override, Person
 from leaderboard.domain.grading.scales import Scale
-from leaderboard.models import Competition, Course, Membership, PointOverride, RosterPlace, Seat, TermOverride
-from leaderboard.models.compiled import compiled
+from leaderboard.models import Competition, Course, Participation, TermOverride
 
 BAR_WIDTH = 10  # in percent
 
@@ -31,12 +29,8 @@ class Column:
     is_read: bool = False  # its results are in the book
     share: float = 0.0  # of the total, in percent
     outcomes: Outcomes = field(default_factory=Outcomes)
-    earned: Mapping[int, float] = field(default_factory=dict)  # by account
-    overrides_of_accounts: dict[int, PointOverride] = field(default_factory=dict)
-    overrides_of_places: dict[int, PointOverride] = field(default_factory=dict)
-    other_holders: dict[int, int | None] = field(
-        default_factory=dict
-    )  # by place, where the reveal found another
+    earned: Mapping[int, float] = field(default_factory=dict)  # by student
+    overrides: Mapping[int, Override] = field(default_factory=dict)
 
     @property
     def most(self) -> float | None:
@@ -50,21 +44,12 @@ class Column:
             return "no points set"
         return "" if self.competition.term_weight else "weight of 0"
 
-    def account(self, person: Person) -> int:
-        return self.other_holders.get(person.place_id or 0, person.user_id) or 0
-
-    def override(self, person: Person) -> PointOverride | None:
-        on_place = self.overrides_of_places.get(person.place_id or 0)
-        return on_place or self.overrides_of_accounts.get(self.account(person))
+    def override(self, person: Person) -> Override | None:
+        return self.overrides.get(person.student_id)
 
     def points(self, people: Sequence[Person]) -> list[float | None]:
-        if self.other_holders or self.overrides_of_accounts:
-            found = [self.earned.get(self.account(person)) for person in people]
-            by_hand = map(self.override, people)
-        else:
-            found = [self.earned.get(person.user_id or 0) for person in people]
-            by_hand = map(self.overrides_of_places.get, [person.place_id or 0 for person in people])
-        return [given.points if given else own for own, given in zip(found, by_hand, strict=True)]
+        given = {**self.earned, **{pk: each.points for pk, each in self.overrides.items()}}
+        return [given.get(person.student_id) for person in people]
 
 
 @dataclass(slots=True)
@@ -107,7 +92,6 @@ def book(
 ) -> Book:
     """Of everyone, or of some sections. Sealed results are read only for the competitions in `provisional`."""
     columns = [_column(each, each in provisional) for each in competitions(course)]
-    _add_exceptions(course, {column.competition.pk: column for column in columns if column.is_read})
     counted = [
         (n, each.competition, each.most or 1) for n, each in enumerate(columns) if not each.why_not_counted
     ]
@@ -117,20 +101,20 @@ def book(
     factors = [(n, each.pk, each.term_weight, each.term_weight / most) for n, each, most in counted]
     excused: defaultdict[int | None, dict[int, TermOverride]] = defaultdict(dict)
     totals: dict[int | None, TermOverride] = {}
-    for each in TermOverride.objects.filter(place__course=course):
+    for each in TermOverride.objects.filter(student__course=course):
         if each.excused_from_id:
-            excused[each.place_id][each.excused_from_id] = each
+            excused[each.student_id][each.excused_from_id] = each
         else:
-            totals[each.place_id] = each
+            totals[each.student_id] = each
 
     def row(person: Person, *own: float | None) -> Row:
-        without = excused.get(person.place_id, {})
+        without = excused.get(person.student_id, {})
         parts = [
             got * factor for n, pk, _, factor in factors if (got := own[n]) is not None and pk not in without
         ]
         weights = sum(weight for _, pk, weight, _ in factors if pk not in without) if without else all_weights
         by_weights = round(100 * sum(parts) / weights, 2) if parts else None
-        return Row(person, own, without, by_weights, totals.get(person.place_id))
+        return Row(person, own, without, by_weights, totals.get(person.student_id))
 
     everyone = people(course, sections)
     return Book(columns, list(map(row, everyone, *(column.points(everyone) for column in columns))))
@@ -143,31 +127,15 @@ def people(course: Course, sections: Collection[str] = ()) -> list[Person]:
     """
     roles = course.staff.values("user").annotate(first=Min("began_at"))
     staff = [each["user"] for each in roles if not _took_part(course, each["user"], each["first"])]
-    places = course.places.current().exclude(user__in=staff)
+    students = course.students.current().exclude(user__in=staff)
     if sections:
-        places = places.filter(scopes.in_sections(sections))
-    found = [
-        Person(pk, user_id, email, name or own_name or "", bool(name), section, identifiers)
-        for pk, user_id, email, name, own_name, section, identifiers in places.values_list(
-            "pk", "user", "email", "name", "user__name", "section", "identifiers"
-        )
-    ]
-    if not sections:
-        found += [Person(None, *row) for row in _unlisted(course) if row[0] not in staff]
-    return sorted(found, key=lambda person: ((person.name or person.email).casefold(), person.email))
+        students = students.filter(scopes.in_sections(sections))
+    return gradebook.by_name(students.values_list(*gradebook.PERSON))
 
 
 def _took_part(course: Course, user_id: int, before: datetime) -> bool:
-    joined = Membership.objects.current().filter(user=user_id, competition__course=course)
-    return joined.filter(competition__revealed_at__lt=before).exists()
-
-
-@compiled
-def _unlisted(course: Course) -> QuerySet[Membership, Any]:
-    listed = RosterPlace.objects.filter(course=course, user__isnull=False).values("user")
-    seated = Seat.objects.filter(competition=OuterRef("competition"), user=OuterRef("user"))
-    joined = Membership.objects.current().filter(competition__course=course).exclude(user__in=listed)
-    return joined.filter(~Exists(seated)).values_list("user", "user__email", "user__name").distinct()
+    joined = Participation.objects.entered().filter(student__user=user_id, competition__course=course)
+    return joined.filter(competition__revealed_at__lt=before, was_in_at_reveal=True).exists()
 
 
 def _column(competition: Competition, is_provisional: bool) -> Column:
@@ -179,21 +147,14 @@ def _column(competition: Competition, is_provisional: bool) -> Column:
         return Column(competition)
     scale = points.load(competition)
     earned = Earnings(competition, scale, outcomes).totals() if scale else {}
-    return Column(competition, scale, is_read=True, outcomes=outcomes, earned=earned)
-
-
-def _add_exceptions(course: Course, columns: dict[int, Column]) -> None:
-    for override in PointOverride.objects.filter(competition__in=columns):
-        column = columns[override.competition_id]
-        if override.place_id:
-            column.overrides_of_places[override.place_id] = override
-        elif override.user_id:
-            column.overrides_of_accounts[override.user_id] = override
-    moved = Seat.objects.filter(competition__in=columns, user__isnull=False).filter(
-        Q(place__user=None) | Q(user__lt=F("place__user")) | Q(user__gt=F("place__user"))
+    return Column(
+        competition,
+        scale,
+        is_read=True,
+        outcomes=outcomes,
+        earned=earned,
+        overrides=gradebook.overrides(competition),
     )
-    for competition_id, place_id, user_id in moved.values_list("competition", "place", "user"):
-        columns[competition_id].other_holders[place_id] = user_id
 
 
 def spread(rows: Sequence[Row]) -> Spread | None:

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, locks
+from leaderboard.domain.core import audit, locks, participation
 from leaderboard.domain.core.errors import Refusal, not_found
 from leaderboard.domain.grading import effects, term
 from leaderboard.domain.grading.scales import MOST_POINTS
-from leaderboard.models import Competition, Course, RosterPlace, TermOverride, User
+from leaderboard.models import Competition, Course, Student, TermOverride, User
 
 MOST_PERCENT = 1000
 
@@ -51,29 +51,31 @@ def override(
     by: User | None,
 ) -> list[str]:
     """Set someone's total, or leave a competition out of it. Returns what someone should be asked about first."""
-    place, reason = _place(course, address), _reason(reason)
+    student, reason = _student(course, address), _reason(reason)
     if (percent is None) == (excused_from is None):
         raise Refusal("invalid", "Give either a total or a competition to excuse them from.")
     if excused_from and excused_from.course_id != course.pk:
         raise not_found("competition")
     if percent is not None and not 0 <= percent <= MOST_PERCENT:
         raise Refusal("bad_total", f"A total lies between 0 and {MOST_PERCENT:,} percent.")
-    earlier = place.term_overrides.filter(excused_from=excused_from)
+    earlier = student.term_overrides.filter(excused_from=excused_from)
     said = [f"This replaces an override that was given for the reason “{each.reason}”." for each in earlier]
     earlier.delete()
-    place.term_overrides.create(excused_from=excused_from, percent=percent, reason=reason)
+    student.term_overrides.create(excused_from=excused_from, percent=percent, reason=reason)
     if excused_from:
         audit.record(
-            course, by, "excuse", f"Left {excused_from.slug} out of the total of {place.email}: {reason}"
+            course, by, "excuse", f"Left {excused_from.slug} out of the total of {student.email}: {reason}"
         )
     else:
-        audit.record(course, by, "override_total", f"Gave {place.email} {percent:g}% for the term: {reason}")
+        audit.record(
+            course, by, "override_total", f"Gave {student.email} {percent:g}% for the term: {reason}"
+        )
     return said
 
 
 def in_force(course: Course) -> QuerySet[TermOverride]:
-    given = TermOverride.objects.filter(place__course=course)
-    return given.select_related("place", "excused_from").order_by("place__email", "pk")
+    given = TermOverride.objects.filter(student__course=course)
+    return given.select_related("student", "excused_from").order_by("student__email", "pk")
 
 
 @transaction.atomic
@@ -83,22 +85,21 @@ def remove(course: Course, override_id: int, *, by: User | None) -> None:
     if given is None:
         raise not_found("override")
     if given.excused_from:
-        summary = f"Counted {given.excused_from.slug} again in the total of {given.place.email}."
+        summary = f"Counted {given.excused_from.slug} again in the total of {given.student.email}."
     else:
-        summary = f"Removed the {given.percent:g}% set by hand for the term of {given.place.email}."
+        summary = f"Removed the {given.percent:g}% set by hand for the term of {given.student.email}."
     audit.record(course, by, "remove_term_override", summary)
     given.delete()
 
 
-def _place(course: Course, address: str) -> RosterPlace:
+def _student(course: Course, address: str) -> Student:
     locks.course_row(course)
-    address = address.strip().casefold()
-    named = [each for each in term.people(course) if each.place_id and each.email.casefold() == address]
-    if not named:
-        raise Refusal(
-            "unknown_person", f"No student on the roster has the address {address}. Add them first."
-        )
-    return course.places.get(pk=named[0].place_id or 0)
+    in_book = course.students.filter(pk__in=[each.student_id for each in term.people(course)])
+    if student := participation.student_at(in_book, address):
+        return student
+    raise Refusal(
+        "unknown_person", f"No student here has the address {address.strip().casefold()}. Add them first."
+    )
 
 
 def _reason(text: str) -> str:

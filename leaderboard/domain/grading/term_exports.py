@@ -81,7 +81,7 @@ def _full(book: Book) -> lms_files.Table:
         person = row.person
         yield from (person.exported_email, person.name, person.section, *map(person.identifiers.get, ids))
         for column, result_of, points in zip(book.columns, results, row.points, strict=True):
-            yield from result_of.get(column.account(person), (None, None, None))
+            yield from result_of.get(person.student_id, (None, None, None))
             yield from (lms_files.points(points), lms_files.points(column.most))
             yield from (f"{column.competition.term_weight:.15g}", "; ".join(_notes(column, row)))
         yield from (
@@ -123,6 +123,7 @@ def cautions(course: Course) -> list[Caution]:
     ]
     found = [Caution("not_counted", "Not in the total", left_out)] if left_out else []
     of_roster: dict[str, Caution] = {}
+    listed = set(course.roster.values_list("pk", flat=True))
     for column in book.columns:
         competition = column.competition
         if not competition.revealed_at:
@@ -133,20 +134,20 @@ def cautions(course: Course) -> list[Caution]:
                 known += sorted(set(caution.addresses).difference(known))
             else:
                 found.append(Caution(caution.code, f"{competition}: {caution.what}", caution.addresses))
-        seated = set(competition.roster.current().values_list("place", flat=True))
+        were_in = set(
+            competition.participations.filter(was_in_at_reveal=True).values_list("student", flat=True)
+        )
+        newcomers = listed - were_in - column.earned.keys() - column.overrides.keys()
         since = [
             row.person.email
             for row in book.rows
-            if row.person.place_id
-            and row.person.place_id not in seated
-            and competition.pk not in row.excused
-            and column.account(row.person) not in column.earned
+            if row.person.student_id in newcomers and competition.pk not in row.excused
         ]
         if since and not column.why_not_counted:
             what = f"{competition}: Joined after its reveal, so it counts as 0 unless you excuse them"
             found.append(Caution("joined_later", what, since))
-        if rowless := column.earned.keys() - {column.account(row.person) for row in book.rows}:
-            what = f"{competition}: Have points in it, but are since dropped or under another account, and left out"
-            addresses = User.objects.filter(pk__in=rowless).values_list("email", flat=True)
+        if rowless := (column.earned.keys() & were_in) - {row.person.student_id for row in book.rows}:
+            what = f"{competition}: Have points in it, but are since dropped, and left out"
+            addresses = course.students.filter(pk__in=rowless).values_list("email", flat=True)
             found.append(Caution("no_row", what, sorted(addresses)))
     return [*of_roster.values(), *found]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from leaderboard.domain.linking import cases, dossier, evidence, identities
 from leaderboard.domain.linking.evidence import Finding
-from leaderboard.models import Competition, Link, User
+from leaderboard.models import Competition, Link, Student, User
 
 MOST_LISTED = 10
 LEAST_OF_HEAD = 2 / 3  # of its weight, for a pair to stand under another
@@ -15,7 +15,7 @@ LEAST_OF_HEAD = 2 / 3  # of its weight, for a pair to stand under another
 
 @dataclass(frozen=True)
 class Pair:
-    accounts: tuple[User, User]
+    accounts: tuple[Student, Student]
     weight: float
     items: list[dossier.Item]
     innocent: list[str]
@@ -45,9 +45,9 @@ def view(competition: Competition, *, by: User) -> Listing:
 def listed(competition: Competition) -> list[Pair]:
     """The weightiest first. An account heads one pair at most, so that one ring does not fill the list."""
     heads: list[Pair] = []
-    head_of: dict[User, Pair] = {}
+    head_of: dict[Student, Pair] = {}
     for pair in _open_pairs(competition):
-        one, other = (head_of.get(user) for user in pair.accounts)
+        one, other = (head_of.get(student) for student in pair.accounts)
         if one and other:
             continue
         if head := one or other:
@@ -65,14 +65,16 @@ def listed(competition: Competition) -> list[Pair]:
 
 def _open_pairs(competition: Competition) -> list[Pair]:
     """Without those that share a quota by now, or that an organizer has decided."""
-    rows = list(competition.likenesses.select_related("first", "second").order_by("-weight", "pk"))
-    ids = {user for row in rows for user in row.pair}
-    present = identities.accounts(competition).filter(user__in=ids).values_list("user", flat=True)
+    rows = list(
+        competition.likenesses.select_related("first__user", "second__user").order_by("-weight", "pk")
+    )
+    ids = {student for row in rows for student in row.pair}
+    present = identities.accounts(competition).filter(student__in=ids).values_list("student", flat=True)
     ladder_of, verified = cases.ladders_of(competition, list(present)), identities.verified(competition, ids)
     links = {link.pair: link for link in competition.links.filter(first__in=ids, second__in=ids)}
     pairs = []
     for row in rows:
-        link, ladders = links.get(row.pair), {ladder_of.get(user) for user in row.pair}
+        link, ladders = links.get(row.pair), {ladder_of.get(student) for student in row.pair}
         if len(ladders - {None}) == 2 and (link is None or link.state == Link.State.OPEN):
             found = [Finding(**each) for each in row.findings]
             pairs.append(

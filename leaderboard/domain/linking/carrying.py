@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from leaderboard.domain.core import audit, locks
 from leaderboard.domain.core.grouping import groups
 from leaderboard.domain.linking import cases, certain_links, holds, identities, link_states
-from leaderboard.models import Competition, Course, Decision, Link, User
+from leaderboard.models import Competition, Course, Decision, Link, Student
 from leaderboard.models.compiled import compiled
 
 Action = Decision.Action
@@ -46,15 +46,17 @@ def spread(course: Course) -> None:
         _follow(competition)
 
 
-def entered(competition: Competition, user_ids: Collection[int]) -> None:
+def entered(competition: Competition, student_ids: Collection[int]) -> None:
     """Bring in what the course knows of these newcomers. The caller holds the competition's lock."""
-    if _known_elsewhere(competition, competition.course_id, list(user_ids)):
+    if _known_elsewhere(competition, competition.course_id, list(student_ids)):
         _follow(competition)
 
 
 @compiled
-def _known_elsewhere(competition: Competition, course_id: int, user_ids: list[int]) -> QuerySet[Link, int]:
-    links = Link.objects.filter(Q(first__in=user_ids) | Q(second__in=user_ids), competition__course=course_id)
+def _known_elsewhere(competition: Competition, course_id: int, student_ids: list[int]) -> QuerySet[Link, int]:
+    links = Link.objects.filter(
+        Q(first__in=student_ids) | Q(second__in=student_ids), competition__course=course_id
+    )
     return links.exclude(competition=competition).values_list("pk", flat=True)[:1]
 
 
@@ -87,8 +89,8 @@ def _follow(competition: Competition) -> None:
     )
     dismissals = [each for decision in standing for each in _dismissals(decision)]
     unions = _unions(competition, standing, dismissals, undos)
-    named = {user for each in dismissals for user in each.pair}
-    named |= {user for each in unions for user in (each.account, each.other)}
+    named = {student for each in dismissals for student in each.pair}
+    named |= {student for each in unions for student in (each.account, each.other)}
     present = set(cases.ladders_of(competition, named)) - identities.staff(competition)
     for each in dismissals:
         if each.decision.competition_id != competition.pk and present.issuperset(each.pair):
@@ -166,18 +168,21 @@ def _dismiss(competition: Competition, dismissal: _Dismissal) -> None:
 def _unite(competition: Competition, unions: list[_Union], present: set[int]) -> set[Pair]:
     """An account that is not here is stood in for by another of its person's. Returns the pairs that result."""
     group_of = groups((each.account, each.other) for each in unions)
-    stand_in = {group_of[user]: user for user in sorted(present & group_of.keys(), reverse=True)}
-    users, pairs = User.objects.in_bulk(present), set()
+    stand_in = {group_of[student]: student for student in sorted(present & group_of.keys(), reverse=True)}
+    students, pairs = Student.objects.in_bulk(present), set()
     for each in unions:
         if each.competition_id == competition.pk or group_of[each.account] not in stand_in:
             continue
         one, other = (
-            user if user in present else stand_in[group_of[user]] for user in (each.account, each.other)
+            student if student in present else stand_in[group_of[student]]
+            for student in (each.account, each.other)
         )
         first, second = pair = _pair(one, other)
         pairs.add(pair)
         if not competition.links.filter(first=first, second=second, state=State.DISQUALIFIED).exists():
-            certain_links.unite(competition, users[one], [users[other]], each.ground, origin=each.decision)
+            certain_links.unite(
+                competition, students[one], [students[other]], each.ground, origin=each.decision
+            )
     return pairs
 
 

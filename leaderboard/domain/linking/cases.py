@@ -8,14 +8,14 @@ from django.db.models import Q, QuerySet
 from leaderboard.domain.core.grouping import groups
 from leaderboard.domain.linking import identities
 from leaderboard.domain.linking.evidence import Finding, Weighing, is_enough_to_reopen, total
-from leaderboard.models import Case, Competition, Link, Membership
+from leaderboard.models import Case, Competition, Link, Participation
 
 State = Link.State
 Ground = Link.Ground
 
 
-def links_of(competition: Competition, user_ids: Collection[int]) -> QuerySet[Link]:
-    return Link.objects.filter(Q(first__in=user_ids) | Q(second__in=user_ids), competition=competition)
+def links_of(competition: Competition, student_ids: Collection[int]) -> QuerySet[Link]:
+    return Link.objects.filter(Q(first__in=student_ids) | Q(second__in=student_ids), competition=competition)
 
 
 def accounts_in(links: Iterable[Link]) -> set[int]:
@@ -90,15 +90,15 @@ def _update(link: Link, found: list[Finding], *, is_enough: bool) -> None:
     link.save()
 
 
-def ladders_of(competition: Competition, user_ids: Collection[int]) -> dict[int, int]:
-    members = Membership.objects.current().filter(competition=competition, user__in=user_ids)
-    return dict(members.values_list("user", "entrant__ladder"))
+def ladders_of(competition: Competition, student_ids: Collection[int]) -> dict[int, int]:
+    members = Participation.objects.entered().filter(competition=competition, student__in=student_ids)
+    return dict(members.values_list("student", "entrant__ladder"))
 
 
-def regroup(competition: Competition, user_ids: Collection[int]) -> None:
+def regroup(competition: Competition, student_ids: Collection[int]) -> None:
     """Bring the cases of these accounts in line with their links. A case keeps its number where it can."""
     # A new link may lead into another case, which is then part of this one.
-    own = links_of(competition, accounts_in(links_of(competition, user_ids).only("first", "second")))
+    own = links_of(competition, accounts_in(links_of(competition, student_ids).only("first", "second")))
     links = list(Link.objects.filter(Q(pk__in=own) | Q(case__in=own.values("case"))).order_by("pk"))
     verified = identities.verified(competition, accounts_in(links))
     free = Case.objects.in_bulk({link.case_id for link in links if link.case_id})

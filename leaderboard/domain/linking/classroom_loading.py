@@ -36,50 +36,56 @@ class Loaded:
         self._load_benchmarks(competition)
         self.room.timetable.period = cache(partial(_period, competition))
         staff = identities.staff(competition)
-        changed = competition.trails.filter(revision__gt=self.revision).order_by("user")
-        rows = iter(list(changed.values_list("user", "user__email", "was_confirmed")))
+        changed = competition.trails.filter(revision__gt=self.revision).order_by("student")
+        rows = iter(list(changed.values_list("student", "student__user__email", "was_confirmed")))
         while batch := list(islice(rows, ACCOUNTS_AT_ONCE)):
             present = {
-                user: address for user, address, erased in batch if erased is None and user not in staff
+                student: address
+                for student, address, erased in batch
+                if address and erased is None and student not in staff
             }
-            for user, *_ in batch:
-                if user not in present:
-                    self.room.remove(user)
+            for student, *_ in batch:
+                if student not in present:
+                    self.room.remove(student)
             self._load_accounts(competition, present)
-        for user in staff:
-            self.room.remove(user)
+        for student in staff:
+            self.room.remove(student)
         self.revision = revision
 
     def _load_accounts(self, competition: Competition, addresses: dict[int, str]) -> None:
-        tokens = {user: evidence.name_tokens(mailboxes.canonical(each)) for user, each in addresses.items()}
+        tokens = {
+            student: evidence.name_tokens(mailboxes.canonical(each)) for student, each in addresses.items()
+        }
         arrivals: dict[int, float] = {}
-        for user, token, at in self._signals(list(addresses)):
-            tokens[user].add(token)
-            arrivals[user] = min(at, arrivals.get(user, at))
+        for student, token, at in self._signals(list(addresses)):
+            tokens[student].add(token)
+            arrivals[student] = min(at, arrivals.get(student, at))
         uploads = defaultdict(list)
         # Naming the competition would make the planner start from all of its traces.
         traces = Trace.objects.filter(submission__sender__in=addresses).order_by("pk")
-        for of, user, name, habits, sketch, pk, at, *slots in traces.values_list(*_TRACE_FIELDS):
+        for of, student, name, habits, sketch, pk, at, *slots in traces.values_list(*_TRACE_FIELDS):
             if of == competition.pk and sketch:
-                tokens[user] |= {("habits", habits), evidence.file_name_token(name)}
+                tokens[student] |= {("habits", habits), evidence.file_name_token(name)}
                 values = np.frombuffer(sketch, "<f2").astype(np.float32)
-                uploads[user].append(Sent(pk, at.timestamp(), slots[0], slots[1], values))
+                uploads[student].append(Sent(pk, at.timestamp(), slots[0], slots[1], values))
         verified = identities.verified(competition, addresses)
-        for user, own in tokens.items():
+        for student, own in tokens.items():
             kinds = {kind for kind, _ in own}
             is_newcomer = Signal.Kind.BROWSER in kinds and evidence.FIRST_IN not in kinds
-            arrived_at = None if user in verified else arrivals.get(user)  # nobody made it for the occasion
-            account = Account(user, frozenset(own), user in verified, is_newcomer, arrived_at)
-            self.room.put(account, uploads[user])
+            arrived_at = (
+                None if student in verified else arrivals.get(student)
+            )  # nobody made it for the occasion
+            account = Account(student, frozenset(own), student in verified, is_newcomer, arrived_at)
+            self.room.put(account, uploads[student])
 
-    def _signals(self, user_ids: list[int]) -> Iterator[tuple[int, Token, float]]:
-        rows = signals.with_order().filter(user__in=user_ids)
-        for user, kind, digest, within, first_at, is_later in rows.values_list(
-            "user", "kind", "digest", "within", "first_at", "is_later"
+    def _signals(self, student_ids: list[int]) -> Iterator[tuple[int, Token, float]]:
+        rows = signals.with_order().filter(user__students__in=student_ids)
+        for student, kind, digest, within, first_at, is_later in rows.values_list(
+            "user__students", "kind", "digest", "within", "first_at", "is_later"
         ):  # type: ignore[misc]
-            yield user, (kind, digest), first_at.timestamp()
+            yield student, (kind, digest), first_at.timestamp()
             if kind == Signal.Kind.BROWSER and not is_later:
-                yield user, (evidence.FIRST_IN, digest), first_at.timestamp()
+                yield student, (evidence.FIRST_IN, digest), first_at.timestamp()
             elif kind == Signal.Kind.ADDRESS:
                 self.networks[digest] = [*within, digest]
                 self._ignore_on_campus(digest)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, locks, phases, pools
+from leaderboard.domain.core import audit, locks, participation, phases, pools
 from leaderboard.domain.core.errors import Refusal, conflict, not_found
 from leaderboard.domain.linking import (
     carrying,
@@ -23,7 +23,7 @@ from leaderboard.domain.linking import (
     splitting,
 )
 from leaderboard.domain.oversight import adjustments
-from leaderboard.models import Case, Competition, Decision, Entrant, Link, Notice, User
+from leaderboard.models import Case, Competition, Decision, Entrant, Link, Notice, Student, User
 
 Action = Decision.Action
 State = Link.State
@@ -66,8 +66,10 @@ def _decide(case: Case, action: Action, account_ids: list[int], ruling: Ruling) 
         raise not_found("case")
     if not account_ids or not in_case.issuperset(account_ids):
         raise Refusal("bad_accounts", "Choose one or more of this case's accounts.")
-    joined = competition.memberships.filter(user__in=account_ids).order_by("pk").select_related("user")
-    chosen = list(dict.fromkeys(membership.user for membership in joined))
+    joined = (
+        competition.participations.filter(student__in=account_ids).order_by("pk").select_related("student")
+    )
+    chosen = list(dict.fromkeys(membership.student for membership in joined))
     if action is Action.POOL:
         return _pool(competition, chosen, ruling)
     act = {Action.VERIFY: _verify, Action.DISMISS: _dismiss, Action.DISQUALIFY: _disqualify}[action]
@@ -86,7 +88,7 @@ def _decide(case: Case, action: Action, account_ids: list[int], ruling: Ruling) 
     return made
 
 
-def _pool(competition: Competition, chosen: list[User], ruling: Ruling) -> list[Decision]:
+def _pool(competition: Competition, chosen: list[Student], ruling: Ruling) -> list[Decision]:
     phases.require_unrevealed(competition)
     first, *others = chosen
     made = []
@@ -115,7 +117,7 @@ def _dismiss(decision: Decision) -> None:
     for link in links:
         link_states.dismiss(decision, link)
     # Someone who never knew of the case is spared the news that there was one.
-    if decision.message or notices.of(decision.competition, decision.account).exists():
+    if decision.message or decision.account.notices.filter(decision__competition=decision.competition):
         notices.tell(decision, [decision.account_id])
 
 
@@ -144,7 +146,10 @@ def link_by_hand(competition: Competition, address: str, other_address: str, rul
     """Open a case on two accounts. It changes nothing for them, and they are not told."""
     ruling = ruling.cleaned()
     locks.competition_row(competition)
-    one, other = accounts.find(address), accounts.find(other_address)
+    joined = competition.course.students.filter(pk__in=competition.participations.entered().values("student"))
+    one, other = (
+        participation.student_at(joined, accounts.clean_address(each)) for each in (address, other_address)
+    )
     ladder_of = cases.ladders_of(
         competition, {each.pk for each in (one, other) if each} - identities.staff(competition)
     )
@@ -238,10 +243,12 @@ def _behind_exclusion(entrant: Entrant) -> QuerySet[Decision]:
 
 
 def _told(*made: Decision) -> set[int]:
-    return set(Notice.objects.filter(decision__in=made).values_list("user", flat=True))
+    return set(Notice.objects.filter(decision__in=made).values_list("student", flat=True))
 
 
-def _record(competition: Competition, action: Action, account: User, ruling: Ruling, **more: Any) -> Decision:
+def _record(
+    competition: Competition, action: Action, account: Student, ruling: Ruling, **more: Any
+) -> Decision:
     made = competition.decisions.create(action=action, account=account, **vars(ruling), **more)
     what = f"Undid “{made.undoes.get_action_display()}”" if made.undoes else action.label
     whom = f"{account.email} and {made.other.email}" if made.other else account.email

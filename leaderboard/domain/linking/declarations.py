@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from leaderboard.domain import accounts
-from leaderboard.domain.core import locks, phases
+from leaderboard.domain.core import locks, participation, phases
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.linking import carrying, certain_links
 from leaderboard.models import Competition, Declaration, Link, User
@@ -25,5 +25,8 @@ def declare(competition: Competition, user: User, address: str) -> None:
         raise conflict("too_many", "That is too many accounts to declare here. Ask an organizer.")
     said.get_or_create(competition=competition, user=user, address=address)
     if agreed := said.filter(user__email__iexact=address, address__iexact=user.email).first():
-        certain_links.unite(competition, user, [agreed.user], Link.Ground.DECLARED)
+        twins = list(competition.course.students.filter(user=agreed.user))
+        certain_links.unite(
+            competition, participation.require_student(competition, user), twins, Link.Ground.DECLARED
+        )
         carrying.spread(competition.course)

@@ -11,7 +11,7 @@ from leaderboard.domain.core import audit, locks, origins
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.linking import cases, holds, link_states, reach, review, shared_places
 from leaderboard.domain.linking.evidence import KINDS
-from leaderboard.models import Case, Competition, Desk, Link, Reply, SharedPlace, Signal, User
+from leaderboard.models import Case, Competition, Desk, Link, Reply, SharedPlace, Signal, Student, User
 
 # With fewer accounts, one address for all is just a seminar room.
 LEAST_FOR_WARNING = 10
@@ -35,7 +35,7 @@ class Entry:
     """A case as a queue lists it."""
 
     case: Case
-    accounts: list[User]
+    accounts: list[Student]
     evidence: list[str]
     held: int
 
@@ -52,7 +52,7 @@ class State:
 
 def queue(competition: Competition, which: Queue) -> QuerySet[Case]:
     """The strongest first."""
-    links = Prefetch("links", Link.objects.select_related("first", "second"))
+    links = Prefetch("links", Link.objects.select_related("first__user", "second__user"))
     listed = competition.cases.filter(_IN_QUEUE[which]).prefetch_related(links)
     return listed.order_by("-strength", "-weight", "pk")
 
@@ -75,7 +75,7 @@ def entries(competition: Competition, listed: list[Case]) -> list[Entry]:
     for case in listed:
         links = case.links.all()
         accounts = sorted(
-            {user for link in links for user in (link.first, link.second)}, key=lambda user: user.pk
+            {user for link in links for user in (link.first, link.second)}, key=lambda each: each.user_id or 0
         )
         kinds = {finding.kind for link in links for finding in cases.findings(link) if finding.weight >= 0}
         grounds = sorted({_GROUNDS[link.ground] for link in links if link.ground})
@@ -108,7 +108,7 @@ def cases_with_replies(competition: Competition) -> QuerySet[Case]:
 
 
 def _address_warning(competition: Competition) -> str:
-    seen = Signal.objects.filter(kind=Signal.Kind.ADDRESS, user__trails__competition=competition)
+    seen = Signal.objects.filter(kind=Signal.Kind.ADDRESS, user__students__trails__competition=competition)
     found = seen.aggregate(accounts=Count("user", distinct=True), addresses=Count("digest", distinct=True))
     if found["addresses"] != 1 or found["accounts"] < LEAST_FOR_WARNING:
         return ""
@@ -136,7 +136,7 @@ def mark_lab(competition: Competition, browser: str, name: str, *, by: User | No
     if not (
         is_hash
         and Signal.objects.filter(
-            kind=Signal.Kind.BROWSER, digest=browser, user__trails__competition=competition
+            kind=Signal.Kind.BROWSER, digest=browser, user__students__trails__competition=competition
         ).exists()
     ):
         raise Refusal("bad_browser", "Nobody in this competition has used that browser.")

@@ -11,7 +11,17 @@ from django.utils import timezone
 from leaderboard.domain.core import audit, quota
 from leaderboard.domain.linking import cases, desk, identities
 from leaderboard.domain.linking.evidence import KINDS, Finding, bar
-from leaderboard.models import Case, Competition, Decision, Entrant, Link, Membership, Submission, User
+from leaderboard.models import (
+    Case,
+    Competition,
+    Decision,
+    Entrant,
+    Link,
+    Participation,
+    Student,
+    Submission,
+    User,
+)
 
 # Reloading a page is not a second look.
 ONE_VIEWING = timedelta(minutes=30)
@@ -20,7 +30,7 @@ ONE_VIEWING = timedelta(minutes=30)
 @dataclass(frozen=True)
 class Party:
     number: int  # from 1, in the order of joining
-    user: User
+    student: Student
     entrant: Entrant
     teammates: int
     is_verified: bool
@@ -104,7 +114,7 @@ class Dossier:
 def view(case: Case, *, by: User) -> Dossier:
     """The case for someone to read, which goes on record and marks its replies as read."""
     competition, dossier = case.competition, compile_for(case)
-    summary = f"Viewed case {case.pk}: {', '.join(party.user.email for party in dossier.parties)}."
+    summary = f"Viewed case {case.pk}: {', '.join(party.student.email for party in dossier.parties)}."
     record_viewing(competition, by, "view_case", summary)
     unread = desk.unread_replies(competition).filter(notice__decision__in=dossier.decisions)
     if unread.exists():
@@ -143,7 +153,7 @@ def compile_for(case: Case) -> Dossier:
         list(parties.values()),
         ties,
         _sendings(competition, sent, parties),
-        list(decisions.prefetch_related("notices__replies", "notices__user").order_by("pk")),
+        list(decisions.prefetch_related("notices__replies", "notices__student").order_by("pk")),
         bar(identities.accounts(competition).count()),
     )
 
@@ -154,12 +164,14 @@ def _parties(competition: Competition, links: list[Link], sent: list[Submission]
     undecided = cases.accounts_in(link for link in links if link.state == Link.State.OPEN)
     uploads = Counter(each.sender_id for each in sent)
     held = Counter(each.sender_id for each in sent if each.status == Submission.Status.ON_HOLD)
-    memberships = list(
-        competition.memberships.filter(user__in=accounts).select_related("user", "entrant").order_by("pk")
-    )
-    now = {membership.user_id: membership for membership in memberships if membership.left_at is None}
-    in_pools = Membership.objects.current().filter(
-        entrant__ladder__in=[each.entrant.ladder_id for each in now.values()]
+    parts = competition.participations.entered().filter(student__in=accounts).order_by("pk")
+    now = {
+        each.student_id: (each.student, each.entrant)
+        for each in parts.select_related("student__user", "entrant")
+        if each.entrant
+    }
+    in_pools = Participation.objects.entered().filter(
+        entrant__ladder__in=[entrant.ladder_id for _, entrant in now.values()]
     )
     sizes = list(in_pools.values_list("entrant", "entrant__ladder").annotate(Count("pk")).order_by())
     team_size, pool_size = (
@@ -167,23 +179,23 @@ def _parties(competition: Competition, links: list[Link], sent: list[Submission]
         Counter(ladder for _, ladder, _ in sizes),
     )
     return {
-        user: Party(
+        student: Party(
             number,
-            now[user].user,
-            now[user].entrant,
-            teammates=team_size[now[user].entrant_id] - 1,
-            is_verified=user in verified,
-            is_pooled=pool_size[now[user].entrant.ladder_id] > 1,
-            is_open=user in undecided,
-            uploads=uploads[user],
-            held=held[user],
+            record,
+            entrant,
+            teammates=team_size[entrant.pk] - 1,
+            is_verified=student in verified,
+            is_pooled=pool_size[entrant.ladder_id] > 1,
+            is_open=student in undecided,
+            uploads=uploads[student],
+            held=held[student],
         )
-        for number, user in enumerate(dict.fromkeys(each.user_id for each in memberships), 1)
+        for number, (student, (record, entrant)) in enumerate(now.items(), 1)
     }
 
 
 def _tie(link: Link, parties: dict[int, Party]) -> Tie:
-    first, second = sorted((parties[user] for user in link.pair), key=lambda party: party.number)
+    first, second = sorted((parties[student] for student in link.pair), key=lambda party: party.number)
     return Tie(
         link,
         first,

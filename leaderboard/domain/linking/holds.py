@@ -13,7 +13,7 @@ from leaderboard.domain.core import locks, pools, work
 from leaderboard.domain.core.quota import counted, fits
 from leaderboard.domain.linking import cases, identities, notices, shared_browsers, twins
 from leaderboard.domain.linking.shared_browsers import Attempt
-from leaderboard.models import Competition, Decision, Desk, Entrant, Grant, Link, Membership, Submission
+from leaderboard.models import Competition, Decision, Desk, Entrant, Grant, Link, Participation, Submission
 
 Status = Submission.Status
 
@@ -70,7 +70,7 @@ def _sharings(competition: Competition, attempt: Attempt, pool: set[int]) -> Ite
             use = shared_browsers.use(competition, attempt, apart=cleared | _apart_from(competition, sender))
             uploads = Submission.objects.filter(pk__in=[each.submission for each in use.against])
             peers = list(dict.fromkeys(each.sender for each in use.against))
-            yield Sharing(uploads, peers, use.users, attempt.seat.browser)
+            yield Sharing(uploads, peers, use.students, attempt.seat.browser)
 
 
 def _apart_from(competition: Competition, sender: int) -> set[int]:
@@ -107,7 +107,7 @@ def _hold(competition: Competition, submission: Submission, sharing: Sharing) ->
     submission.save(update_fields=["status"])
     if sharing.browser:
         ladder_of = cases.ladders_of(competition, [sender, *sharing.peers])
-        peers = [user for user in sharing.peers if ladder_of[user] != ladder_of[sender]]
+        peers = [student for student in sharing.peers if ladder_of[student] != ladder_of[sender]]
         for peer in peers[:LINKED_PEERS]:
             cases.establish(competition, sender, peer, Link.Ground.HOLD, browser=sharing.browser)
         cases.regroup(competition, [sender])
@@ -187,7 +187,7 @@ def _may_be_scored(competition: Competition, submission: Submission, entrant: En
     if entrant.excluded_at:
         return False
     is_pooled = (
-        Membership.objects.current().filter(entrant__ladder=entrant.ladder_id).exclude(entrant=entrant)
+        Participation.objects.entered().filter(entrant__ladder=entrant.ladder_id).exclude(entrant=entrant)
     )
     uploads = counted(competition, pools.people(entrant.ladder_id))
     return not is_pooled.exists() or _has_room(competition, uploads, submission.received_at, submission.grant)

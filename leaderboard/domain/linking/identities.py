@@ -4,23 +4,32 @@ from collections.abc import Collection
 from typing import Any
 
 from allauth.socialaccount.models import SocialAccount
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from leaderboard.models import Competition, StaffRole, Trail
+from leaderboard.models import Competition, StaffRole, Student, Trail
 
 
-def verified(competition: Competition, user_ids: Collection[int] | QuerySet[Trail, Any]) -> set[int]:
+def verified(competition: Competition, student_ids: Collection[int] | QuerySet[Trail, Any]) -> set[int]:
     """Those with a place on the roster or a single sign-on. Neither can belong to two accounts."""
-    places = competition.roster.current().filter(user__in=user_ids)
+    listed = Q(is_listed=True, dropped_at=None) | Q(user__in=SocialAccount.objects.values("user"))
+    return set(Student.objects.filter(listed, pk__in=student_ids).values_list("pk", flat=True))
+
+
+def verified_accounts(competition: Competition, user_ids: Collection[int]) -> set[int]:
+    """The same for accounts, which need not be in this course."""
+    listed = competition.course.roster.current().filter(user__in=user_ids)
     signed_on = SocialAccount.objects.filter(user__in=user_ids)
-    return {user for (user,) in places.values_list("user").union(signed_on.values_list("user"))}
+    return {user for (user,) in listed.values_list("user").union(signed_on.values_list("user")) if user}
 
 
 def accounts(competition: Competition) -> QuerySet[Trail]:
     """The class that an account is compared with: all who have joined, but for staff and erased accounts."""
-    return competition.trails.filter(was_confirmed=None).exclude(user__in=staff(competition))
+    return competition.trails.filter(was_confirmed=None).exclude(student__in=staff(competition))
 
 
 def staff(competition: Competition) -> set[int]:
-    """They are never ranked, and may well keep a test account, so nothing links them."""
-    return set(StaffRole.objects.filter(course=competition.course_id).values_list("user", flat=True))
+    """Their ids as students. They are never ranked, and may well keep a test account, so nothing links them."""
+    roles = StaffRole.objects.filter(course=competition.course_id).values("user")
+    return set(
+        Student.objects.filter(course=competition.course_id, user__in=roles).values_list("pk", flat=True)
+    )

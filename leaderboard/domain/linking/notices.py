@@ -27,9 +27,10 @@ class Told:
     wording: Wording
 
 
-def tell(decision: Decision, user_ids: Collection[int]) -> None:
+def tell(decision: Decision, student_ids: Collection[int]) -> None:
     Notice.objects.bulk_create(
-        Notice(decision=decision, user_id=user_id, needs_mail=settings.HAS_MAIL) for user_id in set(user_ids)
+        Notice(decision=decision, student_id=student_id, needs_mail=settings.HAS_MAIL)
+        for student_id in set(student_ids)
     )
 
 
@@ -39,24 +40,25 @@ def unmailed() -> QuerySet[Notice]:
 
 def send_mail() -> None:
     """Each message is tried once: it only points to the notice, which the competition's pages show anyway."""
-    batch = unmailed().select_related("user", "decision__competition")[: mail.BATCH]
+    batch = unmailed().select_related("student__user", "decision__competition")[: mail.BATCH]
     with suppress(mail.NotSent):
         for notice in batch:
             is_claimed = unmailed().filter(pk=notice.pk).update(needs_mail=False)
-            if is_claimed and mail.is_real(notice.user.email) and accounts.is_confirmed(notice.user):
+            account = notice.student.user
+            if is_claimed and account and mail.is_real(account.email) and accounts.is_confirmed(account):
                 with mail.connected() as send:
-                    send(_message(notice))
+                    send(_message(notice, account))
 
 
-def _message(notice: Notice) -> mail.Message:
+def _message(notice: Notice, account: User) -> mail.Message:
     competition = notice.decision.competition
-    headline = next(each.wording.headline for each in told(competition, notice.user) if each.notice == notice)
+    headline = next(each.wording.headline for each in told(competition, account) if each.notice == notice)
     body = f"{headline}.\n\nRead the notice, and reply to it, at {site_url('notices', competition.slug)}\n"
-    return mail.Message(notice.user.email, f"{one_line(competition.title, 120)}: {headline}", body)
+    return mail.Message(account.email, f"{one_line(competition.title, 120)}: {headline}", body)
 
 
 def of(competition: Competition, user: User) -> QuerySet[Notice]:
-    own = Notice.objects.filter(user=user, decision__competition=competition)
+    own = Notice.objects.filter(student__user=user, decision__competition=competition)
     return own.select_related("decision__undoes", "decision__undo").order_by("-pk")
 
 
@@ -64,14 +66,15 @@ def told(competition: Competition, user: User) -> list[Told]:
     """Someone's notices, newest first, each in the words that are true now."""
     if not (found := list(of(competition, user).prefetch_related("replies"))):
         return []
-    entrant = pools.entrant_of(competition, user)
-    statuses = set(competition.submissions.filter(sender=user).values_list("status", flat=True))
+    student = found[0].student
+    entrant = pools.entrant_of(competition, student)
+    statuses = set(competition.submissions.filter(sender=student).values_list("status", flat=True))
     reader = Reader(
         is_held=Submission.Status.ON_HOLD in statuses,
         has_unscored=Submission.Status.UNSCORED in statuses,
         is_pooled=entrant is not None and len(pools.people(entrant.ladder_id)) > len(pools.members(entrant)),
         is_excluded=bool(entrant and entrant.excluded_at),
-        is_verified=bool(identities.verified(competition, [user.pk])),
+        is_verified=bool(identities.verified(competition, [student.pk])),
         is_revealed=bool(competition.revealed_at),
     )
     decisions = [notice.decision for notice in found]
@@ -86,7 +89,7 @@ def newest_unread(competition: Competition, user: User) -> Wording | None:
 
 @compiled
 def _unread(competition: Competition, user: User) -> QuerySet[Notice, int]:
-    own = Notice.objects.filter(user=user, decision__competition=competition)
+    own = Notice.objects.filter(student__user=user, decision__competition=competition)
     return own.filter(is_read=False).values_list("pk", flat=True)
 
 

@@ -6,13 +6,13 @@ from leaderboard.domain.core import audit, locks, pools
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.linking import cases, holds, link_states, notices
 from leaderboard.domain.scoring import ladders
-from leaderboard.models import Competition, Decision, Entrant, Link, User
+from leaderboard.models import Competition, Decision, Entrant, Link, Student, User
 
 
 def pool(
     competition: Competition,
-    account: User,
-    other: User,
+    account: Student,
+    other: Student,
     reason: str,
     message: str = "",
     *,

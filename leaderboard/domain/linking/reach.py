@@ -36,10 +36,10 @@ class Reach:
 def of(competition: Competition) -> Reach:
     everyone = identities.accounts(competition)
     competing = everyone.filter(
-        user__in=participation.ranked().filter(competition=competition).values("user")
+        student__in=participation.ranked().filter(competition=competition).values("student")
     )
     accounts = everyone.count()
-    unverified = competing.count() - len(identities.verified(competition, competing.values("user")))
+    unverified = competing.count() - len(identities.verified(competition, competing.values("student")))
     if competition.access != Access.ROSTER:
         access = _WHO_JOINS[Access(competition.access)]
         cure = "A roster is the cure: one place for each person, and nobody else gets in."

@@ -9,7 +9,17 @@ from django.utils import timezone
 
 from leaderboard.domain.core import audit, locks, periods
 from leaderboard.domain.linking import review, shared_places
-from leaderboard.models import Competition, Declaration, Desk, Link, Membership, Signal, Spending, Trail, User
+from leaderboard.models import (
+    Competition,
+    Declaration,
+    Desk,
+    Link,
+    Participation,
+    Signal,
+    Spending,
+    Trail,
+    User,
+)
 
 
 def purge() -> None:
@@ -28,7 +38,9 @@ def forget_mailboxes() -> None:
 def keep_only_what_is_spent(user: User) -> None:
     """Of an account that is being erased: which browser its uploads were made in, for as long as they count."""
     now = timezone.now()
-    for row in Spending.objects.filter(submission__sender=user).select_related("submission__competition"):
+    for row in Spending.objects.filter(submission__sender__user=user).select_related(
+        "submission__competition"
+    ):
         sent, competition = row.submission, row.submission.competition
         row.layout, row.forget_at = "", periods.next_start(competition, sent.received_at)
         if row.forget_at > now and sent.status in sent.COUNTED and not competition.revealed_at:
@@ -66,7 +78,7 @@ def _reopened_desks() -> QuerySet[Desk]:
 def _expired_signals() -> QuerySet[Signal]:
     """Signals are site-wide, so they go once the time has passed for each of their account's competitions."""
     running = Q(competition__closed_at=None) | Q(competition__closed_at__gte=_cutoff())
-    still_needed = Membership.objects.filter(running, user=OuterRef("user"))
+    still_needed = Participation.objects.entered().filter(running, student__user=OuterRef("user"))
     return Signal.objects.filter(~Exists(still_needed), last_at__lt=_cutoff())
 
 

@@ -106,12 +106,12 @@ def _take_in(desk: Desk) -> None:
     with transaction.atomic():
         Trace.objects.bulk_update(traces, ["sketch"])
         senders = {trace.submission.sender_id for trace in traces}
-        flagged = competition.trails.filter(has_changed=True).values_list("user", flat=True)[:MOST_AT_ONCE]
+        flagged = competition.trails.filter(has_changed=True).values_list("student", flat=True)[:MOST_AT_ONCE]
         if not (changed := list(senders.union(flagged))):
             return
         Desk.objects.filter(pk=desk.pk).update(revision=F("revision") + 1, uploads=F("uploads") + len(traces))
         desk.refresh_from_db(fields=["revision", "uploads"])
-        competition.trails.filter(user__in=changed).update(
+        competition.trails.filter(student__in=changed).update(
             has_changed=False, revision=desk.revision, weigh_at=0
         )
     certain_links.pool_double_places(competition, changed)
@@ -140,7 +140,7 @@ def _sketch(competition: Competition) -> list[Trace]:
 
 
 def _weigh(desk: Desk, room: Classroom, trail: Trail) -> None:
-    competition, account = desk.competition, trail.user_id
+    competition, account = desk.competition, trail.student_id
     linked = cases.accounts_in(cases.links_of(competition, [account]))
     ladder_id = cases.ladders_of(competition, [account]).get(account)
     kept, least = likenesses.kept_with(competition, account), likenesses.least_weight(competition, room)
@@ -155,7 +155,7 @@ def _weigh(desk: Desk, room: Classroom, trail: Trail) -> None:
     Trail.objects.filter(pk=trail.pk).update(weigh_at=math.floor(desk.uploads * growth) + 1)
     if others := linked - {account}:
         soon = math.floor(desk.uploads * GROWTH_IN_A_CASE) + 1
-        competition.trails.filter(user__in=others, weigh_at__gt=soon).update(weigh_at=soon)
+        competition.trails.filter(student__in=others, weigh_at__gt=soon).update(weigh_at=soon)
 
 
 @transaction.atomic

@@ -17,6 +17,7 @@ from leaderboard.models import (
     Entrant,
     Grant,
     Spending,
+    Student,
     Submission,
     Trace,
     Trail,
@@ -55,28 +56,33 @@ class Screening:
             holds.apply(competition, submission, self.attempt)
 
 
-def screen(competition: Competition, user: User, upload: Upload, habits: dict[str, str]) -> Screening:
+def screen(
+    competition: Competition, student: Student, user: User, upload: Upload, habits: dict[str, str]
+) -> Screening:
     """Call before the admission's transaction, since it may change the sender's pool."""
     seat = signals.record(user, upload.client, upload.received_at)
-    certain_links.pool_twins(competition, user)
+    certain_links.pool_twins(competition, student, user)
     # The digits follow from the predictions, which must have no say in what a classmate can observe.
     layout = digest("layout", json.dumps(habits | {"digits": ""}, sort_keys=True))
     return Screening(
         habits=digest("habits", json.dumps(habits, sort_keys=True)),
-        attempt=Attempt(user.pk, upload.received_at, seat, layout),
-        has_twins=bool(twins.of(competition, user.pk)),
+        attempt=Attempt(student.pk, user.pk, upload.received_at, seat, layout),
+        has_twins=bool(twins.of(competition, student.pk)),
     )
 
 
-def hold_warning(competition: Competition, entrant: Entrant, user: User, client: Client, left: Quota) -> str:
+def hold_warning(
+    competition: Competition, entrant: Entrant, student: Student, client: Client, left: Quota
+) -> str:
     """What to tell someone whose slots are not what they seem. Empty for almost everyone."""
     if competition.revealed_at or entrant.excluded_at or not left.remaining:
         return ""
-    if holds.held(competition).filter(sender=user).exists():
+    if holds.held(competition).filter(sender=student).exists():
         return "An upload of yours is on hold, and your next one would wait behind it."
-    now = timezone.now()
-    attempt = Attempt(user.pk, now, signals.seat(user, client, now))
-    if not (attempt.seat.is_shared or twins.of(competition, user.pk)):
+    now, user = timezone.now(), student.user
+    assert user is not None
+    attempt = Attempt(student.pk, user.pk, now, signals.seat(user, client, now))
+    if not (attempt.seat.is_shared or twins.of(competition, student.pk)):
         return ""
     grant = None if left.regular else Grant.objects.get(pk=left.grants[0])
     sharing = holds.foresee(competition, entrant, attempt, grant)
@@ -89,19 +95,21 @@ def hold_warning(competition: Competition, entrant: Entrant, user: User, client:
     )
 
 
-def entered(competition: Competition, *users: User) -> None:
-    """Call when someone joins or takes a place on the roster, holding the competition's lock."""
+def entered(competition: Competition, *students: Student) -> None:
+    """Call when students join, or get an account, holding the competition's lock."""
     Desk.objects.bulk_create([Desk(competition=competition)], ignore_conflicts=True)
-    trails = Trail.objects.bulk_create(
-        [Trail(competition=competition, user=user, mailbox=mailboxes.key(user.email)) for user in users],
+    accounts = {student: student.user for student in students if student.user}
+    mailbox_of = {student: mailboxes.key(account.email) for student, account in accounts.items()}
+    Trail.objects.bulk_create(
+        [Trail(competition=competition, student=student, mailbox=key) for student, key in mailbox_of.items()],
         update_conflicts=True,
-        update_fields=["has_changed"],
-        unique_fields=["competition", "user"],
+        update_fields=["has_changed", "mailbox", "was_confirmed"],
+        unique_fields=["competition", "student"],
     )
-    carrying.entered(competition, [user.pk for user in users])
-    alike = Trail.objects.filter(competition=competition, mailbox__in=[trail.mailbox for trail in trails])
-    accounts_at = Counter(alike.values_list("mailbox", flat=True))
-    for trail in trails:
-        if accounts_at[trail.mailbox] > 1:
-            certain_links.pool_twins(competition, trail.user)
+    carrying.entered(competition, [student.pk for student in students])
+    alike = Trail.objects.filter(competition=competition, mailbox__in=mailbox_of.values())
+    students_at = Counter(alike.values_list("mailbox", flat=True))
+    for student, key in mailbox_of.items():
+        if students_at[key] > 1:
+            certain_links.pool_twins(competition, student, accounts[student])
     holds.lift_groundless(competition)

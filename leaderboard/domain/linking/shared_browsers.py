@@ -27,6 +27,7 @@ class Attempt:
     """An upload that is being made, or might be."""
 
     sender: int
+    account: int  # the sender's
     at: datetime
     seat: signals.Seat
     layout: str = ""  # empty while there is no file to go by
@@ -47,7 +48,7 @@ class Spent:
 class Use:
     """A browser's past, as far as it bears on one attempt."""
 
-    users: set[int]  # all who have signed in there
+    students: set[int]  # all of the course who have signed in there
     against: list[Spent]  # in this period, the sender's own included
 
 
@@ -55,13 +56,19 @@ def use(competition: Competition, attempt: Attempt, *, apart: Collection[int]) -
     """`apart` are accounts that are known to have nothing to do with the sender."""
     browser, sender = attempt.seat.browser, attempt.sender
     known = _signals_of_users(browser)
-    here = {user: next(each for each in own if each.digest == browser) for user, own in known.items()}
+    arrivals = {user: next(each for each in own if each.digest == browser) for user, own in known.items()}
+    student_of = dict(competition.course.students.filter(user__in=known).values_list("user", "pk"))
+    here = {student_of[user]: signal for user, signal in arrivals.items() if user in student_of}
     equipped = _with_another_device(known, attempt)
-    is_lab = len(equipped | identities.verified(competition, here)) >= LAB_CROWD
-    if is_lab or sender in equipped or shared_places.of(competition).filter(browser=browser).exists():
+    is_lab = len(equipped | identities.verified_accounts(competition, known)) >= LAB_CROWD
+    if (
+        is_lab
+        or attempt.account in equipped
+        or shared_places.of(competition).filter(browser=browser).exists()
+    ):
         return Use(set(here), [])
 
-    guests = {user for user in equipped if here[user].is_later}  # type: ignore[attr-defined]
+    guests = {student_of.get(user) for user in equipped if arrivals[user].is_later}  # type: ignore[attr-defined]
     spent = [each for each in _spent(competition, browser) if each.sender not in {*guests, *apart}]
     owner = next((each.sender for each in spent if not (each.is_held or each.is_remote)), None)
     since = periods.counted_since(competition, attempt.at)
@@ -100,8 +107,10 @@ def _with_another_device(known: dict[int, list[Signal]], attempt: Attempt) -> se
     for user, own in known.items():
         for signal in own:
             holders[signal.digest].add(user)
-    sent_from = Spending.objects.filter(submission__sender__in=known).exclude(browser=attempt.seat.browser)
-    worked_in = set(sent_from.values_list("submission__sender", "browser").distinct())
+    sent_from = Spending.objects.filter(submission__sender__user__in=known).exclude(
+        browser=attempt.seat.browser
+    )
+    worked_in = set(sent_from.values_list("submission__sender__user", "browser").distinct())
 
     def has_one(user: int, own: list[Signal]) -> bool:
         alone = [each for each in own if holders[each.digest] == {user}]

@@ -39,7 +39,7 @@ def record(user: User, client: Client, at: datetime) -> Seat:
     ]:
         with transaction.atomic():
             Signal.objects.bulk_create(new, ignore_conflicts=True)
-            note_change(user.pk)
+            Trail.objects.filter(student__user=user).update(has_changed=True)
         if any(each.kind == Kind.BROWSER for each in new):  # others may have used it
             known = _of(user)
     return _seat(known, seen)
@@ -63,9 +63,9 @@ def _seat(known: list[Signal], seen: list[Signal]) -> Seat:
     return Seat(browser.digest, is_remote, browser.is_shared, digests)  # type: ignore[attr-defined]
 
 
-def note_change(*user_ids: int) -> None:
-    """Have the review look at these accounts again."""
-    Trail.objects.filter(user__in=user_ids).update(has_changed=True)
+def note_change(*student_ids: int) -> None:
+    """Have the review look at these students again."""
+    Trail.objects.filter(student__in=student_ids).update(has_changed=True)
 
 
 def with_order() -> QuerySet[Signal]:

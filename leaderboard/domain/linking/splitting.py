@@ -12,14 +12,14 @@ from leaderboard.models import (
     Decision,
     Entrant,
     LadderEvent,
-    Membership,
+    Participation,
     Standing,
+    Student,
     Submission,
-    User,
 )
 
 
-def split(competition: Competition, account: User) -> None:
+def split(competition: Competition, account: Student) -> None:
     """Part this account's pool wherever no standing decision joins it. The caller holds the competition's lock."""
     old = locks.pool_of(competition, account).ladder
     parts = _parts(competition, old.pk)
@@ -46,7 +46,7 @@ def _parts(competition: Competition, ladder_id: int) -> list[list[int]]:
     """The ids of the ladder's entrants, grouped by what still joins them."""
     entrants = Entrant.objects.filter(ladder=ladder_id).order_by("pk").values_list("pk", "merged_into")
     entrant_of = dict(
-        Membership.objects.current().filter(entrant__ladder=ladder_id).values_list("user", "entrant")
+        Participation.objects.entered().filter(entrant__ladder=ladder_id).values_list("student", "entrant")
     )
     standing = competition.decisions.filter(
         action=Decision.Action.POOL, undo=None, account__in=entrant_of, other__in=entrant_of

@@ -76,13 +76,13 @@ def everyone(platform: LmsPlatform, members_url: str, context: str) -> list[Pers
 def plan(connection: LmsCourse) -> Sync:
     """A place's address stays as it is: one that the LMS merely states must not come to lead to an account."""
     index, entries, addresses, in_doubt = members.Index(connection), {}, {}, 0
-    places = {place.pk: place for place in index.places}
+    students = {student.pk: student for student in index.students}
     serving = staff.current(connection.course).values("user")
     of_staff = LmsIdentity.objects.filter(issuer=connection.platform.issuer, user__in=serving)
     listed = connection.members.filter(is_listed=True).exclude(subject__in=of_staff.values("subject"))
-    spared = set(connection.course.places.filter(user__in=serving))
+    spared = set(connection.course.roster.filter(user__in=serving))
     for line, member in enumerate(listed.order_by("name", "pk"), 1):
-        found = members.Finding(places[member.place_id]) if member.place_id else index.find(member)
+        found = members.Finding(students[member.student_id]) if member.student_id else index.find(member)
         if found.alike or (found.sure and found.sure.email in entries):
             in_doubt += 1
             spared.update(found.alike)
@@ -95,16 +95,16 @@ def plan(connection: LmsCourse) -> Sync:
         # An id that the roster has is the gradebook's own, and outranks the LMS's word.
         ids = {} if found.sure and found.sure.identifiers else members.identifiers(member)
         entries[address] = RosterEntry(address, member.name, "", ids, line)
-        if not member.place_id:
+        if not member.student_id:
             addresses[member] = address
     made = roster_import.plan_entries(connection.course, list(entries.values()))
-    drops, notes = [place for place in made.drops if place not in spared], list(made.notes)
+    drops, notes = [student for student in made.drops if student not in spared], list(made.notes)
     if in_doubt:
         notes.append(
             f"{wording.count(in_doubt, 'student')} may be on the roster already, going by an address or a name. "
             "They are neither added nor dropped: say who is who on the LMS page."
         )
-    if len(drops) > 1 and 2 * len(drops) > sum(not place.dropped_at for place in index.places):
+    if len(drops) > 1 and 2 * len(drops) > sum(not student.dropped_at for student in index.students):
         notes.append(
             f"This list lacks {len(drops):,} people, which is most of the roster. It may be incomplete, so it drops "
             "nobody. If they have really left, drop them on the People page, or import a file."
@@ -117,8 +117,8 @@ def carry_out(connection: LmsCourse, sync: Sync, digest: str, *, drop: bool, by:
     summary = roster_import.carry_out(connection.course, sync.plan, digest, drop=drop, by=by)
     with transaction.atomic():
         locks.course_row(connection.course)
-        free = dict(connection.course.places.filter(lms_member=None).values_list("email", "pk"))
+        free = dict(connection.course.roster.filter(lms_member=None).values_list("email", "pk"))
         for member, address in sync.addresses.items():
             if address in free:
-                connection.members.filter(pk=member.pk, place=None).update(place=free[address])
+                connection.members.filter(pk=member.pk, student=None).update(student=free[address])
     return summary

@@ -11,8 +11,8 @@ from leaderboard.domain.core.errors import Refusal, conflict, forbidden
 from leaderboard.domain.lms import connections, identities, members
 from leaderboard.domain.lms.launches import Launch
 from leaderboard.domain.lms.messages import Person, Role
-from leaderboard.domain.people import place_holders, staff
-from leaderboard.models import LmsCourse, LmsMember, RosterPlace, StaffRole, User
+from leaderboard.domain.people import staff, student_accounts
+from leaderboard.models import LmsCourse, LmsMember, StaffRole, Student, User
 
 _STAFF = (Role.ORGANIZER, Role.ASSISTANT)
 
@@ -90,7 +90,7 @@ def _student(
     if account and course.staff.filter(user=account).exists():
         if _is_still_staff(connection, person, account):
             return account
-        if not course.places.filter(user=account).exists():
+        if not course.roster.filter(user=account).exists():
             raise forbidden(
                 "The LMS no longer names you as this course's staff, and former staff get no place on the roster. "
                 "If you have switched to a student's role there, switch back."
@@ -101,8 +101,8 @@ def _student(
             "Observers, designers and its test student get no place here."
         )
     member = _member(connection, person)
-    if account and member.place and member.place.user_id == account.pk:
-        _require_current(member.place)
+    if account and member.student and member.student.user_id == account.pk:
+        _require_current(member.student)
         return account
     with transaction.atomic():
         locks.new_accounts()
@@ -126,35 +126,35 @@ def _is_still_staff(connection: LmsCourse, person: Person, account: User) -> boo
 def _seat(
     member: LmsMember, person: Person, present: User | None, *, join: bool, go_on: bool
 ) -> User | Doubt:
-    connection, place = member.connection, member.place
+    connection, student = member.connection, member.student
     platform = connection.platform
-    if place is None:
+    if student is None:
         index = members.Index(connection)
         found = index.find(member)
-        place = found.sure
+        student = found.sure
         if found.alike:
             free = (each for each in found.alike if each.pk not in index.taken)
-            place = next((each for each in free if present and each.user == present), None)
-            if not (place and join):
-                return Doubt(may_join=place is not None, may_go_on=False)
-    if place:
-        _require_current(place)
-        holder = place.user
+            student = next((each for each in free if present and each.user == present), None)
+            if not (student and join):
+                return Doubt(may_join=student is not None, may_go_on=False)
+    if student:
+        _require_current(student)
+        holder = student.user
         if holder and accounts.is_in_use(holder) and holder != identities.find(platform, person.subject):
             if join and holder == present:
                 identities.join(platform, person, holder)
             elif not go_on:
                 return Doubt(may_join=holder == present, may_go_on=True)
     account = identities.account_for(platform, person)
-    if place is None:
-        place = members.new_place(member, by=account)
-    elif place.user != account:
-        audit.record(connection.course, account, "claim", f"{place.email} took their place from the LMS.")
-    members.bind(member, place)
-    place_holders.pass_on(place, account)
+    if student is None:
+        student = members.new_place(member, by=account)
+    elif student.user != account:
+        audit.record(connection.course, account, "claim", f"{student.email} took their place from the LMS.")
+    members.bind(member, student)
+    student_accounts.set_account(student, account)
     return account
 
 
-def _require_current(place: RosterPlace) -> None:
-    if place.dropped_at:
+def _require_current(student: Student) -> None:
+    if student.dropped_at:
         raise forbidden("You are no longer on this course's roster. Ask its organizer.", "dropped")

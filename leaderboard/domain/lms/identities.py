@@ -75,7 +75,7 @@ def part(identity: LmsIdentity) -> None:
 
 def memberships(account: User) -> QuerySet[LmsMember]:
     """All that LMSs have said of this person."""
-    theirs = Q(place__user=account)
+    theirs = Q(student__user=account)
     for identity in account.lms_identities.all():
         theirs |= Q(connection__platform__issuer=identity.issuer, subject=identity.subject)
     return LmsMember.objects.filter(theirs)

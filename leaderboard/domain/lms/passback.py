@@ -82,8 +82,8 @@ def compare(stale: LmsColumn) -> None:
         return
     wanted: dict[int, tuple[float, float]] = {}
     if published := publishing.of_class(column.competition):
-        for member, place in column.connection.members.exclude(place=None).values_list("pk", "place"):
-            if (points := published.by_place.get(place)) is not None:
+        for member, student in column.connection.members.exclude(student=None).values_list("pk", "student"):
+            if (points := published.by_student.get(student)) is not None:
                 wanted[member] = (points, published.most)
     now, known = timezone.now(), column.grades.values_list("member", "points", "most")
     for member, *held in list(known):
@@ -203,8 +203,10 @@ def strangers(connection: LmsCourse, competition: Competition) -> int | None:
     """How many have a grade that cannot be sent, since the LMS has not named them. None if none is published."""
     if (published := publishing.of_class(competition)) is None:
         return None
-    known = set(connection.members.values_list("place", flat=True))
-    return sum(points is not None and place not in known for place, points in published.by_place.items())
+    known = set(connection.members.values_list("student", flat=True))
+    return sum(
+        points is not None and student not in known for student, points in published.by_student.items()
+    )
 
 
 @dataclass(frozen=True)
@@ -219,15 +221,17 @@ class State:
 def states(column: LmsColumn) -> list[State]:
     """Of everyone who has a published grade, or a row in the outbox. Those who need attention come first."""
     published = publishing.of_class(column.competition)
-    by_place = published.by_place if published else {}
+    by_student = published.by_student if published else {}
     grades = {grade.member_id: grade for grade in column.grades.select_related("member")}
-    known = dict(column.connection.members.exclude(place=None).values_list("place", "pk"))
+    known = dict(column.connection.members.exclude(student=None).values_list("student", "pk"))
     found = []
-    for place in column.connection.course.places.all():
-        grade, points = grades.pop(known.get(place.pk, 0), None), by_place.get(place.pk)
-        if grade or place.pk in by_place:
+    for student in column.connection.course.roster.all():
+        grade, points = grades.pop(known.get(student.pk, 0), None), by_student.get(student.pk)
+        if grade or student.pk in by_student:
             found.append(
-                State(place.name or place.email, points, *_state(grade, points, place.pk in known), grade)
+                State(
+                    student.name or student.email, points, *_state(grade, points, student.pk in known), grade
+                )
             )
     found += [State(each.member.name, None, *_state(each, None, True), each) for each in grades.values()]
     return sorted(found, key=lambda each: (not each.needs_attention, each.name.casefold()))

@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from leaderboard.domain.core import participation
-from leaderboard.models import Charge, Competition, Final, Membership, Submission
+from leaderboard.models import Charge, Competition, Final, Participation, Submission
 
 DAYS_SHOWN = 28
 # Scoring takes well under a second, so a wait this long means that no worker is running.
@@ -28,25 +28,27 @@ class Summary:
 
 
 def summary(competition: Competition) -> Summary:
-    unclaimed = competition.roster.current().filter(user=None).count()
     counts = dict(competition.submissions.values_list("status").annotate(Count("pk")).order_by())
     queued = competition.submissions.filter(status=Submission.Status.QUEUED)
     return Summary(
-        people=participation.ranked().filter(competition=competition).count() + unclaimed,
-        silent=silent(competition).count() + unclaimed,
+        people=_competing(competition).count(),
+        silent=silent(competition).count(),
         by_status=dict.fromkeys(Submission.Status.values, 0) | counts,
         oldest_queued=queued.aggregate(at=Min("received_at"))["at"],
     )
 
 
-def silent(competition: Competition) -> QuerySet[Membership]:
+def silent(competition: Competition) -> QuerySet[Participation]:
     """Those who have not submitted, neither themselves nor through a teammate."""
-    sent = Charge.objects.filter(user=OuterRef("user"), submission__competition=competition)
-    graded = Final.objects.filter(competition=competition, user=OuterRef("user"))  # settles most, at a glance
-    return (
-        Membership.objects.filter(~Exists(graded), ~Exists(sent), competition=competition)
-        & participation.ranked()
-    )
+    sent = Charge.objects.filter(student=OuterRef("student"), submission__competition=competition)
+    graded = Final.objects.filter(
+        competition=competition, student=OuterRef("student")
+    )  # settles most, at a glance
+    return _competing(competition).filter(~Exists(graded), ~Exists(sent))
+
+
+def _competing(competition: Competition) -> QuerySet[Participation]:
+    return participation.of_students(competition).filter(entrant__excluded_at=None)
 
 
 def by_day(competition: Competition) -> dict[date, int]:

@@ -3,13 +3,14 @@
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, dates, deadlines, locks, participation, phases, pools
+from leaderboard.domain.core import audit, dates, deadlines, locks, phases
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.scoring import standings
-from leaderboard.models import Competition, Entrant, Extension, Grant, GrantHolder, Submission, User
+from leaderboard.models import Competition, Entrant, Grant, GrantHolder, Submission, User
 
 
 @transaction.atomic
@@ -17,11 +18,11 @@ def grant_slot(competition: Competition, entrant: Entrant | None, *, by: User | 
     """One more submission, usable at any time: for this entrant or, with None, for each one."""
     audit.record(competition, by, "grant_slot", f"Granted a slot to {_whom(entrant)}.")
     locks.competition_row(competition)  # against a merge or a leave
-    grant, members = competition.grants.create(entrant=entrant), competition.memberships.current()
+    grant, members = competition.grants.create(entrant=entrant), competition.participations.entered()
     GrantHolder.objects.bulk_create(
-        GrantHolder(grant=grant, user_id=user_id, granted_to_id=entrant_id)
-        for user_id, entrant_id in (members.filter(entrant=entrant) if entrant else members).values_list(
-            "user", "entrant"
+        GrantHolder(grant=grant, student_id=student_id, granted_to_id=entrant_id)
+        for student_id, entrant_id in (members.filter(entrant=entrant) if entrant else members).values_list(
+            "student", "entrant"
         )
     )
     return grant
@@ -71,12 +72,7 @@ def extend(entrant: Entrant, until: datetime | None, *, by: User | None) -> None
             "extend",
             f"Extended {_whom(entrant)} to {wording.moment(until, competition.zone)}.",
         )
-    members = pools.members(entrant)
-    competition.extensions.filter(user__in=members).delete()
-    if until:
-        Extension.objects.bulk_create(
-            Extension(competition=competition, user_id=each, until=until) for each in members
-        )
+    entrant.members.update(extended_until=until)
 
 
 @transaction.atomic
@@ -105,8 +101,7 @@ def _set_excluded(entrant: Entrant, at: datetime | None) -> None:
 
 def extension_of(entrant: Entrant) -> datetime | None:
     """The latest that any of its members holds."""
-    held = entrant.competition.extensions.filter(user__in=participation.seated(entrant))
-    return max(held.values_list("until", flat=True), default=None)
+    return entrant.members.current().aggregate(latest=Max("extended_until"))["latest"]
 
 
 def _lock_unrevealed(entrant: Entrant) -> Competition:

@@ -13,14 +13,13 @@ from contextvars import ContextVar
 
 from django.db import transaction
 from django.db.models import Count
-from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks, participation
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.people import pseudonyms, teams
 from leaderboard.domain.scoring import ladders, public_facts
-from leaderboard.models import Charge, Competition, Course, GrantHolder, Membership, RosterPlace, User
+from leaderboard.models import Charge, Competition, Course, Entrant, GrantHolder, Student, User
 
 MAX_NAME = 150
 MAX_SIZE = 50
@@ -35,7 +34,7 @@ def key(name: str) -> str:
 
 def spellings(course: Course) -> dict[str, str]:
     """The names of its teams, by key."""
-    return {key(name): name for name in course.places.values_list("team", flat=True).distinct()}
+    return {key(name): name for name in course.roster.values_list("team", flat=True).distinct()}
 
 
 def in_order(name: str) -> str:
@@ -59,21 +58,21 @@ def frozen(course: Course) -> list[Competition]:
 
 
 @transaction.atomic
-def assign(course: Course, names: Mapping[RosterPlace, str], *, by: User | None) -> list[str]:
+def assign(course: Course, names: Mapping[Student, str], *, by: User | None) -> list[str]:
     """Put each in the named team, or with a blank name in none. Returns sentences on the moves that must wait."""
     locks.course_row(course)
-    fresh = course.places.in_bulk([place.pk for place in names])
+    fresh = course.roster.in_bulk([student.pk for student in names])
     spelled, moved, told = spellings(course), [], []
-    for place, name in names.items():
+    for student, name in names.items():
         name = wording.one_line(name, MAX_NAME)
-        place.team, old = spelled.setdefault(key(name), name), fresh[place.pk].team
-        if place.team != old:
-            moved.append(place)
-            told.append(f"{place.email} from {_named(old)} to {_named(place.team)}")
+        student.team, old = spelled.setdefault(key(name), name), fresh[student.pk].team
+        if student.team != old:
+            moved.append(student)
+            told.append(f"{student.email} from {_named(old)} to {_named(student.team)}")
     if not moved:
         return []
-    RosterPlace.objects.bulk_update(moved, ["team"], batch_size=200)
-    _require_sizes(Counter(map(key, course.places.current().values_list("team", flat=True))), spelled)
+    Student.objects.bulk_update(moved, ["team"], batch_size=200)
+    _require_sizes(Counter(map(key, course.roster.current().values_list("team", flat=True))), spelled)
     audit.record(course, by, "assign_teams", f"Moved {'; '.join(told)}.")
     return follow_all(course)
 
@@ -148,19 +147,21 @@ def disband(competition: Competition) -> None:
 
 def _wanted(competition: Competition) -> _Wanted:
     """Someone who is dropped is left where they are, for when they come back. So is an erased account."""
-    named = dict(competition.roster.filter(user__isnull=False).values_list("user", "place__team"))
-    for person in participation.unranked_staff(competition).values_list("user", flat=True):
-        named.pop(person, None)
-    people = participation.active().filter(competition=competition).values_list("user", "user__is_active")
+    staff = set(participation.unranked_staff(competition).values_list("user", flat=True))
+    people = participation.active().filter(competition=competition)
+    people = people.exclude(student__is_listed=False, student__user__is_active=False)
     return {
-        person: key(named.get(person, "")) or person
-        for person, is_active in people
-        if is_active or person in named
+        person: ("" if account in staff else key(team)) or person
+        for person, account, team in people.values_list("student", "student__user", "student__team")
     }
 
 
 def _members(competition: Competition) -> dict[int, int]:
-    return dict(competition.memberships.current().order_by("entrant", "pk").values_list("user", "entrant"))
+    return dict(
+        competition.participations.entered()
+        .order_by("entrant", "joined_at", "pk")
+        .values_list("student", "entrant")
+    )
 
 
 def _is_out_of_step(wanted: _Wanted, entrant_of: Mapping[int, int]) -> bool:
@@ -191,13 +192,9 @@ def _deal_out_the_idle(competition: Competition, wanted: _Wanted) -> None:
     started = ladders.create_many(competition, public_facts.holdout(competition), len(homeless))
     founded = pseudonyms.found_entrants(competition, started)
     kept |= {entrant.pk: people for entrant, people in zip(founded, homeless, strict=True)}
-    moves = {person: to for to, people in kept.items() for person in people if entrant_of[person] != to}
-    now = timezone.now()
-    competition.memberships.current().filter(user__in=moves).update(left_at=now)
-    Membership.objects.bulk_create(
-        Membership(competition=competition, user_id=person, entrant_id=to, joined_at=now)
-        for person, to in moves.items()
-    )
+    for to, people in kept.items():
+        if moving := [person for person in people if entrant_of[person] != to]:
+            teams.move_members(competition.participations.filter(student__in=moving), Entrant(pk=to))
 
 
 def _busy(competition: Competition, entrant_of: Mapping[int, int], wanted: _Wanted) -> set[int]:
@@ -206,7 +203,7 @@ def _busy(competition: Competition, entrant_of: Mapping[int, int], wanted: _Want
         GrantHolder.objects.filter(grant__competition=competition),
         competition.reports.all(),
     )
-    people = {person for rows in owners for person in rows.values_list("user", flat=True).distinct()}
+    people = {person for rows in owners for person in rows.values_list("student", flat=True).distinct()}
     entrants = competition.entrants.filter(merged_into=None)
     pooled = entrants.values("ladder").annotate(sharing=Count("pk")).filter(sharing__gt=1).values("ladder")
     marked = entrants.exclude(excluded_at=None, no_slots_until=None) | entrants.filter(ladder__in=pooled)
@@ -223,7 +220,7 @@ def _take_apart(competition: Competition, wanted: _Wanted, waits: list[str]) -> 
         staying = max(parts, key=lambda team: (len(parts[team]), isinstance(team, str)), default=None)
         for person in (person for team in parts if team != staying for person in parts[team]):
             with _or_wait(waits):
-                teams.part(competition, User.objects.get(pk=person))
+                teams.part(competition, Student.objects.get(pk=person))
 
 
 def _put_together(competition: Competition, wanted: _Wanted, waits: list[str]) -> None:

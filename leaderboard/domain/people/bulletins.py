@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from typing import Any
 
 from allauth.account.models import EmailAddress
 from django.db import transaction
@@ -14,7 +15,7 @@ from leaderboard.domain import accounts
 from leaderboard.domain.core import deadlines, finalists, participation, pools
 from leaderboard.domain.core.site_address import site_url
 from leaderboard.domain.people import late_days
-from leaderboard.models import Announcement, Bulletin, Competition, Membership
+from leaderboard.models import Announcement, Bulletin, Competition, Participation
 
 NOTICE = timedelta(hours=24)  # how long before a deadline its reminder goes out
 
@@ -37,7 +38,7 @@ def post_announcements() -> None:
                 readers = _readers(announcement.competition, "mails_announcements")
                 Bulletin.objects.bulk_create(
                     Bulletin(competition=announcement.competition, user_id=each, announcement=announcement)
-                    for each in readers.values_list("user", flat=True)
+                    for each in readers.values_list("student__user", flat=True)
                 )
 
 
@@ -47,12 +48,13 @@ def post_reminders() -> None:
         if not (ends := dict(_soon_over(competition))):
             continue
         told = competition.bulletins.filter(announcement=None).order_by("deadline")
-        last = dict(told.values_list("user", "deadline"))
+        last: dict[int, Any] = dict(told.values_list("user", "deadline"))
+        readers = _readers(competition, "mails_reminders").filter(student__in=ends)
         Bulletin.objects.bulk_create(
             (
-                Bulletin(competition=competition, user_id=each, deadline=ends[each])
-                for each in _readers(competition, "mails_reminders").values_list("user", flat=True)
-                if each in ends and ((before := last.get(each)) is None or abs(ends[each] - before) > NOTICE)
+                Bulletin(competition=competition, user_id=user_id, deadline=ends[person])
+                for person, user_id in readers.values_list("student", "student__user")
+                if user_id not in last or abs(ends[person] - last[user_id]) > NOTICE
             ),
             ignore_conflicts=True,
         )
@@ -70,20 +72,22 @@ def _is_soon(end: datetime | None) -> bool:
     return end is not None and timedelta() < end - timezone.now() <= NOTICE
 
 
-def _readers(competition: Competition, choice: str) -> QuerySet[Membership]:
+def _readers(competition: Competition, choice: str) -> QuerySet[Participation]:
     """Anybody may have signed up under an address that is not confirmed, so it gets nothing."""
     confirmed = EmailAddress.objects.filter(
-        user=OuterRef("user"), email=OuterRef("user__email"), verified=True
+        user=OuterRef("student__user"), email=OuterRef("student__user__email"), verified=True
     ).exclude(email__endswith=f"@{accounts.NO_ADDRESS}")
-    members = participation.active().filter(Exists(confirmed), competition=competition, user__is_active=True)
-    return members.exclude(**{f"user__subscription__{choice}": False})
+    members = participation.active().filter(
+        Exists(confirmed), competition=competition, student__user__is_active=True
+    )
+    return members.exclude(**{f"student__user__subscription__{choice}": False})
 
 
 def text(bulletin: Bulletin) -> str:
     """As things stand now. Empty if it is no longer wanted, or no longer true."""
     competition, user, announcement = bulletin.competition, bulletin.user, bulletin.announcement
     readers = _readers(competition, "mails_announcements" if announcement else "mails_reminders")
-    if competition.is_draft or not readers.filter(user=user).exists():
+    if competition.is_draft or not readers.filter(student__user=user).exists():
         return ""
     context: dict[str, object] = {
         "title": wording.one_line(competition.title, 120),
@@ -92,15 +96,15 @@ def text(bulletin: Bulletin) -> str:
     }
     if announcement:
         return render_to_string("letters/announcement.txt", context | {"text": announcement.text})
-    entrant = pools.require_entrant(competition, user)
-    offer = late_days.offer(competition, entrant, user)
+    student, entrant = participation.require(competition, user)
+    offer = late_days.offer(competition, entrant, student)
     if not (
         offer.deadline and _is_soon(offer.deadline) and near_deadline().filter(pk=competition.pk).exists()
     ):
         return ""
     context |= {
         "deadline": wording.moment(offer.deadline, competition.zone),
-        "has_sent": pools.submissions_of(competition, [user.pk]).exists(),
+        "has_sent": pools.submissions_of(competition, [student.pk]).exists(),
         "late_days": offer.balance.left if offer.choices else 0,
     }
     return render_to_string("letters/reminder.txt", context)

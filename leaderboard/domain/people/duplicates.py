@@ -1,43 +1,43 @@
-"""Students who seem to have two rows in the gradebook: a place on the roster, and an account that joined by itself."""
+"""Students who seem to have two rows in the gradebook: one from the roster, and one that joined by itself."""
 
 from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef
 
-from leaderboard.domain.core import participation
 from leaderboard.domain.linking import mailboxes
 from leaderboard.domain.people import gradebook_ids
-from leaderboard.models import Charge, Competition, RosterPlace, User
+from leaderboard.models import Charge, Course, Student
 
 
 @dataclass(frozen=True)
 class Duplicate:
-    place: RosterPlace
-    account: User
+    student: Student
+    unlisted: Student
     has_same_address: bool  # or else the same name
-    has_sent_twice: bool  # the place's own account has submissions too, so only pooling can join them
+
+    @property
+    def has_sent_twice(self) -> bool:
+        """Both have submissions in one competition, so only pooling can join them."""
+        theirs = Charge.objects.filter(
+            student=self.unlisted, submission__competition=OuterRef("submission__competition")
+        )
+        return self.student.charges.filter(Exists(theirs)).exists()
 
 
-def find(competition: Competition) -> list[Duplicate]:
+def find(course: Course) -> list[Duplicate]:
     """Anybody can type a classmate's name or address, so an organizer decides."""
-    listed = competition.roster.filter(user=OuterRef("user"))
-    staff = participation.unranked_staff(competition).values("user")
-    joined = competition.memberships.current().filter(~Exists(listed)).exclude(user__in=staff)
-    accounts = list(User.objects.filter(pk__in=joined.values("user"), is_active=True).order_by("email"))
-    if not accounts:
+    joined = course.students.filter(is_listed=False, user__is_active=True).select_related("user")
+    if not (unlisted := list(joined.exclude(user__in=course.staff.values("user")).order_by("email"))):
         return []
-    by_address, by_name, seats = {}, {}, competition.roster.current()
-    for pk, address, name in seats.values_list("place", "place__email", "place__name"):
-        by_address[mailboxes.canonical(address)], by_name[gradebook_ids.name_words(name)] = pk, pk
+    by_address, by_name = {}, {}
+    for student in course.roster.current():
+        by_address[mailboxes.canonical(student.email)] = by_name[gradebook_ids.name_words(student.name)] = (
+            student
+        )
     by_name.pop(frozenset(), None)
     found = []
-    for account in accounts:
-        at_address = by_address.get(mailboxes.canonical(account.email))
-        if place_id := at_address or by_name.get(gradebook_ids.name_words(account.name)):
-            found.append((place_id, account, bool(at_address)))
-    places = RosterPlace.objects.in_bulk([place_id for place_id, *_ in found])
-    charged = Charge.objects.filter(user__places__in=places, submission__competition=competition)
-    senders = set(charged.values_list("user", flat=True))
-    return [
-        Duplicate(places[pk], account, same, places[pk].user_id in senders) for pk, account, same in found
-    ]
+    for each in unlisted:
+        at_address = by_address.get(mailboxes.canonical(each.email))
+        if twin := at_address or by_name.get(gradebook_ids.name_words(each.full_name)):
+            found.append(Duplicate(twin, each, bool(at_address)))
+    return found

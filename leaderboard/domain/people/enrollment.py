@@ -5,17 +5,16 @@ from contextlib import suppress
 from allauth.account.models import EmailAddress
 from django.db import transaction
 from django.db.models import F
-from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from leaderboard import wording
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, locks, participation, phases, scopes
+from leaderboard.domain.core import audit, locks, permissions, phases, scopes
 from leaderboard.domain.core.errors import Refusal, conflict, forbidden
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.core.scopes import Scope
-from leaderboard.domain.people import pseudonyms, seats, teams
-from leaderboard.models import Competition, Course, Entrant, Membership, RosterPlace, User
+from leaderboard.domain.people import participations, pseudonyms, student_accounts
+from leaderboard.models import Competition, Course, Entrant, Student, User
 
 
 @transaction.atomic
@@ -23,7 +22,10 @@ def join(viewer: Viewer, *, code: str = "", name: str = "") -> Entrant:
     """Join under the competition's own rule of access. Staff can always join, to try it out unranked."""
     assert viewer.user is not None
     require_access(viewer, code)
-    entrant = seats.enter(viewer.competition, viewer.user)
+    locks.course_row(viewer.course)
+    unlisted = {"email": viewer.user.email.lower(), "is_listed": False}
+    student, _ = viewer.course.students.get_or_create(defaults=unlisted, user=viewer.user)
+    entrant = participations.enter(viewer.competition, student)
     if name:
         pseudonyms.rename(viewer.competition, viewer.user, name)
     return entrant
@@ -33,7 +35,8 @@ def require_access(viewer: Viewer, code: str) -> None:
     competition, user = viewer.competition, viewer.user
     if viewer.is_staff:
         return
-    if user and participation.is_dropped(competition, user):
+    is_in = viewer.participation and not viewer.participation.is_dropped
+    if user and not is_in and viewer.course.students.dropped().filter(user=user).exists():
         raise forbidden("You are no longer on this competition's roster. Ask its organizer.", "dropped")
     if viewer.entrant:
         return
@@ -60,7 +63,7 @@ def _is_in_domain(competition: Competition, user: User) -> bool:
 
 
 @transaction.atomic
-def enroll(scope: Scope, address: str, *, name: str = "", by: User | None) -> RosterPlace:
+def enroll(scope: Scope, address: str, *, name: str = "", by: User | None) -> Student:
     """Put someone on the roster, creating their account if there is none.
 
     Anybody can sign up under a classmate's address. So an account whose address was never confirmed does not
@@ -69,56 +72,52 @@ def enroll(scope: Scope, address: str, *, name: str = "", by: User | None) -> Ro
     address, name = accounts.clean_address(address), wording.one_line(name, 150)
     course = scopes.course_of(scope)
     locks.course_row(course)
-    place = course.places.filter(email=address).first()
-    account = place.user if place and place.user else accounts.vouch_for(address, name=name, by=by)
+    student = course.roster.filter(email=address).first()
+    account = student.user if student and student.user else accounts.vouch_for(address, name=name, by=by)
     is_theirs = accounts.is_confirmed(account)
-    held = course.places.filter(user=account).first()
-    if place is None and is_theirs:
-        place = held  # they were invited under another address
-    if place and place.dropped_at:
-        locks.competitions_of(course)
-        seats.require_changeable(course)
-    if place is None or place.dropped_at:
-        place = place or RosterPlace(course=course, email=address, name=name)
-        place.dropped_at = None
-        place.save()
+    held = course.roster.filter(user=account).first()
+    if student is None and is_theirs:
+        student = held  # they were invited under another address
+    if student is None or student.dropped_at:
+        student = student or Student(course=course, email=address, name=name)
+        student.dropped_at = None
+        student.save()
         audit.record(course, by, "enroll", f"Put {address} on the roster.")
-    if place.user_id or (is_theirs and held is None):
-        claim(place, account)
+    if student.user_id or (is_theirs and held is None):
+        student_accounts.claim(student, account)
     else:
-        seats.follow(place)
-    return place
+        participations.follow(student)
+    return student
 
 
 @transaction.atomic
-def enroll_newcomers(course: Course, places: list[RosterPlace], *, by: User | None) -> list[RosterPlace]:
+def enroll_newcomers(course: Course, students: list[Student], *, by: User | None) -> list[Student]:
     """In a few queries, save those of these new places whose people the course has never met.
 
     Returns the others, which are for `enroll`. Teams are left for `assigned_teams.follow` to complete.
     """
-    competitions, addresses = locks.competitions_of(course), [place.email for place in places]
+    competitions, addresses = locks.competitions_of(course), [student.email for student in students]
     taken = {*User.objects.filter(email__in=addresses).values_list("email", flat=True)}
     taken |= {*EmailAddress.objects.filter(email__in=addresses).values_list("email", flat=True)}
-    strangers = (
-        User.objects.filter(email__in=addresses, emailaddress__email=F("email"), emailaddress__verified=True)
-        .exclude(pk__in=course.places.filter(user__isnull=False).values("user"))
-        .exclude(pk__in=Membership.objects.filter(competition__course=course).values("user"))
-    )
+    strangers = User.objects.filter(
+        email__in=addresses, emailaddress__email=F("email"), emailaddress__verified=True
+    ).exclude(pk__in=course.students.filter(user__isnull=False).values("user"))
     users = {user.email: user for user in strangers}
     known = (taken - users.keys()) | {
-        *course.places.filter(email__in=addresses).values_list("email", flat=True)
+        *course.roster.filter(email__in=addresses).values_list("email", flat=True)
     }
-    if new := [place for place in places if place.email not in known]:
+    if new := [student for student in students if student.email not in known]:
         made = accounts.create_all({each.email: each.name for each in new if each.email not in users}, by=by)
         users |= {user.email: user for user in made}
-        for place in new:
-            place.user = users[place.email]
-        RosterPlace.objects.bulk_create(new)
+        for student in new:
+            student.user = users[student.email]
+        Student.objects.bulk_create(new)
         for competition in competitions:
-            if course.is_lone or not competition.revealed_at:
-                seats.fill(competition, new)
-        audit.record(course, by, "enroll", f"Put {', '.join(place.email for place in new)} on the roster.")
-    return [place for place in places if place.email in known]
+            participations.add_all(competition, new)
+        audit.record(
+            course, by, "enroll", f"Put {', '.join(student.email for student in new)} on the roster."
+        )
+    return [student for student in students if student.email in known]
 
 
 @transaction.atomic
@@ -134,55 +133,39 @@ def prove_address(address: str, *, name: str = "") -> User:
 @transaction.atomic
 def claim_waiting(account: User) -> None:
     """For an account whose address has been confirmed."""
-    listed = RosterPlace.objects.filter(email=account.email).exclude(course__places__user=account)
-    for place in listed.order_by("course_id"):
-        if place.user_id is None:
-            claim(place, account)
-        # A place that was given to a former address, and not through an invitation that may have gone astray.
-        elif not (place.dropped_at or place.links.exclude(used_at=None).exists()):
+    listed = Student.objects.listed().filter(email=account.email)
+    own = account.students.listed().values("course")
+    for student in listed.exclude(course__in=own).order_by("course_id"):
+        old = student.user
+        # One that was given to a former address, and not through an invitation that may have gone astray.
+        if old is None or not (student.dropped_at or student.links.exclude(used_at=None).exists()):
             with suppress(Refusal), transaction.atomic():
-                _move(place, account)
+                _take_over(student, old, account)
 
 
-def _move(place: RosterPlace, account: User) -> None:
-    """The student goes on under their new account, with all that the old one has in running competitions."""
-    course, old = place.course, place.user
-    assert old is not None
-    competitions = locks.competitions_of(course)
-    seats.require_changeable(course)
-    if course.places.filter(email=old.email).exists():
+def _take_over(student: Student, old: User | None, account: User) -> None:
+    course = student.course
+    if old and course.roster.filter(email=old.email).exists():
         raise conflict("other_place", f"{old.email} is on the roster too.")
-    if account.memberships.filter(competition__course=course).exists():
-        raise conflict("has_joined", f"{account.email} has joined by itself.")
-    for competition in competitions:
-        if not competition.revealed_at:
-            teams.change_account(competition, old, account)
-    hand_to(place, account)
-    audit.record(course, account, "claim", f"{account.email} took over their place from {old.email}.")
+    student_accounts.set_account(student, account)
+    if old:
+        audit.record(course, account, "claim", f"{account.email} took over their place from {old.email}.")
 
 
-def hand_to(place: RosterPlace, account: User | None) -> None:
-    """The account that held the place is left with one of its own, which is dropped."""
-    old, place.user = place.user, account
-    assert old is not None
-    place.save(update_fields=["user"])
-    is_free = not place.course.places.filter(email=old.email).exists()
-    address = old.email if is_free else f"former-{old.pk}@{accounts.NO_ADDRESS}"
-    left = place.course.places.create(email=address, user=old, dropped_at=timezone.now())
-    for competition in locks.competitions_of(place.course):
-        # Both seats first: an account that is between them would count as one that joined by itself.
-        seats.follow_in(competition, place)
-        seats.follow_in(competition, left)
-    seats.follow(place)
+def follow_address(student: Student, old_address: str, *, by: User | None) -> None:
+    """After the roster has given a student another address. The caller holds the course's lock."""
+    holder = student.user
+    if holder and holder.email != student.email:
+        accounts.remove_address(holder, old_address)
+        if not (accounts.is_in_use(holder) or student.submissions.exists()):
+            holder = None  # the old address may be a slip, and a stranger's
+            student_accounts.set_account(student, None)
+        elif _may_open(by, holder) and accounts.find(student.email) is None:
+            accounts.add_address(holder, student.email)
+    if holder is None:
+        enroll(student.course, student.email, name=student.name, by=by)
 
 
-def claim(place: RosterPlace, user: User) -> None:
-    """Give a place to the account that has shown it to be theirs. The caller is in a transaction."""
-    course = place.course
-    locks.course_row(course)
-    place.refresh_from_db(fields=["user", "dropped_at", "team"])
-    if place.user_id not in (None, user.pk) or course.places.filter(user=user).exclude(pk=place.pk).exists():
-        raise conflict("place_taken", "A place belongs to one account, and an account has one place.")
-    place.user = user
-    place.save(update_fields=["user"])
-    seats.follow(place)
+def _may_open(by: User | None, account: User) -> bool:
+    """Whoever proves a further address will open the account, so adding one takes the right to issue a sign-in link."""
+    return accounts.is_confirmed(account) and permissions.may_issue_sign_in_link(by, account)

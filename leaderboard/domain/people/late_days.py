@@ -9,20 +9,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from django.db import transaction
-from django.db.models import BigIntegerField, F, OuterRef, Q, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import F, QuerySet, Sum
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, deadlines, finalists, locks, phases
+from leaderboard.domain.core import audit, deadlines, finalists, locks, participation, phases
 from leaderboard.domain.core.deadlines import LATE_DAY
 from leaderboard.domain.core.errors import Refusal, conflict, forbidden
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.core.permissions import CourseViewer
-from leaderboard.models import Competition, Course, Entrant, LateDays, RosterPlace, Seat, User
+from leaderboard.models import Competition, Course, Entrant, Participation, Student, User
 from leaderboard.models.compiled import compiled
 
 MOST = 100
@@ -63,9 +62,9 @@ class Offer:
 
 @dataclass(frozen=True)
 class Spender:
-    user: User
+    student: Student
     balance: Balance
-    spent: list[LateDays]
+    spent: list[Participation]
 
 
 def cap(competition: Competition) -> int | None:
@@ -76,67 +75,46 @@ def _most(competition: Competition) -> int:
     return MOST if (days := cap(competition)) is None else days
 
 
-def balance(course: Course, user: User) -> Balance:
-    return balances(course, [user.pk])[user.pk]
+def balance(student: Student) -> Balance:
+    return balances(student.course, [student.pk])[student.pk]
 
 
 def balances(course: Course, people: list[int]) -> dict[int, Balance]:
-    if len(people) > _FEW:
-        extra, spent = dict(_extra(course)), dict(_spent(course))
-    else:
-        extra, spent = dict(_extra_of(course, people)), dict(_spent_by(course, people))
-    return {each: Balance(course.late_days + extra.get(each, 0), spent.get(each, 0)) for each in people}
+    rows = _purses().filter(course=course) if len(people) > _FEW else _purses_of(people)
+    found = {pk: Balance(course.late_days + extra, spent or 0) for pk, extra, spent in rows}
+    return {each: found[each] for each in people}
 
 
-def _extra(course: Course) -> QuerySet[RosterPlace, tuple[int, int]]:
-    return RosterPlace.objects.filter(course=course, extra_late_days__gt=0).values_list(
-        "user", "extra_late_days"
-    )
-
-
-def _paid(course: Course) -> QuerySet[Any]:
-    """A revealed competition keeps the account that spent its days. They count against whoever has that place now."""
-    seat = Seat.objects.filter(competition=OuterRef("competition"), user=OuterRef("user"))
-    payer = Coalesce(Subquery(seat.values("place__user")), "user", output_field=BigIntegerField())
-    return LateDays.objects.filter(competition__course=course).annotate(payer=payer)
-
-
-def _spent(course: Course) -> QuerySet[LateDays, tuple[int, int]]:
-    return _paid(course).values_list("payer").annotate(Sum("days"))
+def _purses() -> QuerySet[Student, tuple[int, int, int | None]]:
+    return Student.objects.values_list("pk", "extra_late_days").annotate(Sum("participations__late_days"))
 
 
 @compiled
-def _extra_of(course: Course, people: list[int]) -> QuerySet[RosterPlace, tuple[int, int]]:
-    return _extra(course).filter(user__in=people)
+def _purses_of(people: list[int]) -> QuerySet[Student, tuple[int, int, int | None]]:
+    return _purses().filter(pk__in=people)
 
 
-@compiled
-def _spent_by(course: Course, people: list[int]) -> QuerySet[LateDays, tuple[int, int]]:
-    former = Seat.objects.filter(place__user__in=people).values("user")
-    return _spent(course).filter(Q(user__in=people) | Q(user__in=former))
-
-
-def offer(competition: Competition, entrant: Entrant, user: User) -> Offer:
+def offer(competition: Competition, entrant: Entrant, student: Student) -> Offer:
     """It is only advice unless the caller holds the course's lock and the pool's."""
     now, finalist = timezone.now(), finalists.of(competition, entrant)
-    people = tuple({*finalist.people, user.pk})
+    people = tuple({*finalist.people, student.pk})
     purses, used = balances(competition.course, list(people)), finalist.late_days
-    end, shared = (deadlines.of_finalist(competition, finalist, whose) for whose in (user.pk, None))
-    obstacle = _obstacle(competition, entrant, used, purses, user)
+    end, shared = (deadlines.of_finalist(competition, finalist, whose) for whose in (student.pk, None))
+    obstacle = _obstacle(competition, entrant, used, purses, student)
     choices = []
     if end and not obstacle:
         more = range(1, _room(competition, finalist, purses) + 1)
         choices = [Choice(used + n, n, end + n * LATE_DAY) for n in more if end + n * LATE_DAY > now]
         obstacle = "" if choices else "The late days that you can spend here would all be over by now."
     unbegun = max(0, min(used, (shared - now) // LATE_DAY)) if shared and not competition.revealed_at else 0
-    return Offer(purses[user.pk], cap(competition), used, end, people, choices, obstacle, unbegun)
+    return Offer(purses[student.pk], cap(competition), used, end, people, choices, obstacle, unbegun)
 
 
-def to_reopen(competition: Competition, entrant: Entrant, user: User) -> Choice | None:
+def to_reopen(competition: Competition, entrant: Entrant, student: Student) -> Choice | None:
     """For someone whose deadline has passed, the fewest late days that buy one which lies ahead."""
     if competition.revealed_at or competition.course.is_lone:
         return None
-    return next(iter(offer(competition, entrant, user).choices), None)
+    return next(iter(offer(competition, entrant, student).choices), None)
 
 
 def _takes_them(competition: Competition) -> bool:
@@ -149,13 +127,13 @@ def _room(competition: Competition, finalist: Finalist, purses: Mapping[int, Bal
 
 
 def _obstacle(
-    competition: Competition, entrant: Entrant, used: int, purses: Mapping[int, Balance], user: User
+    competition: Competition, entrant: Entrant, used: int, purses: Mapping[int, Balance], student: Student
 ) -> str:
     if competition.revealed_at:
         return "The results have been revealed."
     if entrant.excluded_at:
         return "You have been excluded from this competition."
-    if not purses[user.pk].budget:
+    if not purses[student.pk].budget:
         return f"This {competition.course.noun} gives no late days."
     if not _most(competition):
         return "This competition takes no late days."
@@ -165,7 +143,7 @@ def _obstacle(
         )
     if used >= _most(competition):
         return f"This competition takes at most {wording.count(_most(competition), 'late day')}."
-    if not purses[user.pk].left:
+    if not purses[student.pk].left:
         return "You have no late day left."
     if not all(purse.left for purse in purses.values()):
         return "A late day costs every member of a team one, and someone in yours has none left."
@@ -180,7 +158,8 @@ def locked(competition: Competition, user: User) -> Iterator[Offer]:
         locks.course_row(course)
         locks.competition_row(competition)
         competition.course = course
-        yield offer(competition, locks.pool_of(competition, user), user)
+        student = participation.require_student(competition, user)
+        yield offer(competition, locks.pool_of(competition, student), student)
 
 
 def choice(offered: Offer, total: int) -> Choice | None:
@@ -202,12 +181,8 @@ def spend(competition: Competition, user: User, total: int) -> bool:
     with locked(competition, user) as offered:
         if not (chosen := choice(offered, total)):
             return False
-        rows = competition.late_days.filter(user__in=offered.people)
-        paid = dict(rows.values_list("user", "days"))
-        rows.delete()
-        LateDays.objects.bulk_create(
-            LateDays(competition=competition, user_id=each, days=paid.get(each, 0) + chosen.cost)
-            for each in offered.people
+        competition.participations.filter(student__in=offered.people).update(
+            late_days=F("late_days") + chosen.cost
         )
         days = wording.count(chosen.cost, "late day")
         audit.record(competition, user, "spend_late_days", f"Spent {days} of {_addresses(offered)}.")
@@ -223,9 +198,8 @@ def take_back(competition: Competition, user: User) -> int:
         if competition.audit.filter(actor=user, action="take_back_late_days").count() >= MOST_RETURNS:
             detail = f"You have taken late days back {MOST_RETURNS} times here, which is the most. Ask an organizer."
             raise conflict("too_many", detail)
-        rows = competition.late_days.filter(user__in=offered.people)
-        rows.filter(days__lte=offered.unbegun).delete()
-        rows.update(days=F("days") - offered.unbegun)
+        paid = competition.participations.filter(student__in=offered.people)
+        paid.update(late_days=Greatest(F("late_days") - offered.unbegun, 0))
         days = wording.count(offered.unbegun, "late day")
         audit.record(competition, user, "take_back_late_days", f"Took back {days} of {_addresses(offered)}.")
         return offered.unbegun
@@ -233,17 +207,17 @@ def take_back(competition: Competition, user: User) -> int:
 
 def _addresses(offered: Offer) -> str:
     return ", ".join(
-        User.objects.filter(pk__in=offered.people).order_by("email").values_list("email", flat=True)
+        Student.objects.filter(pk__in=offered.people).order_by("email").values_list("email", flat=True)
     )
 
 
 @contextmanager
-def as_a_cure(competition: Competition, entrant: Entrant, user: User) -> Iterator[None]:
+def as_a_cure(competition: Competition, entrant: Entrant, student: Student) -> Iterator[None]:
     """Add to the refusal of late work that a late day would get it in."""
     try:
         yield
     except Refusal as refusal:
-        if refusal.code == "closed" and (fewest := to_reopen(competition, entrant, user)):
+        if refusal.code == "closed" and (fewest := to_reopen(competition, entrant, student)):
             days = wording.count(fewest.cost, "late day")
             cure = f"To send it all the same, first spend {days} on the competition’s overview."
             raise forbidden(f"{refusal.detail} {cure}", "closed") from None
@@ -254,7 +228,9 @@ def last_chances(competition: Competition) -> dict[int, datetime]:
     """For those who can spend more here, by id: the latest deadline that this would give them."""
     course = competition.course
     if not (
-        _takes_them(competition) and _most(competition) and (course.late_days or _extra(course).exists())
+        _takes_them(competition)
+        and _most(competition)
+        and (course.late_days or course.students.filter(extra_late_days__gt=0).exists())
     ):
         return {}
     ranked, found = finalists.ranked(competition), {}
@@ -267,16 +243,19 @@ def last_chances(competition: Competition) -> dict[int, datetime]:
     return found
 
 
-def spenders(viewer: CourseViewer) -> QuerySet[User]:
-    found = User.objects.filter(pk__in=_paid(viewer.course).values("payer")).order_by("email")
-    return found.filter(pk__in=viewer.places().values("user")) if viewer.sections else found
+def _paid(course: Course) -> QuerySet[Participation]:
+    return Participation.objects.filter(competition__course=course, late_days__gt=0)
 
 
-def spending(course: Course, people: list[User]) -> list[Spender]:
+def spenders(viewer: CourseViewer) -> QuerySet[Student]:
+    found = viewer.students().filter(pk__in=_paid(viewer.course).values("student"))
+    return found.select_related("user").order_by("email")
+
+
+def spending(course: Course, people: list[Student]) -> list[Spender]:
     ids, spent = [each.pk for each in people], defaultdict(list)
-    rows = _paid(course).filter(payer__in=ids).prefetch_related("competition")
-    for row in rows.order_by("competition"):
-        spent[row.payer].append(row)
+    for row in _paid(course).filter(student__in=ids).prefetch_related("competition").order_by("competition"):
+        spent[row.student_id].append(row)
     purses = balances(course, ids)
     return [Spender(each, purses[each.pk], spent[each.pk]) for each in people]
 
@@ -305,7 +284,7 @@ def set_rules(
         return []
     audit.record(course, by, "set_late_days", f"Changed {'; '.join(told)}.")
     said = [f"This changes {each}." for each in told]
-    if spent := len(_spent(course)):
+    if spent := _paid(course).values("student").distinct().count():
         said.append(f"Days that are spent stay spent, as by {wording.count(spent, 'student')} so far.")
     return said
 

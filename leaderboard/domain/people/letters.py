@@ -22,7 +22,7 @@ from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, mail, work
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.people import bulletins, links
-from leaderboard.models import Bulletin, Course, Letter, OneTimeLink, RosterPlace, User
+from leaderboard.models import Bulletin, Course, Letter, OneTimeLink, Student, User
 
 MAX_ATTEMPTS = 4
 RETRY_AFTER = timedelta(minutes=5)
@@ -30,31 +30,31 @@ REMINDER_SECONDS = 300  # between looks for deadlines that have come near
 
 
 @transaction.atomic
-def invite(course: Course, places: Sequence[RosterPlace], site_url: str, *, by: User) -> None:
+def invite(course: Course, students: Sequence[Student], site_url: str, *, by: User) -> None:
     if course.is_lone and course.competitions.get().is_draft:
         raise conflict("draft", "Students cannot see a draft. Publish it, then invite them.")
-    if not places:
+    if not students:
         raise conflict("nobody", "Nobody is waiting for an invitation.")
-    _post(places, Letter.Kind.INVITATION, site_url)
-    audit.record(course, by, "invite", f"Mailed invitations to {', '.join(p.email for p in places)}.")
+    _post(students, Letter.Kind.INVITATION, site_url)
+    audit.record(course, by, "invite", f"Mailed invitations to {', '.join(p.email for p in students)}.")
 
 
 @transaction.atomic
-def reset(place: RosterPlace, site_url: str, *, by: User) -> None:
-    if place.user is None or place.user.email != place.email:
-        raise conflict("no_account", f"No account holds this place under {place.email}.")
-    links.require_issuer(by, place.user)
-    _post([place], Letter.Kind.RESET, site_url)
-    audit.record(place.course, by, "mail_reset", f"Mailed a password reset to {place.email}.")
+def reset(student: Student, site_url: str, *, by: User) -> None:
+    if student.user is None or student.user.email != student.email:
+        raise conflict("no_account", f"No account holds this place under {student.email}.")
+    links.require_issuer(by, student.user)
+    _post([student], Letter.Kind.RESET, site_url)
+    audit.record(student.course, by, "mail_reset", f"Mailed a password reset to {student.email}.")
 
 
-def _post(places: Sequence[RosterPlace], kind: Letter.Kind, site_url: str) -> None:
+def _post(students: Sequence[Student], kind: Letter.Kind, site_url: str) -> None:
     if not settings.HAS_MAIL:
         raise conflict("no_mail", "This site has no mail server. Hand out one-time links instead.")
     Letter.objects.bulk_create(
-        (Letter(place=place, kind=kind, site_url=site_url) for place in places),
+        (Letter(student=student, kind=kind, site_url=site_url) for student in students),
         update_conflicts=True,
-        unique_fields=["place"],
+        unique_fields=["student"],
         update_fields=["kind", "site_url", "due_at", "attempts", "sent_at", "failure"],
     )
     work.wake(MAIL_TASK)
@@ -63,9 +63,9 @@ def _post(places: Sequence[RosterPlace], kind: Letter.Kind, site_url: str) -> No
 def _due() -> list[QuerySet[Any]]:
     """Someone is waiting for a link, so letters go before a class's bulletins."""
     now = timezone.now()
-    letters = Letter.objects.filter(due_at__lte=now, place__in=RosterPlace.objects.current())
+    letters = Letter.objects.filter(due_at__lte=now, student__in=Student.objects.current())
     return [
-        letters.select_related("place__course", "place__user"),
+        letters.select_related("student__course", "student__user"),
         Bulletin.objects.filter(due_at__lte=now).select_related(
             "competition__course", "user", "announcement"
         ),
@@ -118,7 +118,7 @@ def _send(outgoing: Letter | Bulletin, send: Callable[[mail.Message], None]) -> 
     if not _claim(row):
         return
     if isinstance(outgoing, Letter):
-        to, text = outgoing.place.email, _text(outgoing)
+        to, text = outgoing.student.email, _text(outgoing)
     else:
         to, text = outgoing.user.email, bulletins.text(outgoing)
     if not text:
@@ -139,16 +139,16 @@ def _note_failure(rows: QuerySet[Any], failure: mail.NotSent) -> None:
 
 
 def _text(letter: Letter) -> str:
-    place, course = letter.place, letter.place.course
-    account = place.user or accounts.find(place.email)
+    student, course = letter.student, letter.student.course
+    account = student.user or accounts.find(student.email)
     link = ""
-    if account and account.email == place.email:
-        is_locked_out = place.user is None or not accounts.can_sign_in(account)
+    if account and account.email == student.email:
+        is_locked_out = student.user is None or not accounts.can_sign_in(account)
         if is_locked_out or letter.kind == Letter.Kind.RESET:
             link = letter.site_url + reverse("link", args=[links.issue_for_mailbox(account)])
     context = {
         "title": wording.one_line(str(course), 120),
-        "email": place.email,
+        "email": student.email,
         "link": link,
         "days": links.LIFETIME[OneTimeLink.Purpose.SIGN_IN].days,
         "page": letter.site_url + course.get_absolute_url(),

@@ -11,8 +11,8 @@ from leaderboard.domain.accounts import secrets
 from leaderboard.domain.core import audit, permissions
 from leaderboard.domain.core.errors import Refusal, conflict, forbidden
 from leaderboard.domain.core.scopes import Scope
-from leaderboard.domain.people import enrollment, staff
-from leaderboard.models import Course, OneTimeLink, RosterPlace, StaffRole, User
+from leaderboard.domain.people import enrollment, staff, student_accounts
+from leaderboard.models import Course, OneTimeLink, StaffRole, Student, User
 
 Purpose = OneTimeLink.Purpose
 LIFETIME = {
@@ -42,32 +42,34 @@ def issue_sign_in(account: User, *, by: User | None, scope: Scope | None = None)
 
 
 @transaction.atomic
-def issue_invitation(place: RosterPlace, *, by: User | None) -> str:
+def issue_invitation(student: Student, *, by: User | None) -> str:
     """The link that gets this person in: to their account if the place has one, and else to the place."""
-    if place.user:
-        return issue_sign_in(place.user, by=by, scope=place.course)
-    audit.record(place.course, by, "claim_link", f"Issued an invitation to the place of {place.email}.")
-    return _issue(Purpose.CLAIM, by=by, place=place)
+    if student.user:
+        return issue_sign_in(student.user, by=by, scope=student.course)
+    audit.record(student.course, by, "claim_link", f"Issued an invitation to the place of {student.email}.")
+    return _issue(Purpose.CLAIM, by=by, student=student)
 
 
 @transaction.atomic
-def issue_invitations(course: Course, places: list[RosterPlace], *, by: User) -> dict[int, str]:
+def issue_invitations(course: Course, students: list[Student], *, by: User) -> dict[int, str]:
     """Secrets by place, leaving out the accounts that `by` may not open."""
-    allowed = permissions.accounts_open_to(by).filter(places__course=course)
+    allowed = permissions.accounts_open_to(by).filter(students__course=course)
     allowed_ids = set(allowed.values_list("pk", flat=True))
     issued = {
-        place: secrets.generate() for place in places if place.user_id in allowed_ids or not place.user_id
+        student: secrets.generate()
+        for student in students
+        if student.user_id in allowed_ids or not student.user_id
     }
     OneTimeLink.objects.bulk_create(
-        _link(secret, Purpose.SIGN_IN, by, user=place.user)
-        if place.user
-        else _link(secret, Purpose.CLAIM, by, place=place)
-        for place, secret in issued.items()
+        _link(secret, Purpose.SIGN_IN, by, user=student.user)
+        if student.user
+        else _link(secret, Purpose.CLAIM, by, student=student)
+        for student, secret in issued.items()
     )
     if issued:
-        addresses = ", ".join(place.email for place in issued)
+        addresses = ", ".join(student.email for student in issued)
         audit.record(course, by, "invitation_links", f"Downloaded invitations for {addresses}.")
-    return {place.pk: secret for place, secret in issued.items()}
+    return {student.pk: secret for student, secret in issued.items()}
 
 
 def issue_for_mailbox(account: User) -> str:
@@ -76,21 +78,21 @@ def issue_for_mailbox(account: User) -> str:
 
 
 def _issue(
-    purpose: Purpose, *, by: User | None, user: User | None = None, place: RosterPlace | None = None
+    purpose: Purpose, *, by: User | None, user: User | None = None, student: Student | None = None
 ) -> str:
     secret = secrets.generate()
-    _link(secret, purpose, by, user=user, place=place).save()
+    _link(secret, purpose, by, user=user, student=student).save()
     return secret
 
 
 def _link(
-    secret: str, purpose: Purpose, by: User | None, user: User | None = None, place: RosterPlace | None = None
+    secret: str, purpose: Purpose, by: User | None, user: User | None = None, student: Student | None = None
 ) -> OneTimeLink:
     return OneTimeLink(
         purpose=purpose,
         digest=secrets.digest(secret),
         user=user,
-        place=place,
+        student=student,
         issued_by=by,
         expires_at=timezone.now() + LIFETIME[purpose],
     )
@@ -110,9 +112,9 @@ def _could_be_issued_now(link: OneTimeLink) -> bool:
     """The account may have gained a role elsewhere, the place may be gone, or the issuer may have left."""
     if link.user:
         return link.user.is_active and permissions.may_issue_sign_in_link(link.issued_by, link.user)
-    if link.place:
-        is_free = link.place.user_id is None and link.place.dropped_at is None
-        issuer = permissions.CourseViewer(link.place.course, link.issued_by)
+    if link.student:
+        is_free = link.student.user_id is None and link.student.dropped_at is None
+        issuer = permissions.CourseViewer(link.student.course, link.issued_by)
         return is_free and (issuer.user is None or issuer.is_organizer)
     return True
 
@@ -144,22 +146,24 @@ def create_owner(link: OneTimeLink, address: str, name: str, password: str) -> U
 
 
 @transaction.atomic
-def claim_place(link: OneTimeLink, user: User) -> RosterPlace:
-    assert link.place is not None
-    course = link.place.course
+def claim_place(link: OneTimeLink, user: User) -> Student:
+    assert link.student is not None
+    course = link.student.course
     if course.staff.filter(user=user).exists():
         raise conflict("staff", f"You are on this {course.noun}'s staff. Pass this link on to its owner.")
-    if course.places.filter(email=user.email).exclude(pk=link.place.pk).exists():
+    if course.roster.filter(email=user.email).exclude(pk=link.student.pk).exists():
         raise conflict("other_place", "This account's address has a place of its own on this roster.")
     _use(link)
-    audit.record(course, user, "claim", f"{user.email} took the place of {link.place.email}.")
-    enrollment.claim(link.place, user)
-    return link.place
+    audit.record(course, user, "claim", f"{user.email} took the place of {link.student.email}.")
+    student_accounts.claim(link.student, user)
+    return link.student
 
 
 def _use(link: OneTimeLink) -> None:
     """Use up this link, and every other one to the same end."""
-    unused = OneTimeLink.objects.filter(used_at=None, purpose=link.purpose, user=link.user, place=link.place)
+    unused = OneTimeLink.objects.filter(
+        used_at=None, purpose=link.purpose, user=link.user, student=link.student
+    )
     if not unused.filter(pk=link.pk).update(used_at=timezone.now()):
         raise _gone()
     unused.update(used_at=timezone.now())

@@ -36,7 +36,7 @@ def invite(competition: Competition, user: User, name: str) -> MergeOffer:
     """Invite an entrant by their name on the board."""
     locks.competition_row(competition)
     teams.require_teams_open(competition)
-    sender = pools.require_entrant(competition, user)
+    sender = participation.require(competition, user)[1]
     others = competition.entrants.filter(merged_into=None).exclude(pk=sender.pk)
     receiver = others.filter(name__iexact=wording.one_line(name, 100)).first()
     if receiver is None:
@@ -55,7 +55,7 @@ def accept(competition: Competition, user: User, offer_id: int) -> bool:
     locks.competition_row(competition)
     teams.require_teams_open(competition)
     offer = _lock(
-        competition, MergeOffer.objects.filter(receiver=pools.require_entrant(competition, user)), offer_id
+        competition, MergeOffer.objects.filter(receiver=participation.require(competition, user)[1]), offer_id
     )
     offer.needs_approval_for = _advantage(competition, offer)
     if offer.needs_approval_for:
@@ -67,7 +67,7 @@ def accept(competition: Competition, user: User, offer_id: int) -> bool:
 
 def withdraw(competition: Competition, user: User, offer_id: int) -> None:
     """Either side can end an offer."""
-    involving(pools.require_entrant(competition, user)).filter(pk=offer_id).delete()
+    involving(participation.require(competition, user)[1]).filter(pk=offer_id).delete()
 
 
 @transaction.atomic

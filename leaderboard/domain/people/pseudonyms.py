@@ -7,7 +7,7 @@ from contextlib import suppress
 from django.db import IntegrityError, transaction
 
 from leaderboard import wording
-from leaderboard.domain.core import locks
+from leaderboard.domain.core import locks, participation
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.scoring import reference_lines, standings
 from leaderboard.models import Competition, Entrant, Ladder, User
@@ -57,7 +57,7 @@ def rename(competition: Competition, user: User, name: str) -> None:
     name = wording.one_line(name, MAX_LENGTH + 1)
     if not 0 < len(name) <= MAX_LENGTH:
         raise Refusal("bad_name", f"A name on the board has 1 to {MAX_LENGTH} characters.")
-    entrant = locks.pool_of(competition, user)
+    entrant = locks.pool_of(competition, participation.require_student(competition, user))
     if Competition.objects.filter(pk=competition.pk, revealed_at__isnull=False).exists():
         raise conflict("revealed", "The final standings are out, so names no longer change.")
     if any(name.casefold() == mark.name.casefold() for mark in reference_lines.marks(competition)):

@@ -7,71 +7,69 @@ from django.utils import timezone
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks, scopes
 from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.people import enrollment, seats
-from leaderboard.models import Course, RosterPlace, User
+from leaderboard.domain.people import enrollment, participations, student_accounts
+from leaderboard.models import Course, Student, User
 
 MAX_LENGTH = 150  # of a name or a section
 
 
 def sections(course: Course) -> list[str]:
-    return scopes.sections_in(course.places.values_list("section", flat=True).distinct())
+    return scopes.sections_in(course.roster.values_list("section", flat=True).distinct())
 
 
-def absent(course: Course) -> QuerySet[RosterPlace]:
+def absent(course: Course) -> QuerySet[Student]:
     """Those who have never signed in, with the places that no account holds."""
     return (
-        course.places.current().filter(user__last_login=None).select_related("user").order_by("name", "email")
+        course.roster.current().filter(user__last_login=None).select_related("user").order_by("name", "email")
     )
 
 
 @transaction.atomic
-def add(course: Course, address: str, *, name: str, section: str, by: User | None) -> RosterPlace:
-    place = enrollment.enroll(course, address, name=name, by=by)
-    amend(place, name=name or place.name, section=section or place.section, by=by)
-    return place
+def add(course: Course, address: str, *, name: str, section: str, by: User | None) -> Student:
+    student = enrollment.enroll(course, address, name=name, by=by)
+    amend(student, name=name or student.name, section=section or student.section, by=by)
+    return student
 
 
 @transaction.atomic
-def amend(place: RosterPlace, *, name: str, section: str, by: User | None) -> None:
+def amend(student: Student, *, name: str, section: str, by: User | None) -> None:
     name, section = wording.one_line(name, MAX_LENGTH), wording.one_line(section, MAX_LENGTH)
-    if (name, section) != (place.name, place.section):
-        place.name, place.section = name, section
-        place.save(update_fields=["name", "section"])
-        summary = f"{place.email} is “{name}”, in {f'section “{section}”' if section else 'no section'}."
-        audit.record(place.course, by, "amend_place", summary)
+    if (name, section) != (student.name, student.section):
+        student.name, student.section = name, section
+        student.save(update_fields=["name", "section"])
+        summary = f"{student.email} is “{name}”, in {f'section “{section}”' if section else 'no section'}."
+        audit.record(student.course, by, "amend_place", summary)
 
 
 @transaction.atomic
-def drop(place: RosterPlace, *, by: User | None) -> None:
+def drop(student: Student, *, by: User | None) -> None:
     """They leave the standings and lose access. Their team, ladder and charges stay, for `restore`."""
-    course = place.course
-    locks.competitions_of(course)
-    seats.require_changeable(course)
-    place.refresh_from_db(fields=["user", "dropped_at"])
-    if place.dropped_at:
+    course = student.course
+    locks.course_row(course)
+    student.refresh_from_db(fields=["user", "dropped_at"])
+    if student.dropped_at:
         return
-    place.dropped_at = timezone.now()
-    place.save(update_fields=["dropped_at"])
-    seats.follow(place)
-    audit.record(course, by, "drop", f"Dropped {place.email} from the roster.")
+    student.dropped_at = timezone.now()
+    student.save(update_fields=["dropped_at"])
+    participations.follow(student)
+    audit.record(course, by, "drop", f"Dropped {student.email} from the roster.")
 
 
-def restore(place: RosterPlace, *, by: User | None) -> None:
-    enrollment.enroll(place.course, place.email, by=by)
+def restore(student: Student, *, by: User | None) -> None:
+    enrollment.enroll(student.course, student.email, by=by)
 
 
 @transaction.atomic
-def take_back(place: RosterPlace, *, by: User | None) -> None:
+def take_back(student: Student, *, by: User | None) -> None:
     """For an invitation that reached the wrong hands: the place is free again, and that account is dropped."""
-    course, holder = place.course, place.user
-    if holder is None or holder.email == place.email:
+    course, holder = student.course, student.user
+    if holder is None or holder.email == student.email:
         raise conflict("own_place", "Only a place that is held under another address can be taken back.")
-    locks.competitions_of(course)
-    seats.require_changeable(course)
-    if course.places.filter(email=holder.email).exists():
+    locks.course_row(course)
+    if course.roster.filter(email=holder.email).exists():
         raise conflict("other_place", f"{holder.email} is on the roster too. Correct that place first.")
-    enrollment.hand_to(place, None)
-    audit.record(course, by, "take_back", f"Took the place of {place.email} back from {holder.email}.")
+    student_accounts.take_away(student)
+    audit.record(course, by, "take_back", f"Took the place of {student.email} back from {holder.email}.")
     audit.record(course, by, "drop", f"Dropped {holder.email} from the roster.")
-    if not place.dropped_at:
-        restore(place, by=by)  # its address may have a confirmed account by now
+    if not student.dropped_at:
+        restore(student, by=by)  # its address may have a confirmed account by now

@@ -14,8 +14,8 @@ from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, scopes
 from leaderboard.domain.core.errors import Refusal, conflict, refusing_bad_file
 from leaderboard.domain.core.scopes import Scope
-from leaderboard.domain.people import assigned_teams, enrollment, gradebook_ids, place_holders, roster, seats
-from leaderboard.models import Course, RosterPlace, User
+from leaderboard.domain.people import assigned_teams, enrollment, gradebook_ids, roster
+from leaderboard.models import Course, Student, User
 from leaderboard.tables import Problem, RosterEntry, read_roster
 
 # SQLite has one writer, and one that waits looks again every 0.1 s. So a long import works in short
@@ -36,29 +36,29 @@ class Difference:
 class Match:
     """A person in the file who has a place. What the file leaves blank stays as it is, except a team."""
 
-    place: RosterPlace
+    student: Student
     entry: RosterEntry
 
     @property
     def differences(self) -> list[Difference]:
-        place, entry = self.place, self.entry
+        student, entry = self.student, self.entry
         found = [
-            Difference("Address", place.email, entry.email),
-            Difference("Name", place.name, entry.name),
-            Difference("Section", place.section, entry.section),
+            Difference("Address", student.email, entry.email),
+            Difference("Name", student.name, entry.name),
+            Difference("Section", student.section, entry.section),
             *(
-                Difference(key, place.identifiers.get(key, ""), new)
-                for key, new in gradebook_ids.merged(place.identifiers, entry.identifiers).items()
+                Difference(key, student.identifiers.get(key, ""), new)
+                for key, new in gradebook_ids.merged(student.identifiers, entry.identifiers).items()
                 if key.lower() != "section"
             ),
         ]
         found = [each for each in dict.fromkeys(found) if each.new not in ("", each.old)]
-        return [*found, Difference("Team", place.team, entry.team or "")] if self.is_move else found
+        return [*found, Difference("Team", student.team, entry.team or "")] if self.is_move else found
 
     @property
     def is_move(self) -> bool:
         team = self.entry.team
-        return team is not None and assigned_teams.key(team) != assigned_teams.key(self.place.team)
+        return team is not None and assigned_teams.key(team) != assigned_teams.key(self.student.team)
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Plan:
     adds: list[RosterEntry]
     returns: list[Match]  # dropped before, and in the file again
     changes: list[Match]
-    drops: list[RosterPlace]
+    drops: list[Student]
     unchanged: int
     lacks_names: bool
     notes: tuple[str, ...] = ()
@@ -84,8 +84,8 @@ class Plan:
     @property
     def digest(self) -> str:
         """A form sends it back, so that what is done is what was shown."""
-        paired = [(match.place.pk, match.differences) for match in (*self.returns, *self.changes)]
-        parts = (self.adds, len(self.returns), paired, [place.pk for place in self.drops])
+        paired = [(match.student.pk, match.differences) for match in (*self.returns, *self.changes)]
+        parts = (self.adds, len(self.returns), paired, [student.pk for student in self.drops])
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
@@ -106,24 +106,20 @@ def plan(
 def plan_entries(course: Course, listed_entries: Sequence[RosterEntry]) -> Plan:
     """For a list that is not a file."""
     entries = _cleaned(course, listed_entries)
-    places = list(course.places.select_related("user").order_by("name", "email"))
-    paired = matches(entries, places)
-    kept = [match for match in paired if not match.place.dropped_at]
+    students = list(course.roster.select_related("user").order_by("name", "email"))
+    paired = matches(entries, students)
+    kept = [match for match in paired if not match.student.dropped_at]
     changes = [match for match in kept if match.differences]
-    found, listed = {match.entry.email for match in paired}, {match.place.pk for match in paired}
-    made = Plan(
+    found, listed = {match.entry.email for match in paired}, {match.student.pk for match in paired}
+    return Plan(
         adds=[entry for entry in entries if entry.email not in found],
-        returns=[match for match in paired if match.place.dropped_at],
+        returns=[match for match in paired if match.student.dropped_at],
         changes=changes,
-        drops=[place for place in places if place.pk not in listed and not place.dropped_at],
+        drops=[student for student in students if student.pk not in listed and not student.dropped_at],
         unchanged=len(kept) - len(changes),
         lacks_names=not any(entry.name for entry in entries),
         notes=tuple(_on_moves(course, paired)),
     )
-    if seats.are_final(course):
-        note = "The results have been revealed, so nobody is dropped or brought back."
-        return replace(made, returns=[], drops=[], notes=(*made.notes, note))
-    return made
 
 
 def _on_moves(course: Course, paired: list[Match]) -> Iterator[str]:
@@ -176,9 +172,9 @@ def _cleaned(course: Course, entries: Sequence[RosterEntry]) -> list[RosterEntry
     return cleaned
 
 
-def matches(entries: list[RosterEntry], places: list[RosterPlace]) -> list[Match]:
+def matches(entries: list[RosterEntry], students: list[Student]) -> list[Match]:
     """By address. Someone whose address has changed is known by their account, or by a gradebook id."""
-    free, by_id = {place.email: place for place in places}, _by_id(entries, places)
+    free, by_id = {student.email: student for student in students}, _by_id(entries, students)
     if crossed := [
         entry for entry in entries if _is_crossed(entry, free.get(entry.email), by_id.get(entry.email))
     ]:
@@ -197,9 +193,9 @@ def matches(entries: list[RosterEntry], places: list[RosterPlace]) -> list[Match
     paired = [Match(free.pop(entry.email), entry) for entry in entries if entry.email in free]
     found = {match.entry.email for match in paired}
     by_account = {
-        place.user.email: place
-        for place in free.values()
-        if place.user and place.user.email != place.email and accounts.is_confirmed(place.user)
+        student.user.email: student
+        for student in free.values()
+        if student.user and student.user.email != student.email and accounts.is_confirmed(student.user)
     }
     for entry in (entry for entry in entries if entry.email not in found):
         same = by_account.get(entry.email) or by_id.get(entry.email)
@@ -208,14 +204,14 @@ def matches(entries: list[RosterEntry], places: list[RosterPlace]) -> list[Match
     return paired
 
 
-def _by_id(entries: list[RosterEntry], places: list[RosterPlace]) -> dict[str, RosterPlace]:
+def _by_id(entries: list[RosterEntry], students: list[Student]) -> dict[str, Student]:
     """By an entry's address, the place that one of its ids leads to. An id that two people have leads nowhere."""
     in_file = Counter(each for entry in entries for each in gradebook_ids.of(entry.identifiers))
-    holders: defaultdict[gradebook_ids.Id, list[RosterPlace]] = defaultdict(list)
-    for place in sorted(places, key=lambda place: bool(place.dropped_at)):
-        for each in gradebook_ids.of(place.identifiers):
-            if not (place.dropped_at and holders[each]):
-                holders[each].append(place)
+    holders: defaultdict[gradebook_ids.Id, list[Student]] = defaultdict(list)
+    for student in sorted(students, key=lambda student: bool(student.dropped_at)):
+        for each in gradebook_ids.of(student.identifiers):
+            if not (student.dropped_at and holders[each]):
+                holders[each].append(student)
     return {
         entry.email: holders[each][0]
         for entry in entries
@@ -225,7 +221,7 @@ def _by_id(entries: list[RosterEntry], places: list[RosterPlace]) -> dict[str, R
     }
 
 
-def _is_crossed(entry: RosterEntry, at_address: RosterPlace | None, with_id: RosterPlace | None) -> bool:
+def _is_crossed(entry: RosterEntry, at_address: Student | None, with_id: Student | None) -> bool:
     """Going by the address would then send one student's points out under the other's id."""
     if at_address is None or with_id is None or at_address == with_id or with_id.dropped_at:
         return False
@@ -248,7 +244,7 @@ def carry_out(scope: Scope, made: Plan, digest: str, *, drop: bool, by: User | N
             [
                 *(partial(_update, match, by) for match in (*made.changes, *made.returns)),
                 *(partial(_add, course, adds[at : at + batch], by) for at in range(0, len(adds), batch)),
-                *(partial(roster.drop, place, by=by) for place in drops),
+                *(partial(roster.drop, student, by=by) for student in drops),
             ]
         )
     with transaction.atomic():
@@ -275,8 +271,8 @@ def _in_short_transactions(steps: list[Callable[[], None]]) -> None:
 
 def _add(course: Course, entries: list[RosterEntry], by: User | None) -> None:
     by_address = {entry.email: entry for entry in entries}
-    places = [
-        RosterPlace(
+    students = [
+        Student(
             course=course,
             email=each.email,
             name=each.name,
@@ -286,30 +282,30 @@ def _add(course: Course, entries: list[RosterEntry], by: User | None) -> None:
         )
         for each in entries
     ]
-    for known in enrollment.enroll_newcomers(course, places, by=by):
+    for known in enrollment.enroll_newcomers(course, students, by=by):
         _fill_in(enrollment.enroll(course, known.email, name=known.name, by=by), by_address[known.email])
 
 
 def _update(match: Match, by: User | None) -> None:
-    place = match.place
+    student = match.student
     if told := "; ".join(f"{each.what} “{each.old}” became “{each.new}”" for each in match.differences):
-        audit.record(place.course, by, "amend_place", f"{place.email}: {told}.")
-    locks.course_row(place.course)
-    old_address = place.email
-    _fill_in(place, match.entry)
-    if place.dropped_at:
-        roster.restore(place, by=by)
-        place.refresh_from_db()
-    if place.email != old_address:
-        place_holders.follow_address(place, old_address, by=by)
+        audit.record(student.course, by, "amend_place", f"{student.email}: {told}.")
+    locks.course_row(student.course)
+    old_address = student.email
+    _fill_in(student, match.entry)
+    if student.dropped_at:
+        roster.restore(student, by=by)
+        student.refresh_from_db()
+    if student.email != old_address:
+        enrollment.follow_address(student, old_address, by=by)
 
 
-def _fill_in(place: RosterPlace, entry: RosterEntry) -> None:
-    place.email, place.name, place.section = (
+def _fill_in(student: Student, entry: RosterEntry) -> None:
+    student.email, student.name, student.section = (
         entry.email,
-        entry.name or place.name,
-        entry.section or place.section,
+        entry.name or student.name,
+        entry.section or student.section,
     )
-    place.identifiers = gradebook_ids.merged(place.identifiers, entry.identifiers)
-    place.team = place.team if entry.team is None else entry.team
-    place.save(update_fields=["email", "name", "section", "team", "identifiers"])
+    student.identifiers = gradebook_ids.merged(student.identifiers, entry.identifiers)
+    student.team = student.team if entry.team is None else entry.team
+    student.save(update_fields=["email", "name", "section", "team", "identifiers"])

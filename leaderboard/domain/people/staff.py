@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from leaderboard.domain.core import audit, locks, pools, scopes
+from leaderboard.domain.core import audit, locks, participation, pools, scopes
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.scopes import Scope
 from leaderboard.domain.people import assigned_teams, roster
@@ -41,10 +41,10 @@ def appoint(
 
 def unrank(competition: Competition, user: User) -> None:
     """For someone who has just come on its staff. The caller holds its lock and the course's."""
-    if competition.revealed_at or not pools.entrant_of(competition, user):
+    if competition.revealed_at or not (own := participation.find(competition, user)):
         return
     assigned_teams.follow(competition)
-    entrant = locks.pool_of(competition, user)
+    entrant = locks.pool_of(competition, own.student)
     if len(pools.people(entrant.ladder_id)) > 1:
         where = "here" if competition.course.is_lone else f"in {competition}"
         raise conflict(

@@ -9,10 +9,10 @@ from itertools import count
 from leaderboard import wording
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file
 from leaderboard.domain.people import assigned_teams, gradebook_ids
-from leaderboard.models import Course, RosterPlace, StaffRole
+from leaderboard.models import Course, StaffRole, Student
 from leaderboard.tables import ADDRESS, LOGIN, Problem, TeamEntry, id_of, read_teams
 
-Plan = dict[RosterPlace, str]
+Plan = dict[Student, str]
 MOST_NAMED = 30
 _UNUSABLE = "This file cannot be used as a list of teams. Nothing has changed."
 
@@ -21,22 +21,22 @@ def from_file(course: Course, data: bytes) -> Plan:
     """Whoever it leaves out keeps their team. Its rows for staff and for dropped students are passed over."""
     with refusing_bad_file(_UNUSABLE):
         entries = read_teams(data)
-    holders, staff = _holders(course.places.select_related("user")), _staff_addresses(course)
-    first: dict[RosterPlace, TeamEntry] = {}
+    holders, staff = _holders(course.roster.select_related("user")), _staff_addresses(course)
+    first: dict[Student, TeamEntry] = {}
     problems = []
     for entry in entries:
         found = [each for key in entry.ids if len(each := holders.get(key, set())) == 1]
-        places = set[RosterPlace]().union(*found)
-        if len(places) > 1:
-            named = " and ".join(sorted(place.email for place in places))
+        students = set[Student]().union(*found)
+        if len(students) > 1:
+            named = " and ".join(sorted(student.email for student in students))
             problems.append(Problem(f"This row has the address or the ids of both {named}.", entry.line))
-        elif places:
-            (place,) = places
-            other = first.setdefault(place, entry)
+        elif students:
+            (student,) = students
+            other = first.setdefault(student, entry)
             if assigned_teams.key(other.team) != assigned_teams.key(entry.team):
                 cure = "Give each person one team. In Moodle, export one grouping."
                 problems.append(
-                    Problem(f"{place.email} has another team on line {other.line}. {cure}", entry.line)
+                    Problem(f"{student.email} has another team on line {other.line}. {cure}", entry.line)
                 )
         elif staff.isdisjoint(entry.ids):
             who = f"“{wording.one_line(entry.ids[-1][1], 80)}” is not on the roster" if entry.ids else ""
@@ -44,19 +44,19 @@ def from_file(course: Course, data: bytes) -> Plan:
             problems.append(Problem(f"{who or 'This row has no address or id'}. {cure}", entry.line))
     if problems:
         raise Refusal("bad_file", _UNUSABLE, problems=problems[:20])
-    return {place: entry.team for place, entry in first.items() if not place.dropped_at}
+    return {student: entry.team for student, entry in first.items() if not student.dropped_at}
 
 
-def _holders(places: Iterable[RosterPlace]) -> dict[tuple[str, str], set[RosterPlace]]:
+def _holders(students: Iterable[Student]) -> dict[tuple[str, str], set[Student]]:
     """A login that no place has is taken for the first part of an address."""
-    holders, guessed = (defaultdict[tuple[str, str], set[RosterPlace]](set) for _ in range(2))
-    for place in sorted(places, key=lambda place: bool(place.dropped_at)):
-        keys = {id_of(*each) for each in gradebook_ids.of(place.identifiers)}
-        keys |= {(ADDRESS, each.email.casefold()) for each in (place, place.user) if each}
+    holders, guessed = (defaultdict[tuple[str, str], set[Student]](set) for _ in range(2))
+    for student in sorted(students, key=lambda student: bool(student.dropped_at)):
+        keys = {id_of(*each) for each in gradebook_ids.of(student.identifiers)}
+        keys |= {(ADDRESS, each.email.casefold()) for each in (student, student.user) if each}
         for key in keys:
-            if not (place.dropped_at and holders[key]):
-                holders[key].add(place)
-        guessed[LOGIN, place.email.casefold().partition("@")[0]].add(place)
+            if not (student.dropped_at and holders[key]):
+                holders[key].add(student)
+        guessed[LOGIN, student.email.casefold().partition("@")[0]].add(student)
     return guessed | holders
 
 
@@ -69,36 +69,38 @@ def drawn(course: Course, size: int, *, anew: bool, seed: int) -> Plan:
     if not 2 <= size <= assigned_teams.MAX_SIZE:
         raise Refusal("bad_size", f"A team has from 2 to {assigned_teams.MAX_SIZE} members.")
     staff = StaffRole.objects.filter(course=course).values("user")
-    places = course.places.current().exclude(user__in=staff).order_by("pk")
+    students = course.roster.current().exclude(user__in=staff).order_by("pk")
     sections = defaultdict(list)
-    for place in places if anew else places.filter(team=""):
-        sections[place.section].append(place)
+    for student in students if anew else students.filter(team=""):
+        sections[student.section].append(student)
     if not sections:
         raise Refusal("nobody", "Everyone on the roster has a team already.")
-    keeping = course.places.dropped() if anew else course.places.all()
+    keeping = course.roster.dropped() if anew else course.roster.all()
     taken = {assigned_teams.key(name) for name in keeping.values_list("team", flat=True)}
     names = (name for number in count(1) if assigned_teams.key(name := f"Team {number}") not in taken)
     chance, plan = random.Random(seed), Plan()
     for _, people in sorted(sections.items()):
         chance.shuffle(people)
         teams = [next(names) for _ in range(math.ceil(len(people) / size))]
-        plan |= {place: teams[number % len(teams)] for number, place in enumerate(people)}
+        plan |= {student: teams[number % len(teams)] for number, student in enumerate(people)}
     return plan
 
 
 def moves(plan: Plan) -> Plan:
     """This and `describe` are for a plan that is not yet carried out."""
     return {
-        place: to for place, to in plan.items() if assigned_teams.key(to) != assigned_teams.key(place.team)
+        student: to
+        for student, to in plan.items()
+        if assigned_teams.key(to) != assigned_teams.key(student.team)
     }
 
 
 def describe(plan: Plan) -> list[str]:
     into, moving = defaultdict(list), moves(plan)
     joined = set(moving.values()) - {""}
-    for place, team in plan.items():
-        if place in moving or team in joined:
-            into[team].append(place.name or place.email)
+    for student, team in plan.items():
+        if student in moving or team in joined:
+            into[team].append(student.name or student.email)
     said = [
         f"{f'Into “{team}”' if team else 'Into no team'}: {', '.join(sorted(people)[: assigned_teams.MAX_SIZE])}"
         f"{' and others' if len(people) > assigned_teams.MAX_SIZE else ''}."

@@ -3,27 +3,39 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from leaderboard.domain.core import audit, deadlines, locks, periods, phases, pools
+from leaderboard.domain.core import audit, deadlines, locks, participation, periods, phases, pools
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.people import belongings, pseudonyms
 from leaderboard.domain.scoring import ladders, standings
-from leaderboard.models import Competition, Entrant, Membership, MergeOffer, Submission, User
+from leaderboard.models import (
+    Competition,
+    Entrant,
+    FormerMembership,
+    MergeOffer,
+    Participation,
+    Student,
+    Submission,
+    User,
+)
 
 MOST_CHANGES = 50  # of one person's team in a competition, since each leaves rows behind
 
 
+def move_members(members: QuerySet[Participation], team: Entrant) -> None:
+    now = timezone.now()
+    FormerMembership.objects.bulk_create(
+        FormerMembership(participation_id=pk, entrant_id=entrant_id, joined_at=since, left_at=now)
+        for pk, entrant_id, since in members.values_list("pk", "entrant", "joined_at")
+    )
+    members.update(entrant=team, joined_at=now)
+
+
 def merge(competition: Competition, team: Entrant, other: Entrant) -> None:
     """Make `other` part of `team`. The caller holds the competition's lock and both pools'."""
-    now = timezone.now()
-    joining = pools.members(other)
-    other.memberships.filter(left_at=None).update(left_at=now)
-    Membership.objects.bulk_create(
-        Membership(competition=competition, user_id=user_id, entrant=team, joined_at=now)
-        for user_id in joining
-    )
+    move_members(other.members.all(), team)
     # If only one side had to wait for slots, the team goes on with the other side's, which is no gain.
     waits = [team.no_slots_until, other.no_slots_until]
     team.no_slots_until = min(filter(None, waits)) if all(waits) else None
@@ -40,13 +52,17 @@ def leave(competition: Competition, user: User) -> Entrant:
     """Go on alone, with a copy of the team's ladder and no slot until the next period."""
     locks.competition_row(competition)
     require_teams_open(competition)
-    if competition.memberships.filter(user=user).count() > MOST_CHANGES:
+    student = participation.require_student(competition, user)
+    changes = FormerMembership.objects.filter(
+        entrant__competition=competition, participation__student=student
+    )
+    if changes.count() >= MOST_CHANGES:
         raise conflict("too_many", "You have changed teams too often here. Ask an organizer to take you out.")
-    return part(competition, user)
+    return part(competition, student)
 
 
 @transaction.atomic
-def remove_member(competition: Competition, user: User, *, by: User | None) -> Entrant:
+def remove_member(competition: Competition, student: Student, *, by: User | None) -> Entrant:
     """As `leave`, by an organizer, and also after teams have frozen."""
     locks.competition_row(competition)
     phases.require_unrevealed(competition)
@@ -54,13 +70,13 @@ def remove_member(competition: Competition, user: User, *, by: User | None) -> E
         raise conflict(
             "teams_assigned", "This competition has the course's teams. Move them on its Teams page."
         )
-    audit.record(competition, by, "remove_member", f"Took {user.email} out of their team.")
-    return part(competition, user)
+    audit.record(competition, by, "remove_member", f"Took {student.email} out of their team.")
+    return part(competition, student)
 
 
-def next_slot_on_leaving(competition: Competition, user: User) -> datetime | None:
+def next_slot_on_leaving(competition: Competition, student: Student) -> datetime | None:
     """None where their own deadline comes first."""
-    start, end = periods.next_start(competition, timezone.now()), deadlines.if_alone(competition, user)
+    start, end = periods.next_start(competition, timezone.now()), deadlines.if_alone(competition, student)
     return start if end is None or start < end else None
 
 
@@ -97,28 +113,17 @@ def require_settled(entrant: Entrant) -> None:
         raise conflict("rescoring", "The competition is being rescored. Try again in a minute.")
 
 
-def change_account(competition: Competition, old: User, new: User) -> None:
-    """Give one person's seat to their new account. The caller holds the competition's lock."""
-    team = locks.pool_of(competition, old)
-    require_settled(team)
-    Membership.objects.create(competition=competition, user=new, entrant=team)
-    belongings.share(competition, team, pools.members(team))
-    belongings.hand_on(competition, old, new)
-    part(competition, old)
-
-
-def part(competition: Competition, user: User) -> Entrant:
+def part(competition: Competition, student: Student) -> Entrant:
     """The caller holds the competition's lock."""
-    team, now = locks.pool_of(competition, user), timezone.now()
+    team, now = locks.pool_of(competition, student), timezone.now()
     if len(pools.members(team)) == 1:
         raise conflict("alone", "There is no team to leave.")
     require_settled(team)
-    team.memberships.filter(user=user, left_at=None).update(left_at=now)
-    belongings.leave_behind(competition, user, pools.members(team))
     alone = pseudonyms.found_entrant(competition, ladders.copy(competition, team.ladder))
     alone.no_slots_until = periods.next_start(competition, now)
     alone.save(update_fields=["no_slots_until"])
-    Membership.objects.create(competition=competition, user=user, entrant=alone, joined_at=now)
+    move_members(team.members.filter(student=student), alone)
+    belongings.leave_behind(competition, student, pools.members(team))
     for entrant in (team, alone):
         standings.refresh(competition, entrant.ladder)
     return alone

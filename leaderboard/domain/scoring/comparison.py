@@ -14,7 +14,7 @@ from leaderboard import wording
 from leaderboard.domain.core import pools
 from leaderboard.domain.scoring import agreement, public_facts
 from leaderboard.domain.scoring.agreement import Fault
-from leaderboard.models import Competition, Submission, User
+from leaderboard.models import Competition, Student, Submission
 from leaderboard.models.compiled import compiled
 from leaderboard.storage import files
 from leaderboard.tables import Layout
@@ -25,9 +25,9 @@ _MOST_TARGETS = 20
 _SCALE_FREE = {"pearson", "spearman"}
 
 
-def warnings(competition: Competition, user: User, layout: Layout, values: NDArray[Any]) -> list[str]:
+def warnings(competition: Competition, student: Student, layout: Layout, values: NDArray[Any]) -> list[str]:
     # Not the pool's leader: in a pool of linked accounts, that may be another person's file.
-    climbs = _climbs(competition, [user.pk])
+    climbs = _climbs(competition, [student.pk])
     if not climbs:
         return []
     _, _, name, key = min(climbs, key=lambda climb: (public_facts.as_loss(competition, climb[0]), climb[1]))
@@ -89,6 +89,8 @@ def _middle(values: NDArray[Any]) -> str:
 
 
 @compiled
-def _climbs(competition: Competition, user_ids: list[int]) -> QuerySet[Submission, tuple[Any, int, str, str]]:
-    own = pools.submissions_of(competition, user_ids).filter(climbed=True)
+def _climbs(
+    competition: Competition, student_ids: list[int]
+) -> QuerySet[Submission, tuple[Any, int, str, str]]:
+    own = pools.submissions_of(competition, student_ids).filter(climbed=True)
     return own.values_list("released_score", "pk", "file_name", "predictions_key")

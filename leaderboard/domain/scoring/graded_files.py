@@ -45,14 +45,14 @@ def of(competition: Competition, *people: int) -> list[File]:
 
 @compiled
 def _rows(competition: Competition, people: list[int]) -> QuerySet[Final, tuple[int, str, str, list[int]]]:
-    own = Final.objects.filter(competition=competition, user__in=people).order_by("-pk")
+    own = Final.objects.filter(competition=competition, student__in=people).order_by("-pk")
     return own.values_list("submission", "reason", "submission__kind", "replaced")
 
 
 @compiled
 def everyones(competition: Competition) -> QuerySet[Final, tuple[int, int]]:
     """Pairs of a person and a submission."""
-    return Final.objects.filter(competition=competition).values_list("user", "submission")
+    return Final.objects.filter(competition=competition).values_list("student", "submission")
 
 
 def write(
@@ -74,7 +74,7 @@ def write(
 
 
 def _of_files(competition: Competition, members: list[int], ids: list[int]) -> QuerySet[Final]:
-    return Final.objects.filter(competition=competition, user__in=members, submission__in=ids)
+    return Final.objects.filter(competition=competition, student__in=members, submission__in=ids)
 
 
 _change, _delete = compiled_update(_of_files), compiled_delete(_of_files)
@@ -88,7 +88,7 @@ def _insert(competition: Competition, members: Collection[int], files: list[File
             "reason": reason,
             "replaced": list(replaced),
         }
-        insert(*(Final(user_id=member, **shared) for member in members))
+        insert(*(Final(student_id=member, **shared) for member in members))
 
 
 def with_file(files: list[File], new: File, limit: int) -> list[File]:
@@ -169,7 +169,7 @@ def top_up(competition: Competition, entrant: Entrant) -> None:
 
 def top_up_all(competition: Competition) -> None:
     locks.every_pool(competition)
-    have_sent = competition.memberships.current().filter(user__in=competition.finals.values("user"))
+    have_sent = competition.participations.entered().filter(student__in=competition.finals.values("student"))
     for entrant in competition.entrants.filter(pk__in=have_sent.values("entrant")).select_related("ladder"):
         top_up(competition, entrant)
 
@@ -193,7 +193,7 @@ def follow_leader(competition: Competition, ladder: Ladder) -> None:
 def share(competition: Competition, people: list[int], leader_id: int | None) -> None:
     """Give each of a new team's members every file that any of them had."""
     files = _led_by(of(competition, *people), leader_id)
-    competition.finals.filter(user__in=people).delete()
+    competition.finals.filter(student__in=people).delete()
     _insert(competition, people, files)
 
 

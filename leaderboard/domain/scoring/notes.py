@@ -8,7 +8,7 @@ MAX_LENGTH = 500
 
 
 def edit_note(submission: Submission, text: str, *, by: User) -> None:
-    if submission.sender_id != by.pk:
+    if submission.sender.user_id != by.pk:
         raise forbidden("Only the person who sent a file can change its note.")
     submission.message = wording.one_line(text, MAX_LENGTH)
     submission.save(update_fields=["message"])

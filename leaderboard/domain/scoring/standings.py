@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Func, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 
 from leaderboard.domain.core import participation
 from leaderboard.domain.scoring import public_facts
-from leaderboard.models import Competition, Ladder, Membership, Standing
+from leaderboard.models import Competition, Ladder, Participation, Standing
 from leaderboard.models.compiled import compiled, compiled_update, first, insert
 
 PAGE_SIZE = 100
@@ -93,8 +93,10 @@ def ranked_name(ladder: Ladder) -> str | None:
 
 
 @compiled
-def _ranked_names(ladder: Ladder) -> QuerySet[Membership, str]:
-    members = participation.ranked().filter(entrant__ladder=ladder).order_by("entrant_id")
+def _ranked_names(ladder: Ladder) -> QuerySet[Participation, str]:
+    # Nobody comes back onto the board after the reveal, which gives everyone their hours.
+    is_on_board = Q(hours_at_reveal=None) | Q(was_in_at_reveal=True)
+    members = participation.ranked().filter(is_on_board, entrant__ladder=ladder).order_by("entrant_id")
     return members.values_list("entrant__name", flat=True)[:1]
 
 

@@ -6,12 +6,12 @@ from http import HTTPStatus
 
 from django.utils import timezone
 
-from leaderboard.domain.core import throttle
+from leaderboard.domain.core import participation, throttle
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file
 from leaderboard.domain.core.origins import Client
 from leaderboard.domain.core.spare_room import Room
 from leaderboard.domain.scoring import comparison, practice, public_facts
-from leaderboard.models import Competition, Holdout, User
+from leaderboard.models import Competition, Holdout, Student, User
 from leaderboard.tables import (
     BadFile,
     Predictions,
@@ -52,12 +52,12 @@ def room(competition: Competition, holdout: Holdout, people: list[int]) -> Room:
     return Room(competition, people, ordinary_bytes(public_facts.layout(holdout)))
 
 
-def read(competition: Competition, holdout: Holdout, user: User, data: bytes) -> Predictions:
+def read(competition: Competition, holdout: Holdout, student: Student | None, data: bytes) -> Predictions:
     layout = public_facts.layout(holdout)
     with refusing_bad_file("This file cannot be scored. It has cost you nothing: fix it and send it again."):
         found = read_predictions(data, layout, most_read(layout, data))
         _require_paddable(competition, found)
-    compared = comparison.warnings(competition, user, layout, found.values)
+    compared = comparison.warnings(competition, student, layout, found.values) if student else []
     warnings = (*found.warnings, *compared) or tuple(practice.warnings(holdout, found.values))
     return replace(found, warnings=warnings)
 
@@ -83,7 +83,8 @@ def check(competition: Competition, user: User, data: bytes) -> Check:
     throttle.CHECKS.require_room(user)
     throttle.CHECKS.count(user)
     holdout = public_facts.holdout(competition)
-    return described(competition, holdout, read(competition, holdout, user, data))
+    own = participation.find(competition, user)
+    return described(competition, holdout, read(competition, holdout, own.student if own else None, data))
 
 
 def described(competition: Competition, holdout: Holdout, predictions: Predictions) -> Check:

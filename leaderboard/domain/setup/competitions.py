@@ -16,7 +16,7 @@ from django.utils.text import slugify
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, dates, locks
 from leaderboard.domain.core.errors import Refusal, conflict
-from leaderboard.domain.people import assigned_teams, seats, staff
+from leaderboard.domain.people import assigned_teams, participations, staff
 from leaderboard.domain.scoring import further_metrics, graded_files, public_facts
 from leaderboard.domain.setup import data_files, deletion, holdouts, solutions
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
@@ -67,7 +67,7 @@ def save_new(competition: Competition, prepared: Prepared, *, by: User | None) -
         raise slug_taken(competition.slug) from None
     holdouts.add(competition, prepared)
     audit.record(competition, by, "create", f"Created the competition, scored by {competition.metric}.")
-    seats.fill(competition, list(course.places.select_related("user").order_by("pk")))
+    participations.add_roster(competition)
     if by and course.is_lone:
         staff.appoint(competition, by, StaffRole.Role.ORGANIZER, by=by)
 

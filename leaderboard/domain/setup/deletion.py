@@ -47,7 +47,7 @@ def delete(competition: Competition, *, by: User | None) -> None:
     # These protect the rows that they refer to, and so go first.
     for rows in (
         competition.decisions.exclude(undoes=None),
-        competition.memberships.all(),
+        competition.participations.all(),
         competition.grants.all(),
         competition.entrants.all(),
         LadderEvent.objects.filter(ladder__competition=competition),

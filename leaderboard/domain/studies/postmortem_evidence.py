@@ -122,13 +122,15 @@ def _lines(competition: Competition, standings: list[Result], ladders: dict[int,
 def _pasts(
     competition: Competition, standings: list[Result], exact: dict[int | None, Exact]
 ) -> dict[int, _Past]:
-    ladder_of = {user_id: row.ladder_id for row in standings for user_id in row.people}
+    ladder_of = {student_id: row.ladder_id for row in standings for student_id in row.people}
     charges = Charge.objects.filter(
         submission__competition=competition,
         submission__status=Submission.Status.SCORED,
         submission__kind=Submission.Kind.REGULAR,
-    ).values_list("user", "submission", "submission__climbed")
-    sent = {(pk, ladder_of[user_id], climbed) for user_id, pk, climbed in charges if user_id in ladder_of}
+    ).values_list("student", "submission", "submission__climbed")
+    sent = {
+        (pk, ladder_of[student_id], climbed) for student_id, pk, climbed in charges if student_id in ladder_of
+    }
     pasts: defaultdict[int, _Past] = defaultdict(_Past)
     for pk, ladder_id, climbed in sorted(sent):
         past, score = pasts[ladder_id], exact.get(pk, _NO_SCORE)

@@ -25,7 +25,7 @@ class _Parameters:
 
 def usual_cast(competition: Competition) -> Cast:
     submissions = holdouts.expected_submissions(competition)
-    listed = competition.roster.current().count()
+    listed = competition.course.roster.current().count()
     joined = participation.ranked().filter(competition=competition).values("entrant").distinct().count()
     students = max(listed, joined)
     return Cast(submissions, USUAL_ACCOUNTS, min(MOST_STUDENTS, students) if students > 1 else USUAL_STUDENTS)

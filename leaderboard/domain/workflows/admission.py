@@ -11,7 +11,7 @@ from django.db.models import QuerySet, Value
 from django.db.models.functions import Greatest
 
 from leaderboard import wording
-from leaderboard.domain.core import deadlines, finalists, locks, phases, pools, throttle, work
+from leaderboard.domain.core import deadlines, finalists, locks, participation, phases, pools, throttle, work
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.quota import Quota, quota
 from leaderboard.domain.core.spare_room import Room
@@ -21,7 +21,17 @@ from leaderboard.domain.people import late_days
 from leaderboard.domain.scoring import graded_files, public_facts, uploads
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.workflows import refusal_counts
-from leaderboard.models import Arrival, Charge, Competition, Entrant, Holdout, Submission, User
+from leaderboard.models import (
+    Arrival,
+    Charge,
+    Competition,
+    Entrant,
+    Holdout,
+    Participation,
+    Student,
+    Submission,
+    User,
+)
 from leaderboard.models.compiled import compiled, compiled_delete, insert
 from leaderboard.storage import StoreUnavailable, arrays, files
 from leaderboard.tables import Predictions
@@ -36,18 +46,22 @@ class Admitted:
 
 
 @refusal_counts.counting_refusals()
-def submit(competition: Competition, user: User, upload: Upload, entrant: Entrant | None = None) -> Admitted:
+def submit(
+    competition: Competition, user: User, upload: Upload, own: Participation | None = None
+) -> Admitted:
     """Take an upload or refuse it. Once this returns, the upload is on the disk and in the database.
 
-    `entrant` is the sender's, if the caller has just looked it up.
+    `own` is the sender's, if the caller has just looked it up.
     """
-    entrant = entrant or pools.require_entrant(competition, user)
-    with late_days.as_a_cure(competition, entrant, user):
-        _welcome(competition, entrant, user, upload)
-    _require_unthrottled(competition, entrant, user, upload)
+    student, entrant = (
+        (own.student, own.entrant) if own and own.entrant else participation.require(competition, user)
+    )
+    with late_days.as_a_cure(competition, entrant, student):
+        _welcome(competition, entrant, student, upload)
+    _require_unthrottled(competition, entrant, student, user, upload)
     try:
         with _arriving(competition, upload.received_at) as arrival:
-            admitted = _read_and_admit(competition, user, upload, arrival)
+            admitted = _read_and_admit(competition, student, user, upload, arrival)
     except Refusal:
         throttle.FREE_UPLOADS.count(user)
         raise
@@ -56,29 +70,31 @@ def submit(competition: Competition, user: User, upload: Upload, entrant: Entran
     return admitted
 
 
-def _welcome(competition: Competition, entrant: Entrant, user: User, upload: Upload) -> Submission.Kind:
+def _welcome(competition: Competition, entrant: Entrant, student: Student, upload: Upload) -> Submission.Kind:
     """What this upload would be, given who sent it and when; or a refusal."""
     phases.require_included(entrant)
     if upload.is_final_entry:
         finals.require_private_rows(competition)
-        deadlines.require_on_time(competition, entrant, user, upload.received_at, or_in_grace=True)
+        deadlines.require_on_time(competition, entrant, student, upload.received_at, or_in_grace=True)
         return Submission.Kind.FINAL_ENTRY
     if competition.scores_after_reveal and competition.revealed_at:
         return Submission.Kind.AFTER_REVEAL
-    deadlines.require_on_time(competition, entrant, user, upload.received_at)
+    deadlines.require_on_time(competition, entrant, student, upload.received_at)
     return Submission.Kind.REGULAR
 
 
-def _require_unthrottled(competition: Competition, entrant: Entrant, user: User, upload: Upload) -> None:
+def _require_unthrottled(
+    competition: Competition, entrant: Entrant, student: Student, user: User, upload: Upload
+) -> None:
     try:
         throttle.FREE_UPLOADS.require_room(user)
     except Refusal:
         if not upload.is_final_entry:  # a spent quota is the more useful answer, if it applies
-            _require_slot(competition, entrant, user, quota(competition, entrant, upload.received_at))
+            _require_slot(competition, entrant, student, quota(competition, entrant, upload.received_at))
         raise
 
 
-def _require_slot(competition: Competition, entrant: Entrant, user: User, left: Quota) -> None:
+def _require_slot(competition: Competition, entrant: Entrant, student: Student, left: Quota) -> None:
     if left.remaining:
         return
     detail = f"You have no slot left: the limit is {wording.count(left.limit, 'submission')} a {competition.period}."
@@ -86,7 +102,7 @@ def _require_slot(competition: Competition, entrant: Entrant, user: User, left: 
         detail += f" The next slot opens on {wording.moment(left.resets_at, competition.zone)}."
         if (
             not competition.revealed_at
-            and (end := deadlines.of_entrant(competition, entrant, user))
+            and (end := deadlines.of_entrant(competition, entrant, student))
             and end <= left.resets_at
         ):
             detail += " That is too late for your deadline."
@@ -108,15 +124,17 @@ def _forget(arrival_id: int) -> QuerySet[Arrival]:
     return Arrival.objects.filter(pk=arrival_id)
 
 
-def _read_and_admit(competition: Competition, user: User, upload: Upload, arrival: Arrival) -> Admitted:
+def _read_and_admit(
+    competition: Competition, student: Student, user: User, upload: Upload, arrival: Arrival
+) -> Admitted:
     holdout = public_facts.holdout(competition)
-    predictions = uploads.read(competition, holdout, user, upload.data)
+    predictions = uploads.read(competition, holdout, student, upload.data)
     check = None
     if upload.ask_first:
         uploads.require_no_slip(predictions)
         check = uploads.described(competition, holdout, predictions)
-    screened = screening.screen(competition, user, upload, predictions.habits)
-    draft = _store(competition, user, upload, predictions)
+    screened = screening.screen(competition, student, user, upload, predictions.habits)
+    draft = _store(competition, student, upload, predictions)
     try:
         with transaction.atomic():
             admitted = _admit(draft, holdout, upload, screened)
@@ -129,7 +147,9 @@ def _read_and_admit(competition: Competition, user: User, upload: Upload, arriva
     return replace(admitted, check=check)
 
 
-def _store(competition: Competition, user: User, upload: Upload, predictions: Predictions) -> Submission:
+def _store(
+    competition: Competition, student: Student, upload: Upload, predictions: Predictions
+) -> Submission:
     """Write the files, and return their row unsaved: no row may point at a file that is not there."""
     kind, earlier = competition.scoring.kind, competition.submissions
     digest = arrays.digest_among(predictions.values, kind, earlier, "digest")
@@ -141,7 +161,7 @@ def _store(competition: Competition, user: User, upload: Upload, predictions: Pr
         raise
     return Submission(
         competition=competition,
-        sender=user,
+        sender=student,
         received_at=upload.received_at,
         last_sent_at=upload.received_at,
         file_name=wording.one_line(upload.file_name, 200),
@@ -215,7 +235,7 @@ def _keep_as_final(
 def _insert(draft: Submission, members: list[int], room: Room) -> None:
     room.require(draft)
     insert(draft)
-    insert(*(Charge(user_id=member, submission=draft) for member in members))
+    insert(*(Charge(student_id=member, submission=draft) for member in members))
 
 
 def _sent_before(

@@ -12,7 +12,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from leaderboard.domain.lms import identities
-from leaderboard.models import AuditRecord, Competition, Course, Decision, Entrant, PointOverride, User
+from leaderboard.models import AuditRecord, Competition, Course, Decision, Entrant, Participation, User
 
 BLOT = "…"
 SHORTEST_NAME, SHORTEST_PART = 2, 3
@@ -55,9 +55,7 @@ class _Person:
 def blot_out(user: User, nobody: str) -> None:
     """Call while the account, its places and its entrants still have their names."""
     person = _person(user, nobody)
-    courses = Course.objects.filter(
-        Q(pk__in=user.places.values("course")) | Q(pk__in=user.memberships.values("competition__course"))
-    )
+    courses, own = Course.objects.filter(students__user=user), {*user.students.values_list("pk", flat=True)}
     competitions = Competition.objects.filter(course__in=courses)
 
     def naming(*fields: str) -> Q:
@@ -77,23 +75,38 @@ def blot_out(user: User, nobody: str) -> None:
         records.filter(action="change_settings"), "summary", lambda row: person.without_addresses(row.summary)
     )
     decisions = Decision.objects.filter(naming("reason", "message"))
-    _rewrite(decisions, "reason", lambda row: reason(row.reason, user.pk in (row.account_id, row.other_id)))
-    _rewrite(decisions, "message", lambda row: reason(row.message, user.pk in (row.account_id, row.other_id)))
-    own = {*PointOverride.objects.filter(Q(user=user) | Q(place__user=user))}
     _rewrite(
-        PointOverride.objects.filter(naming("reason")), "reason", lambda row: reason(row.reason, row in own)
+        decisions,
+        "reason",
+        lambda row: reason(row.reason, not own.isdisjoint([row.account_id, row.other_id])),
     )
+    _rewrite(
+        decisions,
+        "message",
+        lambda row: reason(row.message, not own.isdisjoint([row.account_id, row.other_id])),
+    )
+    overrides = Participation.objects.filter(naming("override_reason")).exclude(override_reason="")
+    _rewrite(overrides, "override_reason", lambda row: reason(row.override_reason, row.student_id in own))
 
 
 def _person(user: User, nobody: str) -> _Person:
-    places = list(user.places.all())
-    theirs = Entrant.objects.filter(pk__in=user.memberships.values("entrant"))
-    alone = [each for each in theirs if not each.memberships.exclude(user=user).exists()]
+    students = list(user.students.all())
+    theirs = Entrant.objects.filter(
+        Q(members__student__user=user) | Q(former_members__participation__student__user=user)
+    )
+    alone = [
+        each
+        for each in theirs.distinct()
+        if not (
+            each.members.exclude(student__user=user)
+            or each.former_members.exclude(participation__student__user=user)
+        )
+    ]
     in_lms = identities.memberships(user).values_list("name", flat=True)
     return _Person(
-        addresses={user.email, *(place.email for place in places)},
-        names={user.name, *(each.name for each in places), *(each.name for each in alone), *in_lms} - {""},
-        ids={text for place in places for text in place.identifiers.values()} - {""},
+        addresses={user.email, *(student.email for student in students)},
+        names={user.name, *(each.name for each in students), *(each.name for each in alone), *in_lms} - {""},
+        ids={text for student in students for text in student.identifiers.values()} - {""},
         entrant_ids=[each.pk for each in alone],
         nobody=nobody,
     )

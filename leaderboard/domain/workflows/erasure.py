@@ -15,15 +15,21 @@ from leaderboard.domain.scoring import standings
 from leaderboard.domain.workflows import blotting
 from leaderboard.models import (
     Competition,
+    Course,
     Declaration,
     Entrant,
+    Letter,
     Likeness,
-    PointOverride,
+    Notice,
+    OneTimeLink,
+    Participation,
     Reply,
-    ReportMark,
+    Student,
+    Submission,
     Subscription,
     TermOverride,
     Trace,
+    Trail,
     User,
 )
 from leaderboard.storage import files
@@ -43,13 +49,17 @@ def obstacle(user: User) -> str:
 def erase(user: User) -> None:
     if why := obstacle(user):
         raise conflict("not_erasable", why)
-    joined = Competition.objects.filter(pk__in=user.memberships.current().values("competition"))
-    competitions = list(joined.order_by("pk").select_for_update(no_key=True))
+    for course in Course.objects.filter(students__user=user).order_by("pk"):
+        locks.competitions_of(course)
+    students = user.students.all()
     nobody = f"erased-{user.pk}@erased.invalid"
     blotting.blot_out(user, nobody)
-    for competition in competitions:
-        _leave_anonymously(competition, user)
-    user.trails.update(was_confirmed=accounts.is_confirmed(user), has_changed=True)
+    parts = Participation.objects.filter(student__in=students)
+    for part in parts.entered().select_related("competition", "student").order_by("competition"):
+        _leave_anonymously(part.competition, part.student)
+    Trail.objects.filter(student__in=students).update(
+        was_confirmed=accounts.is_confirmed(user), has_changed=True
+    )
     retention.forget_mailboxes()
     retention.keep_only_what_is_spent(user)
 
@@ -57,29 +67,28 @@ def erase(user: User) -> None:
     for issuer, subject in identities.subjects(user):
         launches.forget(issuer, subject)
     identities.forget(user)
-    Reply.objects.filter(notice__user=user).delete()
-    Trace.objects.filter(submission__sender=user).delete()
-    Likeness.objects.filter(Q(first=user) | Q(second=user)).delete()
+    Reply.objects.filter(notice__student__in=students).delete()
+    Trace.objects.filter(submission__sender__in=students).delete()
+    Likeness.objects.filter(Q(first__in=students) | Q(second__in=students)).delete()
     for model in (Authenticator, EmailAddress, SocialAccount, Subscription):
         model.objects.filter(user=user).delete()
-    _keep_points_set_by_hand(user)
-    ReportMark.objects.filter(user=user).update(comment="")
-    TermOverride.objects.filter(place__user=user).delete()
-    # A dropped place is what keeps someone off the board, so it stays, emptied.
-    for owned in (
-        user.bulletins,
-        user.signals,
-        user.declarations,
-        user.tokens,
-        user.links,
-        user.places.current(),
-    ):
+    for of_student in (Letter, OneTimeLink, TermOverride):
+        of_student.objects.filter(student__in=students).delete()
+    for owned in (user.bulletins, user.signals, user.declarations, user.tokens, user.links):
         owned.all().delete()
-    user.places.update(
-        email=nobody, name="", section="", team="", identifiers={}, extra_hours=0, extra_late_days=0
+    parts.update(mark_comment="")
+    Submission.objects.filter(sender__in=students).update(file_name="submission.csv", message="")
+    Notice.objects.filter(student__in=students).update(needs_mail=False)
+    students.update(
+        is_listed=False,
+        email=nobody,
+        name="",
+        section="",
+        team="",
+        identifiers={},
+        extra_hours=0,
+        extra_late_days=0,
     )
-    user.submissions.update(file_name="submission.csv", message="")
-    user.notices.update(needs_mail=False)
     user.email, user.name, user.last_login = nobody, "", None
     user.is_active = user.can_organize = False
     user.set_unusable_password()
@@ -87,30 +96,23 @@ def erase(user: User) -> None:
     audit.record(None, None, "erase", f"An account was erased at its own request, and is now {nobody}.")
 
 
-def _keep_points_set_by_hand(user: User) -> None:
-    """They outlive the place that they hung on, with the account that held it in their competition."""
-    for given in PointOverride.objects.filter(place__user=user, place__dropped_at=None):
-        seat = given.competition.roster.filter(place=given.place_id)
-        given.place, given.user_id = None, seat.values_list("user", flat=True).first() or user.pk
-        given.competition.overrides.filter(user=given.user_id).delete()
-        given.save(update_fields=["place", "user"])
-
-
-def _leave_anonymously(competition: Competition, user: User) -> None:
+def _leave_anonymously(competition: Competition, student: Student) -> None:
     """What is shared with teammates stays theirs."""
-    entrant = locks.pool_of(competition, user)
-    for link in cases.links_of(competition, [user.pk]):
+    entrant = locks.pool_of(competition, student)
+    for link in cases.links_of(competition, [student.pk]):
         link.browser, link.findings = "", [finding | {"browser": ""} for finding in link.findings]
         link.save(update_fields=["browser", "findings"])
     # The names that they had alone, before joining a team, go too.
-    for former in competition.entrants.filter(memberships__user=user, merged_into__isnull=False):
-        if not former.memberships.exclude(user=user).exists():
+    for former in competition.entrants.filter(
+        former_members__participation__student=student, merged_into__isnull=False
+    ):
+        if not former.former_members.exclude(participation__student=student).exists():
             _unname(former)
-    if pools.members(entrant) != [user.pk]:
+    if pools.members(entrant) != [student.pk]:
         return
     _unname(entrant)
     standings.rename(entrant.ladder)
-    own = competition.reports.filter(user=user)
+    own = competition.reports.filter(student=student)
     keys = set(own.values_list("key", flat=True))
     own.delete()
     keys -= set(

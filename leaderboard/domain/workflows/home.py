@@ -24,11 +24,11 @@ from leaderboard.models import (
     Competition,
     Course,
     Entrant,
-    Membership,
     MergeOffer,
     Notice,
-    RosterPlace,
+    Participation,
     StaffRole,
+    Student,
     User,
 )
 from leaderboard.models.compiled import compiled
@@ -106,20 +106,20 @@ def in_course(course: Course, user: User) -> Part:
 def _parts(user: User, courses: Sequence[Course | None]) -> list[Part]:
     named = {course.pk: course for course in courses if course}
     listed = [each for each in _listed(user) if each.course_id in named or None in courses]
-    run, hours = set(_staffed(user)), dict(_extra_hours(user))
+    run, students = set(_staffed(user)), {each.course_id: each for each in _students(user)}
     own = _own(user, [each for each in listed if each.course_id not in run])
     joined, found = {each.competition.pk for each in own}, []
     for course in courses:
         here = [each for each in listed if named.get(each.course_id) == course]
-        is_student = course is not None and course.pk not in run
+        student = students.get(course.pk) if course and course.pk not in run else None
         found.append(
             Part(
                 course=course,
                 own=[each for each in own if named.get(each.competition.course_id) == course],
                 staffed=[Progress(Viewer(each, user)) for each in here if each.course_id in run],
                 others=[each for each in here if each.course_id not in run and each.pk not in joined],
-                balance=late_days.balance(course, user) if course and is_student else None,
-                extra_hours=hours.get(course.pk, 0) if course else 0,
+                balance=late_days.balances(course, [student.pk])[student.pk] if course and student else None,
+                extra_hours=student.extra_hours if student else 0,
             )
         )
     return found
@@ -127,7 +127,8 @@ def _parts(user: User, courses: Sequence[Course | None]) -> list[Part]:
 
 def _own(user: User, among: Sequence[Competition]) -> list[Own]:
     """Those that someone takes part in: the running ones by deadline, then the others, the latest first."""
-    entrants = {member.competition_id: member.entrant for member in _memberships(user)}
+    parts = {each.competition_id: each for each in _participations(user)}
+    entrants = {pk: each.entrant for pk, each in parts.items() if each.entrant}
     joined = [each for each in among if each.pk in entrants and not each.is_draft]
     if not joined:
         return []
@@ -140,12 +141,12 @@ def _own(user: User, among: Sequence[Competition]) -> list[Own]:
     standing |= {pk: Standing(*row, is_final=True) for pk, row in revealed.ranks(user).items()}
     for competition_id, item in _news(user, joined, entrants):
         news[competition_id].append(item)
-    found, grades = [], publishing.of_person(user, joined)
+    found, grades = [], publishing.of_person(user)
     for competition in joined:
         entrant, phase = entrants[competition.pk], phases.phase(competition, now)
-        usual = deadlines.of_class(competition)
+        student, usual = parts[competition.pk].student, deadlines.of_class(competition)
         finalist = finalists.if_extended(competition, entrant) if usual else None
-        end = deadlines.of_finalist(competition, finalist, user.pk) if finalist else usual
+        end = deadlines.of_finalist(competition, finalist, student.pk) if finalist else usual
         is_over = bool(competition.revealed_at or (end and end <= now))
         can_upload = not (is_over or entrant.excluded_at or phase is phases.Phase.UPCOMING)
         found.append(
@@ -155,7 +156,7 @@ def _own(user: User, among: Sequence[Competition]) -> list[Own]:
                 deadline=end,
                 is_extended=end != usual,
                 is_over=is_over,
-                can_reopen=is_over and bool(late_days.to_reopen(competition, entrant, user)),
+                can_reopen=is_over and bool(late_days.to_reopen(competition, entrant, student)),
                 is_excluded=entrant.excluded_at is not None,
                 quota=quota(competition, entrant, now, people[entrant.ladder_id]) if can_upload else None,
                 standing=standing.get(competition.pk),
@@ -201,24 +202,31 @@ def _staffed(user: User) -> QuerySet[StaffRole, int]:
 
 
 @compiled
-def _extra_hours(user: User) -> QuerySet[RosterPlace, tuple[int, int]]:
-    return RosterPlace.objects.current().filter(user=user).values_list("course", "extra_hours")
+def _students(user: User) -> QuerySet[Student]:
+    return Student.objects.current().filter(user=user)
 
 
 @compiled
-def _memberships(user: User) -> QuerySet[Membership]:
-    return participation.active().filter(user=user).select_related("entrant")
+def _participations(user: User) -> QuerySet[Participation]:
+    return (
+        participation.active()
+        .filter(student__user=user)
+        .select_related("entrant", "student")
+        .defer("working")
+    )
 
 
 @compiled
-def _in_pools(ladder_ids: list[int]) -> QuerySet[Membership, tuple[int, int]]:
-    members = Membership.objects.current().filter(entrant__ladder__in=ladder_ids)
-    return members.values_list("entrant__ladder", "user")
+def _in_pools(ladder_ids: list[int]) -> QuerySet[Participation, tuple[int, int]]:
+    members = Participation.objects.entered().filter(entrant__ladder__in=ladder_ids)
+    return members.values_list("entrant__ladder", "student")
 
 
 @compiled
 def _with_unread(user: User) -> QuerySet[Notice, int]:
-    return Notice.objects.filter(user=user, is_read=False).values_list("decision__competition", flat=True)
+    return Notice.objects.filter(student__user=user, is_read=False).values_list(
+        "decision__competition", flat=True
+    )
 
 
 @compiled

@@ -15,13 +15,24 @@ from leaderboard.domain.grading import publishing
 from leaderboard.domain.linking import notices
 from leaderboard.domain.lms import identities
 from leaderboard.domain.people import accommodations
-from leaderboard.models import Competition, Extension, Final, Report, ReportMark, Subscription, User
+from leaderboard.models import (
+    Competition,
+    Final,
+    FormerMembership,
+    Notice,
+    Participation,
+    Report,
+    Submission,
+    Subscription,
+    User,
+)
 
 _SUBMISSION = ("id", "received_at", "file_name", "message", "status", "climbed", "released_score")
 
 
 def everything(user: User) -> dict[str, Any]:
     where = {"in_competition": F("competition__slug")}
+    parts = Participation.objects.filter(student__user=user)
     of_course = {"in_course": F("course__slug"), "in_competition": F("course__competitions__slug")}
     return {
         "account": {
@@ -45,26 +56,43 @@ def everything(user: User) -> dict[str, Any]:
             Subscription.objects.filter(user=user).values("mails_announcements", "mails_reminders")
         ),
         "roster_places": list(
-            user.places.values("email", "name", "section", "team", "identifiers", "dropped_at", **of_course)
+            user.students.listed().values(
+                "email", "name", "section", "team", "identifiers", "dropped_at", **of_course
+            )
         ),
-        "memberships": list(
-            user.memberships.values("joined_at", "left_at", name=F("entrant__name"), **where)
-        ),
+        "memberships": [
+            *FormerMembership.objects.filter(participation__in=parts).values(
+                "joined_at",
+                "left_at",
+                name=F("entrant__name"),
+                in_competition=F("entrant__competition__slug"),
+            ),
+            *(
+                row | {"left_at": None}
+                for row in parts.entered().values("joined_at", name=F("entrant__name"), **where)
+            ),
+        ],
         "submissions": _submissions(user),
         "final_results": _results(user),
         "final_picks": list(
-            Final.objects.filter(user=user, reason=Final.Reason.PICKED).values_list("submission", flat=True)
+            Final.objects.filter(student__user=user, reason=Final.Reason.PICKED).values_list(
+                "submission", flat=True
+            )
         ),
-        "graded_files": list(Final.objects.filter(user=user).values("submission", "reason", **where)),
-        "extensions": list(Extension.objects.filter(user=user).values("until", **where)),
-        "late_days": list(user.late_days.values("days", **where)),
+        "graded_files": list(
+            Final.objects.filter(student__user=user).values("submission", "reason", **where)
+        ),
+        "extensions": list(parts.exclude(extended_until=None).values(until=F("extended_until"), **where)),
+        "late_days": list(parts.exclude(late_days=0).values(days=F("late_days"), **where)),
         "accommodations": list(
-            accommodations.among(user.places.all()).values(
+            accommodations.among(user.students.all()).values(
                 "extra_hours", "extra_late_days", in_course=F("course__slug")
             )
         ),
         "mail": list(user.bulletins.order_by("pk").values("announcement", "deadline", "sent_at", **where)),
-        "reports": list(Report.objects.filter(user=user).values("file_name", "received_at", **where)),
+        "reports": list(
+            Report.objects.filter(student__user=user).values("file_name", "received_at", **where)
+        ),
         "published_grades": _grades(user),
         # Without the hashes, by which two people could compare their devices.
         "signals": list(user.signals.order_by("pk").values("kind", "first_at", "last_at")),
@@ -76,9 +104,17 @@ def everything(user: User) -> dict[str, Any]:
 def _submissions(user: User) -> list[dict[str, Any]]:
     exact: dict[int, revealed.Exact] = {}
     for competition in _revealed(user):
-        own = user.submissions.filter(competition=competition).values_list("pk", flat=True)
+        own = (
+            Submission.objects.filter(sender__user=user)
+            .filter(competition=competition)
+            .values_list("pk", flat=True)
+        )
         exact |= revealed.scores(competition, list(own))
-    rows = user.submissions.order_by("pk").values(*_SUBMISSION, in_competition=F("competition__slug"))
+    rows = (
+        Submission.objects.filter(sender__user=user)
+        .order_by("pk")
+        .values(*_SUBMISSION, in_competition=F("competition__slug"))
+    )
     return [{**row, "exact_scores": _scores(exact.get(row["id"]))} for row in rows]
 
 
@@ -97,12 +133,14 @@ def _results(user: User) -> list[dict[str, Any]]:
 
 def _revealed(user: User) -> list[Competition]:
     """Those with a metric to work scores out with."""
-    own = Competition.objects.filter(pk__in=user.memberships.values("competition"), revealed_at__isnull=False)
+    own = Competition.objects.filter(participations__student__user=user, revealed_at__isnull=False)
     return [each for each in own.order_by("pk") if not plug_ins.problem(each)]
 
 
 def _notices(user: User) -> list[dict[str, Any]]:
-    competitions = Competition.objects.filter(pk__in=user.notices.values("decision__competition"))
+    competitions = Competition.objects.filter(
+        pk__in=Notice.objects.filter(student__user=user).values("decision__competition")
+    )
     told = [each for competition in competitions for each in notices.told(competition, user)]
     return [_notice(each) for each in sorted(told, key=lambda each: each.notice.pk)]
 
@@ -120,8 +158,10 @@ def _notice(told: notices.Told) -> dict[str, Any]:
 
 def _grades(user: User) -> list[dict[str, Any]]:
     among = list(_revealed(user))
-    grades = publishing.of_person(user, among)
-    comments = dict(ReportMark.objects.filter(user=user).values_list("competition", "comment"))
+    grades = publishing.of_person(user)
+    comments = dict(
+        Participation.objects.filter(student__user=user).values_list("competition", "mark_comment")
+    )
     return [
         {
             "in_competition": each.slug,

@@ -15,7 +15,7 @@ from leaderboard.domain.grading import publishing
 from leaderboard.domain.linking import desk
 from leaderboard.domain.oversight import activity
 from leaderboard.domain.people import merge_offers
-from leaderboard.models import Competition, Membership, Seat, Submission
+from leaderboard.models import Competition, Student, Submission
 
 
 @dataclass(frozen=True)
@@ -53,25 +53,19 @@ class Progress:
 
     @cached_property
     def not_started(self) -> int | None:
-        return sum(rows.count() for rows in self._absent()) if self.is_running else None
+        return self._absent().count() if self.is_running else None
 
     def absent(self, most: int | None = None) -> list[Absent]:
         """Those who have sent nothing, by address."""
         if not self.is_running:
             return []
-        silent, unclaimed = self._absent()
-        rows = [
-            *silent.order_by("user__email").values_list("user__name", "user__email")[:most],
-            *unclaimed.order_by("place__email").values_list("place__name", "place__email")[:most],
+        return [
+            Absent(each.full_name, each.email)
+            for each in self._absent().select_related("user").order_by("email")[:most]
         ]
-        return [Absent(*row) for row in sorted(rows, key=lambda row: row[1])[:most]]
 
-    def _absent(self) -> tuple[QuerySet[Membership], QuerySet[Seat]]:
-        silent, seats = activity.silent(self.competition), self.competition.roster.current()
-        if self.viewer.sections:
-            seats = seats.filter(place__in=self.viewer.places())
-            silent = silent.filter(user__in=seats.values("user"))
-        return silent, seats.filter(user=None)
+    def _absent(self) -> QuerySet[Student]:
+        return self.viewer.students().filter(pk__in=activity.silent(self.competition).values("student"))
 
     @cached_property
     def awaited(self) -> list[Awaited]:

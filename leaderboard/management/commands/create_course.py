@@ -50,10 +50,13 @@ class Command(SiteCommand):
                     *plan.notes,
                     roster_import.carry_out(course, plan, plan.digest, drop=False, by=None),
                 ]
-                places = {place.email: place for place in course.places.select_related("user")}
+                students = {student.email: student for student in course.roster.select_related("user")}
                 for entry in plan.adds:
                     given = people.credential(
-                        places[entry.email], token=options["tokens"], link=options["links"], note=notes.append
+                        students[entry.email],
+                        token=options["tokens"],
+                        link=options["links"],
+                        note=notes.append,
                     )
                     lines += [(entry.typed or entry.email, given)] if given else []
         csv.writer(self.stdout, lineterminator="\n").writerows(lines)

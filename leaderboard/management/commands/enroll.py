@@ -25,9 +25,9 @@ class Command(SiteCommand):
         with transaction.atomic():  # all or nobody
             locks.new_accounts()
             for address in options["emails"]:
-                place = enrollment.enroll(competition, address, by=None)
+                student = enrollment.enroll(competition, address, by=None)
                 if given := people.credential(
-                    place, token=options["tokens"], link=options["links"], note=self.note
+                    student, token=options["tokens"], link=options["links"], note=self.note
                 ):
                     lines.append((address, given))
         csv.writer(self.stdout, lineterminator="\n").writerows(lines)

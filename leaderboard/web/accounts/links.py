@@ -58,7 +58,7 @@ def _sign_in(request: HttpRequest, user: User) -> HttpResponse:
 
 def _claim(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
     if request.method == "POST" and request.user.is_authenticated:
-        place = links.claim_place(link, request.user)
+        student = links.claim_place(link, request.user)
         messages.success(request, "The place is yours.")
-        return redirect(place.course)
-    return render(request, "accounts/claim.html", {"place": link.place})
+        return redirect(student.course)
+    return render(request, "accounts/claim.html", {"student": link.student})

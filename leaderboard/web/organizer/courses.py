@@ -111,7 +111,7 @@ def settings(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
 def delete(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     course = viewer.course
     with reporting(request, f"“{course}” is deleted."), locked(viewer):
-        people = wording.count(course.places.count(), "student")
+        people = wording.count(course.roster.count(), "student")
         effect = f"“{course}” is deleted for good, with its roster of {people}. Their accounts stay."
         creation.delete(course, by=viewer.user)
         questions.ask(request, "Delete the course", effect)

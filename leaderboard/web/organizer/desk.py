@@ -123,7 +123,7 @@ def alike_pairs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def case(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     found = one(viewer.competition.cases.all(), pk)
     shown = _shown(request, found)
-    form = DecisionForm([party.user.pk for party in shown["dossier"].parties], posted(request)[0])
+    form = DecisionForm([party.student.pk for party in shown["dossier"].parties], posted(request)[0])
     if form.is_valid():
         sent = form.cleaned_data
         with refusals_in(form):
@@ -135,7 +135,9 @@ def case(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
                 request, viewer, label, f"You chose {chosen}. {effect}" if is_grave else ""
             ) as said:
                 if sent["action"] == Decision.Action.DISQUALIFY:
-                    parties = [each for each in shown["dossier"].parties if each.user.pk in sent["accounts"]]
+                    parties = [
+                        each for each in shown["dossier"].parties if each.student.pk in sent["accounts"]
+                    ]
                     said.append(pooling.warning_on_excluding([each.entrant for each in parties]))
                 decisions.decide(found, sent["action"], sent["accounts"], ruling)
             messages.success(request, DONE[sent["action"]].format(chosen))

@@ -19,7 +19,7 @@ from leaderboard.domain.linking import pooling
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import merge_offers, teams
 from leaderboard.domain.scoring import standings
-from leaderboard.models import Entrant, User
+from leaderboard.models import Entrant, Student
 from leaderboard.web.forms import MomentField
 from leaderboard.web.organizer import slots
 from leaderboard.web.organizer.submissions import listing
@@ -52,11 +52,11 @@ def entrant(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         viewer,
         "organizer/entrant.html",
         entrant=shown,
-        members=User.objects.filter(pk__in=members).order_by("email"),
+        members=Student.objects.filter(pk__in=members).select_related("user").order_by("email"),
         pooled=_live(viewer).filter(ladder=shown.ladder_id).exclude(pk=pk),
         place=standings.place(competition, shown.ladder_id),
         quota=quota(competition, shown, timezone.now()),
-        grants=competition.grants.filter(holders__user__in=pools.people(shown.ladder_id), revoked_at=None)
+        grants=competition.grants.filter(holders__student__in=pools.people(shown.ladder_id), revoked_at=None)
         .exclude(entrant=None)
         .distinct(),
         extension=ExtensionForm(initial={"until": adjustments.extension_of(shown)}),
@@ -145,8 +145,8 @@ def reinstate(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 @competition_view(Action.ORGANIZE, WRITE)
-def remove_member(request: HttpRequest, viewer: Viewer, pk: int, user_id: int) -> HttpResponse:
-    member = one(User.objects.filter(pk__in=pools.members(one(_live(viewer), pk))), user_id)
+def remove_member(request: HttpRequest, viewer: Viewer, pk: int, student_id: int) -> HttpResponse:
+    member = one(Student.objects.filter(pk__in=pools.members(one(_live(viewer), pk))), student_id)
     effect = f"{member.email} goes on alone, with a copy of the ladder and no slot until the next period."
     with (
         reporting(request, f"{member.email} now competes alone."),

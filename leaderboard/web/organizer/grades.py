@@ -26,7 +26,7 @@ from leaderboard.domain.grading import (
 from leaderboard.domain.grading.lms_files import Layout
 from leaderboard.domain.grading.scales import Scale
 from leaderboard.domain.scoring import public_facts, unsealing
-from leaderboard.models import Competition, PointOverride
+from leaderboard.models import Competition
 from leaderboard.web.organizer.grades_forms import OverrideForm, ScaleForm
 from leaderboard.web.organizer.weighing import weighing
 from leaderboard.web.posts import stale
@@ -101,7 +101,7 @@ def override(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if form.is_valid():
         with refusals_in(form):
             with weighing(request, viewer, "Set the points") as said:
-                earlier = list(viewer.competition.overrides.all())
+                earlier = gradebook.overrides(viewer.competition)
                 overrides.put(viewer.competition, **form.cleaned_data, by=viewer.user)
                 said += _doubts(viewer.competition, form.cleaned_data["points"], earlier)
             messages.success(request, "The points are set, and on record.")
@@ -109,13 +109,13 @@ def override(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return _page(request, viewer, override_form=form)
 
 
-def _doubts(competition: Competition, given: float, earlier: list[PointOverride]) -> Iterator[str]:
+def _doubts(competition: Competition, given: float, earlier: dict[int, gradebook.Override]) -> Iterator[str]:
     """About an override that has just been stored."""
     scale = points.load(competition)
     if scale and given > scale.most:
         yield f"{given:g} is more than the {scale.most:g} points that the scale gives at most."
-    standing = set(competition.overrides.values_list("pk", flat=True))
-    for gone in (each for each in earlier if each.pk not in standing):
+    standing = gradebook.overrides(competition)
+    for gone in (each for person, each in earlier.items() if standing.get(person) != each):
         yield f"This replaces the {gone.points:g} points that were set by hand, for the reason “{gone.reason}”."
 
 
@@ -126,7 +126,7 @@ def remove_override(request: HttpRequest, viewer: Viewer, pk: int) -> HttpRespon
         reporting(request, "The points set by hand are removed."),
         weighing(request, viewer, "Undo the override", effect),
     ):
-        overrides.remove(one(viewer.competition.overrides.all(), pk), by=viewer.user)
+        overrides.remove(one(overrides.in_force(viewer.competition), pk), by=viewer.user)
     return go(viewer, "grades")
 
 

@@ -50,28 +50,28 @@ def invitations(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
 @competition_view(Action.ORGANIZE, WRITE)
 def send(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     absent = roster.absent(viewer.course)
-    places = list(absent if "again" in request.POST else absent.filter(_UNSENT))
+    students = list(absent if "again" in request.POST else absent.filter(_UNSENT))
     with reporting(request, "The invitations are on their way."):
-        if "again" in request.POST and places:
-            told = wording.count(len(places), "student")
+        if "again" in request.POST and students:
+            told = wording.count(len(students), "student")
             questions.ask(
                 request,
                 "Send the reminders",
                 f"This sends a message to {told}, also to those who have had one.",
             )
-        letters.invite(viewer.course, places, site_url(request), by=signed_in(request))
+        letters.invite(viewer.course, students, site_url(request), by=signed_in(request))
     return go(viewer, "invitations")
 
 
 @competition_view(Action.ORGANIZE, WRITE)
 @never_cache
 def download(request: HttpRequest, viewer: AnyViewer) -> HttpResponseBase:
-    places = list(roster.absent(viewer.course))
-    issued = links.issue_invitations(viewer.course, places, by=signed_in(request))
+    students = list(roster.absent(viewer.course))
+    issued = links.issue_invitations(viewer.course, students, by=signed_in(request))
     rows = (
-        (place.email, place.name, place.section)
-        + ((link_url(request, issued[place.pk]), "") if place.pk in issued else ("", _NOT_YOURS))
-        for place in places
+        (student.email, student.name, student.section)
+        + ((link_url(request, issued[student.pk]), "") if student.pk in issued else ("", _NOT_YOURS))
+        for student in students
     )
     table = write_csv(["email", "name", "section", "link", "note"], rows)
     return attachment(io.BytesIO(codecs.BOM_UTF8 + table), f"{viewer.scope.slug}-invitations.csv")

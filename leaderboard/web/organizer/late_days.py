@@ -107,13 +107,13 @@ def accommodate(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     form = AccommodationForm(request.POST)
     if form.is_valid():
         with refusals_in(form):
-            place = accommodations.place_of(viewer.course, form.cleaned_data["email"])
+            student = accommodations.place_of(viewer.course, form.cleaned_data["email"])
             given = {name: form.cleaned_data[name] or 0 for name in ("extra_hours", "extra_late_days")}
             deed = "Save the accommodation" if any(given.values()) else "End the accommodation"
             with weighing_course(request, viewer, deed) as said:
-                before = accommodations.grant(place, **given, by=viewer.user)
-                if before != (now := accommodations.describe(place)):
-                    said.append(f"The accommodation of {place.email} changes from {before} to {now}.")
-            messages.success(request, f"The accommodation of {place.email} is now: {now}.")
+                before = accommodations.grant(student, **given, by=viewer.user)
+                if before != (now := accommodations.describe(student)):
+                    said.append(f"The accommodation of {student.email} changes from {before} to {now}.")
+            messages.success(request, f"The accommodation of {student.email} is now: {now}.")
             return go(viewer, "late_days")
     return _page(request, viewer, accommodation=form)

@@ -80,7 +80,7 @@ def _connection(viewer: CourseViewer) -> LmsCourse:
 def overview(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     connection = _connection(viewer)
     waiting, columns = members.waiting(connection), list(passback.columns(connection))
-    matched = connection.members.exclude(place=None).select_related("place").order_by("name", "pk")
+    matched = connection.members.exclude(student=None).select_related("student").order_by("name", "pk")
     return page(
         request,
         viewer,
@@ -88,7 +88,7 @@ def overview(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
         connection=connection,
         waiting=waiting[:WAITING_AT_ONCE],
         waiting_count=len(waiting),
-        taken=set(matched.values_list("place", flat=True)),
+        taken=set(matched.values_list("student", flat=True)),
         rows=paged(request, matched),
         columns=[(each, passback.strangers(connection, each.competition)) for each in columns],
         unsent=viewer.course.competitions.exclude(pk__in=[each.competition_id for each in columns]),
@@ -129,10 +129,10 @@ def preview(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
 def settle(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     connection = _connection(viewer)
     answers = {
-        member: request.POST.get(f"member-{member.pk}") for member in connection.members.filter(place=None)
+        member: request.POST.get(f"member-{member.pk}") for member in connection.members.filter(student=None)
     }
     choices = {
-        member: None if answer == "new" else one(viewer.places(), _number(answer))
+        member: None if answer == "new" else one(viewer.students(), _number(answer))
         for member, answer in answers.items()
         if answer
     }
@@ -143,12 +143,12 @@ def settle(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
 
 @course_view(Action.ORGANIZE, WRITE)
 def part(request: HttpRequest, viewer: CourseViewer, pk: int) -> HttpResponse:
-    member = one(_connection(viewer).members.exclude(place=None), pk)
+    member = one(_connection(viewer).members.exclude(student=None), pk)
     with reporting(request, "The place is free again."):
         questions.ask(
             request,
             "Part them",
-            f"“{member.name}” in the LMS loses the place of {member.place.email}. If they have taken part under "
+            f"“{member.name}” in the LMS loses the place of {member.student.email}. If they have taken part under "
             "it, they keep that on a place of their own.",
         )
         members.part(member, by=signed_in(request))
@@ -157,7 +157,7 @@ def part(request: HttpRequest, viewer: CourseViewer, pk: int) -> HttpResponse:
 
 @course_view(Action.ORGANIZE, WRITE)
 def make_assistant(request: HttpRequest, viewer: CourseViewer, pk: int) -> HttpResponse:
-    member = one(_connection(viewer).members.exclude(place=None), pk)
+    member = one(_connection(viewer).members.exclude(student=None), pk)
     with reporting(request, f"{member.name or 'This person'} is an assistant now."):
         effect = f"“{member.name}” is dropped from the roster, and can never be ranked in this course."
         questions.ask(request, "Make them an assistant", effect)

@@ -7,7 +7,7 @@ from leaderboard.domain.core.permissions import Action, AnyViewer, Viewer
 from leaderboard.domain.people import directory, duplicates, roster
 from leaderboard.web.views import competition_view, page, paged
 
-_IN_A_COURSE = (directory.Show.EVERYONE, directory.Show.ABSENT, directory.Show.DROPPED)
+_IN_A_COURSE = [each for each in directory.Show if each is not directory.Show.SILENT]
 
 
 class FilterForm(forms.Form):
@@ -28,27 +28,15 @@ def people(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     if not isinstance(viewer, Viewer):
         filters.fields["show"].choices = [(each, each.label) for each in _IN_A_COURSE]  # type: ignore[attr-defined]
     filters.is_valid()  # a filter that is not valid is marked and left out
-    if isinstance(viewer, Viewer):
-        competitions = [viewer.competition]
-        rows = paged(
-            request, directory.find(viewer.competition, **filters.cleaned_data, within=viewer.sections)
-        )
-        shown = directory.describe(viewer.competition, list(rows))
-    else:
-        competitions = list(viewer.course.competitions.all())
-        rows = paged(request, directory.on_roster(viewer.places(), **filters.cleaned_data))
-        shown = directory.in_course(viewer.course, list(rows))
-    doubles = (
-        each for competition in competitions if viewer.is_organizer for each in duplicates.find(competition)
-    )
+    rows = paged(request, directory.find(viewer, **filters.cleaned_data))
     return page(
         request,
         viewer,
         "organizer/people.html",
         filters=filters,
-        duplicates=list({(each.place, each.account): each for each in doubles}.values()),
+        duplicates=duplicates.find(viewer.course) if viewer.is_organizer else [],
         is_filtered=any(filters.cleaned_data.values()),
         has_sections=bool(sections),
         rows=rows,
-        people=shown,
+        people=directory.describe(viewer, list(rows)),
     )

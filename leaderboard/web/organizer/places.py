@@ -9,9 +9,9 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 
 from leaderboard.domain.core import locks, permissions
-from leaderboard.domain.core.permissions import Action, AnyViewer, Viewer
-from leaderboard.domain.people import directory, letters, links, place_holders, roster, seats
-from leaderboard.models import Letter, RosterPlace
+from leaderboard.domain.core.permissions import Action, AnyViewer
+from leaderboard.domain.people import directory, letters, links, roster, student_accounts
+from leaderboard.models import Letter, Student
 from leaderboard.web.organizer.invitations import site_url
 from leaderboard.web.organizer.weighing import weighing_course
 from leaderboard.web.posts import questions, stale
@@ -68,7 +68,7 @@ def place(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
 @competition_view(Action.ORGANIZE, WRITE)
 @never_cache
 def show_link(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
-    found = one(viewer.course.places.current(), pk)
+    found = one(viewer.course.roster.current(), pk)
     with reporting(request, ""):
         link = link_url(request, links.issue_invitation(found, by=viewer.user))
         return _page(request, viewer, found, link=link, link_for=found.email)
@@ -77,7 +77,7 @@ def show_link(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def send_mail(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
-    found = one(viewer.course.places.current(), pk)
+    found = one(viewer.course.roster.current(), pk)
     with reporting(request, f"A message to {found.email} is on its way."):
         if "reset" in request.POST:
             letters.reset(found, site_url(request), by=signed_in(request))
@@ -113,11 +113,6 @@ def restore(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
 def take_back(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
     found = _find(viewer, pk)
     effect = "That account is dropped, with its submissions, and the place is free for a new invitation."
-    if over := found.seats.filter(user=found.user, competition__revealed_at__isnull=False):
-        effect += (
-            f" In what is revealed ({', '.join(str(seat.competition) for seat in over)}) that account’s result and "
-            f"late days stay on the row of {found.email}. Set those points by hand."
-        )
     with (
         reporting(request, "The place is taken back, and the account that held it is dropped."),
         weighing_course(request, viewer, "Take the place back", effect),
@@ -132,30 +127,26 @@ def give(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
     with reporting(
         request, f"{found.email} now has one row, with the roster's ids and that account's result."
     ):
-        place_holders.give(found, request.POST.get("address", ""), by=viewer.user)
+        student_accounts.give(found, request.POST.get("address", ""), by=viewer.user)
     return go(viewer, "people")
 
 
-def _find(viewer: AnyViewer, pk: int) -> RosterPlace:
-    return one(viewer.course.places.all(), pk)
+def _find(viewer: AnyViewer, pk: int) -> Student:
+    return one(viewer.course.roster.all(), pk)
 
 
-def _as_shown(found: RosterPlace) -> stale.Values:
+def _as_shown(found: Student) -> stale.Values:
     return {"the name": found.name, "the section": found.section}
 
 
-def _page(request: HttpRequest, viewer: AnyViewer, found: RosterPlace, **context: Any) -> HttpResponse:
-    if isinstance(viewer, Viewer):
-        (person,) = directory.describe(viewer.competition, [("", "", found.pk, found.user_id)])
-    else:
-        (person,) = directory.in_course(viewer.course, [found])
+def _page(request: HttpRequest, viewer: AnyViewer, found: Student, **context: Any) -> HttpResponse:
+    (person,) = directory.describe(viewer, [found])
     usual: dict[str, Any] = {
         "person": person,
-        "place": found,
-        "is_final": seats.are_final(viewer.course),
+        "student": found,
         "form": PlaceForm(initial={"name": found.name, "section": found.section}),
         "as_shown": _as_shown(found),
-        "letter": Letter.objects.filter(place=found).first(),
+        "letter": Letter.objects.filter(student=found).first(),
         "may_issue": not found.user or permissions.may_issue_sign_in_link(viewer.user, found.user),
     }
     return page(request, viewer, "organizer/place.html", **usual | context)

@@ -6,11 +6,11 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django_htmx.http import HttpResponseClientRefresh
 
+from leaderboard.domain.core import participation
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.ending import closing, exact_scores, report_archive, results
 from leaderboard.domain.scoring import public_facts, standings, unsealing
-from leaderboard.models import User
 from leaderboard.web.organizer.weighing import weighing
 from leaderboard.web.transfers import attachment_in_pieces
 from leaderboard.web.views import WRITE, competition_view, go, page, reporting, signed_in
@@ -45,7 +45,7 @@ def _standings(request: HttpRequest, viewer: Viewer) -> dict[str, Any]:
     if not competition.revealed_at:
         ordered = results.grouped(competition, ordered[: pages.end_index() + 1])
     shown = [ordered[position] for position in pages]
-    people = User.objects.in_bulk([user_id for row in shown for user_id in row.people])
+    people = participation.students_by_id(person for row in shown for person in row.people)
     return {
         "rows": pages,
         "table": results.Table(shown, results.shared_groups(row.level_with for row in ordered)),

@@ -82,7 +82,7 @@ def preview(request: HttpRequest, viewer: AnyViewer, staged_id: int) -> HttpResp
             messages.error(request, str(refusal))
             return redirect(request.get_full_path())
         staging.discard(user, _purpose(viewer))
-        if any(map(duplicates.find, course.competitions.all())):
+        if duplicates.find(course):
             return go(viewer, "people")
         return go(viewer, "invitations" if plan.adds and roster.absent(course).exists() else "people")
     if chosen in _ENCODINGS and chosen != plan.encoding:

@@ -75,7 +75,7 @@ def delete(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         competition.refresh_from_db()
         deletion.require_untouched(competition)
         offered = wording.count(competition.data_files.count(), "data file")
-        people = wording.count(competition.memberships.current().count(), "student")
+        people = wording.count(competition.participations.entered().count(), "student")
         questions.ask(
             request,
             "Delete the competition",

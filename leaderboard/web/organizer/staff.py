@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from leaderboard.domain import accounts
 from leaderboard.domain.core import locks, permissions
 from leaderboard.domain.core.permissions import Action, AnyViewer
-from leaderboard.domain.people import links, roster, seats
+from leaderboard.domain.people import links, roster
 from leaderboard.domain.people import staff as roles
 from leaderboard.models import StaffRole
 from leaderboard.web.organizer.weighing import weighing_course
@@ -59,7 +59,7 @@ def staff(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
                 form.cleaned_data["email"], checked=form.cleaned_data["checked"], by=viewer.user
             )
             role = form.cleaned_data["role"]
-            for_good = "" if seats.are_final(course) else f", and can never be ranked in this {course.noun}"
+            for_good = ", and can never be ranked here, but for results that are revealed"
             with weighing_course(
                 request, viewer, "Add to the staff", f"{account.email} becomes an {role}{for_good}."
             ):

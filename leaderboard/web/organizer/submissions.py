@@ -39,11 +39,14 @@ class FilterForm(forms.Form):
             return rows.none()
         if text := self.cleaned_data["q"]:
             # People and entrants are far fewer than submissions, so the text is matched against them first.
-            people = competition.memberships.filter(
-                Q(user__email__icontains=text) | Q(user__name__icontains=text)
+            people = competition.course.students.filter(
+                Q(email__icontains=text)
+                | Q(name__icontains=text)
+                | Q(user__email__icontains=text)
+                | Q(user__name__icontains=text)
             )
             named = competition.entrants.filter(name__icontains=text)
-            rows = rows.filter(Q(sender__in=people.values("user")) | Q(entrant__in=named))
+            rows = rows.filter(Q(sender__in=people) | Q(entrant__in=named))
         return rows.filter(OUTCOMES.get(self.cleaned_data["outcome"], Q()))
 
 
@@ -61,7 +64,7 @@ def submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 def listing(request: HttpRequest, viewer: Viewer, chosen: QuerySet[Submission]) -> dict[str, Any]:
     """The context of organizer/_submissions.html."""
-    rows = paged(request, chosen.select_related("sender", "entrant").order_by("-pk"))
+    rows = paged(request, chosen.select_related("sender__user", "entrant").order_by("-pk"))
     competition, user = viewer.competition, signed_in(request)
     exact = unsealing.exact_scores(competition, user, [row.pk for row in rows]) if viewer.is_organizer else {}
     return {

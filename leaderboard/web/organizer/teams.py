@@ -54,11 +54,11 @@ def teams(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
 @course_view(Action.ORGANIZE, FORM)
 def move(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     form = MoveForm(*posted(request))
-    places = viewer.course.places.current().in_bulk()
-    form.fields["people"].choices = [(pk, pk) for pk in places]  # type: ignore[attr-defined]
+    students = viewer.course.roster.current().in_bulk()
+    form.fields["people"].choices = [(pk, pk) for pk in students]  # type: ignore[attr-defined]
 
     def plan() -> team_plans.Plan:
-        return {places[pk]: form.cleaned_data["team"] for pk in form.cleaned_data["people"]}
+        return {students[pk]: form.cleaned_data["team"] for pk in form.cleaned_data["people"]}
 
     if _assign(request, viewer, form, plan):
         return go(viewer, "teams")
@@ -114,8 +114,8 @@ def _assign(
 
 def _page(request: HttpRequest, viewer: CourseViewer, form: MoveForm) -> HttpResponse:
     members = defaultdict(list)
-    for place in viewer.places().current().order_by("name", "email"):
-        members[place.team].append(place)
+    for student in viewer.students().current().order_by("name", "email"):
+        members[student.team].append(student)
     alone = members.pop("", [])
     competitions = viewer.course.competitions.filter(revealed_at=None).order_by("opens_at", "pk")
     return page(
@@ -125,7 +125,7 @@ def _page(request: HttpRequest, viewer: CourseViewer, form: MoveForm) -> HttpRes
         form=form,
         ticked=set(getattr(form, "cleaned_data", {}).get("people", ())),
         teams=[
-            (name, scopes.sections_in(place.section for place in members[name]), members[name])
+            (name, scopes.sections_in(student.section for student in members[name]), members[name])
             for name in sorted(members, key=assigned_teams.in_order)
         ],
         alone=alone,

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.http import FileResponse, HttpRequest, HttpResponse
 
 from leaderboard import wording
-from leaderboard.domain.core import locks, pools
+from leaderboard.domain.core import locks, participation
 from leaderboard.domain.core.errors import Refusal, not_found
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.ending import finals, reports
@@ -34,7 +34,7 @@ class SwapForm(forms.Form):
 @competition_view(Action.TAKE_PART)
 def show(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     competition, entrant = viewer.competition, viewer.entrant
-    selection = finals.selection(competition, entrant, viewer.user) if entrant else None
+    selection = finals.selection(competition, entrant, viewer.student) if entrant else None
     others = (
         finals.candidates(competition, selection.finalist).exclude(pk__in=selection.ids)
         if selection
@@ -83,7 +83,9 @@ def _minding_newer_picks(request: HttpRequest, viewer: Viewer, deed: str) -> Ite
     """Asks if the block undoes a pick that the page did not show. Gives the time before any wait for the lock."""
     at = transfers.received_at(request)
     with transaction.atomic():
-        entrant = locks.pool_of(viewer.competition, signed_in(request))
+        entrant = locks.pool_of(
+            viewer.competition, participation.require_student(viewer.competition, signed_in(request))
+        )
         before = finals.selection(viewer.competition, entrant)
         yield at
         after = finals.selection(viewer.competition, entrant)
@@ -109,7 +111,7 @@ def _ask_before_replacing(
     """Replacing one's own report needs no question, as long as it is kept."""
 
     def describe(report: Report) -> str:
-        sender = "you" if report.sender == viewer.user else report.sender or "your team"
+        sender = "you" if report.sender == viewer.student else report.sender or "your team"
         at = wording.moment(report.received_at, viewer.competition.zone)
         return f"{report.file_name}, which {sender} handed in on {at}"
 
@@ -118,7 +120,7 @@ def _ask_before_replacing(
         f"Your file {name} will be graded in place of {describe(report)}."
         + ("" if report.key in {each.key for each in deleted} else " That one stays as an earlier version.")
         for report in (each.report for each in replacement.replaced)
-        if report.sender != viewer.user
+        if report.sender != viewer.student
     ]
     if deleted:
         listed = wording.first_few([describe(report) for report in deleted], 5)
@@ -132,7 +134,7 @@ def _ask_before_replacing(
 @competition_view(Action.TAKE_PART)
 def report_file(request: HttpRequest, viewer: Viewer) -> FileResponse:
     competition = viewer.competition
-    entrant = pools.require_entrant(competition, signed_in(request))
+    _, entrant = participation.require(competition, signed_in(request))
     versions = [*reports.of(competition, entrant), *reports.earlier_versions(competition, entrant)]
     wanted = [each.report for each in versions if request.GET.get("id") in (None, str(each.report.pk))]
     if not wanted:

@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
 from leaderboard import wording
-from leaderboard.domain.core import deadlines
+from leaderboard.domain.core import deadlines, participation
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.people import late_days
@@ -60,6 +60,9 @@ def take_back(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 def _as_it_stands(request: HttpRequest, viewer: Viewer) -> str:
     competition, user = viewer.competition, signed_in(request)
-    end, left = deadlines.of_person(competition, user), late_days.balance(viewer.course, user).left
+    end, left = (
+        deadlines.of_person(competition, user),
+        late_days.balance(participation.require_student(competition, user)).left,
+    )
     when = f"Your deadline is {wording.moment(end, competition.zone)}. " if end else ""
     return f"{when}You have {wording.count(left, 'late day')} left."

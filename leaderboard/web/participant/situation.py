@@ -43,9 +43,9 @@ class Situation:
 
 def situation(viewer: Viewer) -> Situation | None:
     competition, entrant, now = viewer.competition, viewer.entrant, timezone.now()
-    if entrant is None or viewer.user is None:
+    if entrant is None or viewer.user is None or viewer.student is None:
         return None
-    deadline = deadlines.of_entrant(competition, entrant, viewer.user)
+    deadline = deadlines.of_entrant(competition, entrant, viewer.student)
     is_over = bool(competition.revealed_at or (deadline and deadline <= now))
     grace_until = (
         deadlines.end_of_grace(competition, deadline) if deadline and competition.grace_hours else None
@@ -60,7 +60,7 @@ def situation(viewer: Viewer) -> Situation | None:
         deadline=deadline,
         is_extended=deadline != deadlines.of_class(competition),
         is_over=is_over,
-        can_reopen=is_over and bool(late_days.to_reopen(competition, entrant, viewer.user)),
+        can_reopen=is_over and bool(late_days.to_reopen(competition, entrant, viewer.student)),
         grace_until=grace_until,
         takes_uploads=competition.scores_after_reveal if competition.revealed_at else not is_over,
         takes_finals=not competition.revealed_at and (not is_over or bool(grace_until and now < grace_until)),

@@ -6,7 +6,6 @@ from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.utils.safestring import SafeString
 
-from leaderboard.domain.core import pools
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.ending import revealed
 from leaderboard.domain.scoring import notes, public_facts
@@ -86,5 +85,4 @@ def _as_one_ladder(viewer: Viewer, releases: list[float]) -> list[float]:
 
 
 def _own(viewer: Viewer) -> QuerySet[Submission]:
-    assert viewer.user is not None
-    return pools.submissions_of(viewer.competition, [viewer.user.pk]).select_related("competition")
+    return viewer.own_submissions().select_related("competition")

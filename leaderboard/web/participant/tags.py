@@ -17,7 +17,7 @@ register = template.Library()
 
 @register.simple_tag
 def finals_of(viewer: Viewer) -> finals.Selection | None:
-    return finals.selection(viewer.competition, viewer.entrant, viewer.user) if viewer.entrant else None
+    return finals.selection(viewer.competition, viewer.entrant, viewer.student) if viewer.entrant else None
 
 
 @register.simple_tag
@@ -33,15 +33,15 @@ def exact_scores(viewer: Viewer, own: Iterable[Submission] | Submission) -> dict
 def late_days_of(viewer: Viewer) -> late_days.Offer | None:
     """None where there is nothing to say of them."""
     competition = viewer.competition
-    if not (viewer.entrant and viewer.user) or competition.revealed_at or viewer.course.is_lone:
+    if not (viewer.entrant and viewer.student) or competition.revealed_at or viewer.course.is_lone:
         return None
-    offer = late_days.offer(competition, viewer.entrant, viewer.user)
+    offer = late_days.offer(competition, viewer.entrant, viewer.student)
     return offer if offer.balance.budget or offer.used else None
 
 
 @register.simple_tag
 def has_more_time(viewer: Viewer) -> bool:
     """Whether the competition has closed for the class, but not for this person."""
-    if viewer.phase is not Phase.CLOSED or not (viewer.entrant and viewer.user):
+    if viewer.phase is not Phase.CLOSED or not (viewer.entrant and viewer.student):
         return False
-    return not deadlines.is_past(viewer.competition, viewer.entrant, viewer.user, timezone.now())
+    return not deadlines.is_past(viewer.competition, viewer.entrant, viewer.student, timezone.now())

@@ -53,7 +53,7 @@ def _take(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         request, viewer.competition, file, form.cleaned_data["message"], ask_first="anyway" not in intent
     )
     upload = replace(upload, is_final_entry=intent.startswith("final"), replace=take_out, ask_which=True)
-    admitted = admission.submit(viewer.competition, signed_in(request), upload, viewer.entrant)
+    admitted = admission.submit(viewer.competition, signed_in(request), upload, viewer.participation)
     remark = "" if admitted.is_new else REPEATED
     if _wants_fragment(request):
         return _answer(request, viewer, submission=admitted.submission, remark=remark, is_sent=True)

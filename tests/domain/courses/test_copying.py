@@ -70,7 +70,7 @@ def test_a_copy_has_the_work_and_the_time_of_day_and_no_students(
         datetime(2030, 9, 2, 9, tzinfo=BERLIN),
         datetime(2030, 12, 2, 17, tzinfo=BERLIN),
     )
-    assert not any(rows.exists() for rows in (made.places, one.memberships, one.submissions))
+    assert not any(rows.exists() for rows in (made.students, one.participations, one.submissions))
     assert sorted(made.staff.values_list("role", "sections")) == [("assistant", []), ("organizer", [])]
     level = PointScale.objects.get(competition=one).levels.get()
     assert (level.benchmark.competition, level.benchmark.release, level.points) == (one, tree.release, 100)
@@ -101,6 +101,6 @@ def test_only_a_course_with_no_competition_is_deleted(term, organizer):
     with refused("has_competitions"):
         creation.delete(term.course, by=organizer)
     deletion.delete(homework.competition, by=organizer)
-    assert term.course.places.count() == 5
+    assert term.course.roster.count() == 5
     creation.delete(term.course, by=organizer)
     assert not Course.objects.exists()

@@ -7,7 +7,7 @@ from leaderboard.domain.core import deadlines
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.courses import gathering
 from leaderboard.domain.grading import exports, gradebook
-from leaderboard.domain.people import enrollment, place_holders, roster, staff
+from leaderboard.domain.people import enrollment, roster, staff, student_accounts
 from leaderboard.models import Course as StoredCourse
 from leaderboard.models import StaffRole
 from tests.support.course import Course, account, refused
@@ -42,7 +42,7 @@ def test_a_running_competition_and_the_course_get_each_others_people(term, lone)
     for user in (term.user("bo"), visitor):
         enrollment.join(Viewer(lone.competition, user))
     lone.submit(ann, 200)
-    lone.competition.overrides.create(place=ann.places.get(course__slug=None), points=7, reason="Ill")
+    lone.competition.participations.filter(student__user=ann).update(override_points=7, override_reason="Ill")
     staff.appoint(lone.competition, account("helper"), StaffRole.Role.ASSISTANT, by=None)
 
     plan = gathering.plan(term.course, lone.competition)
@@ -53,7 +53,7 @@ def test_a_running_competition_and_the_course_get_each_others_people(term, lone)
     assert StoredCourse.objects.get() == lone.competition.course == term.course
     assert handles(gradebook.people(lone.competition)) == ["ann", "bo", "cy", "ed", "visitor", "zed"]
     assert handles(gradebook.people(running.competition)) == ["ann", "bo", "cy", "ed", "zed"]
-    assert lone.competition.overrides.get().place == term.place("ann")
+    assert lone.competition.participations.get(override_points=7).student == term.place("ann")
     assert (lone.quota(ann).used, len(lone.board()), bool(running.entrant(zed))) == (1, 1, True)
     assert handles(role.user for role in staff.current(term.course)) == ["helper", "organizer"]
 
@@ -62,8 +62,8 @@ def test_a_running_competition_and_the_course_get_each_others_people(term, lone)
 def test_a_revealed_competition_keeps_its_results_under_an_older_account(term, lone, enroll):
     running = term.add("running")
     old, zed = lone.enroll("ann.old"), lone.enroll("zed")
-    old.places.update(name="Ann Sample", identifiers={"SIS User ID": "900007"})
-    term.course.places.filter(email="ann@example.edu").update(identifiers={"SIS User ID": "900007"})
+    old.students.update(name="Ann Sample", identifiers={"SIS User ID": "900007"})
+    term.course.roster.filter(email="ann@example.edu").update(identifiers={"SIS User ID": "900007"})
     lone.enroll("di")
     roster.drop(term.place("di"), by=None)
     lone.submit(old, 200), lone.submit(zed, 300), lone.submit(term.user("di"), 250)
@@ -77,15 +77,18 @@ def test_a_revealed_competition_keeps_its_results_under_an_older_account(term, l
     gather(term, lone, enroll)
 
     after = exports.export(lone.competition, exports.Layout.FULL, by=None)
-    was, now = ([(row["rank"], row["private_score"]) for row in read_csv(text)] for text in (before, after))
+    was, now = (
+        [(row["rank"], row["private_score"]) for row in read_csv(text) if row["rank"]]
+        for text in (before, after)
+    )
     assert (was, len(was)) == (now, 3)
-    assert lone.competition.roster.get(user=old).place == term.place("ann")
+    assert lone.competition.submissions.earliest("pk").sender == term.place("ann")
     assert Viewer(running.competition, zed).role == ("participant" if enroll else "outsider")
 
 
 def test_one_person_with_two_accounts_stops_a_running_competition(term, lone):
-    lone.enroll("ann.old").places.update(name="Ann Sample", identifiers={"SIS User ID": "900007"})
-    term.course.places.filter(email="ann@example.edu").update(identifiers={"SIS User ID": "900007"})
+    lone.enroll("ann.old").students.update(name="Ann Sample", identifiers={"SIS User ID": "900007"})
+    term.course.roster.filter(email="ann@example.edu").update(identifiers={"SIS User ID": "900007"})
     with refused("cannot_gather"):
         gather(term, lone)
 
@@ -123,9 +126,9 @@ def test_a_result_under_a_former_account_goes_to_the_place_that_the_student_has_
     lone.submit(old, 200)
     reveal(lone)
     term.add("running").submit(old, 200)
-    place_holders.pass_on(term.place("ann"), account("ann.new"))
+    student_accounts.set_account(term.place("ann"), account("ann.new"))
     gather(term, lone)
-    assert lone.competition.roster.get(user=old).place == term.place("ann")
+    assert lone.competition.submissions.earliest("pk").sender == term.place("ann")
 
 
 def test_whoever_is_dropped_on_its_roster_alone_stays_in_the_courses_competitions(term, lone):

@@ -3,18 +3,20 @@
 import pytest
 
 from leaderboard.domain.core.permissions import CourseViewer, Viewer
-from leaderboard.domain.ending import closing
-from leaderboard.domain.grading import handing_back, overrides, points, publishing, term_exports
+from leaderboard.domain.ending import closing, results, revealed
+from leaderboard.domain.grading import exports, handing_back, overrides, points, publishing, term_exports
 from leaderboard.domain.grading import term as book
+from leaderboard.domain.grading.exports import Layout
 from leaderboard.domain.grading.scales import Level, Scale
-from leaderboard.domain.people import enrollment, late_days, place_holders, roster, roster_import
+from leaderboard.domain.people import enrollment, late_days, roster, roster_import, student_accounts
 from leaderboard.domain.workflows import erasure, verification
 from leaderboard.models import User
 from tests.domain.people.test_assigned_teams import lineup
 from tests.support.course import account
-from tests.support.ending import reveal
-from tests.support.forms import effects, form
+from tests.support.ending import read_csv, reveal
+from tests.support.forms import agree, form
 from tests.support.grading import hand_in, homework, mark, quiz
+from tests.support.sheets import predictions
 from tests.support.terms import CLASS, Term
 
 
@@ -30,13 +32,13 @@ def by_handle(term):
 def test_late_days_that_are_spent_stay_spent_under_a_new_account(term):
     term.give_late_days(3)
     over = quiz(term, "over", {"ed": 200})
-    old, new = term.user("ed"), account("ed.new")
-    over.competition.late_days.create(user=old, days=2)
-    place_holders.pass_on(term.place("ed"), new)
+    new = account("ed.new")
+    term.place("ed").participations.filter(competition=over.pk).update(late_days=2)
+    student_accounts.set_account(term.place("ed"), new)
 
-    assert late_days.balance(term.course, new).left == 1
+    assert late_days.balance(term.place("ed")).left == 1
     (spender,) = late_days.spending(term.course, list(late_days.spenders(CourseViewer(term.course, term.by))))
-    assert (spender.user, [each.days for each in spender.spent]) == (new, [2])
+    assert (spender.student.user, [each.late_days for each in spender.spent]) == (new, [2])
 
 
 def test_an_account_that_joins_later_gets_one_row_with_the_earlier_results(term):
@@ -45,38 +47,45 @@ def test_an_account_that_joins_later_gets_one_row_with_the_earlier_results(term)
     enrollment.join(Viewer(running.competition, new))
     before = by_handle(term)["ann"]
 
-    place_holders.give(term.place("ann"), new.email, by=None)
+    student_accounts.give(term.place("ann"), new.email, by=None)
     assert (sorted(by_handle(term)), by_handle(term)["ann"]) == (sorted(CLASS), before)
-    assert lineup(running) == ["ann.new bo", "cy di", "ed"]
+    assert lineup(running) == ["ann bo", "cy di", "ed"]
 
 
-def test_taking_a_place_back_says_which_results_stay_on_it(term, browser_of):
-    place_holders.pass_on(term.place("ed"), account("wrong"))
-    quiz(term, "over", {"ed": 200})
+def test_taking_a_place_back_takes_the_wrong_accounts_results_off_it(term, browser_of):
+    student_accounts.set_account(term.place("ed"), wrong := account("wrong"))
+    over, running = quiz(term, "over", {"ed": 200}), term.add("running")
+    running.submit(wrong, 200)
+    overrides.put(running.competition, "ed@example.edu", 3, "Ill", by=None)
     page = term.url(f"people/{term.place('ed').pk}/")
-    asked = form(browser_of(term.by), page, "Take the place back").send()
-    assert "(Over) that account’s result and late days stay on the row of ed@example.edu" in effects(asked)
+    agree(form(browser_of(term.by), page, "Take the place back").send())
+
+    ed = term.user("ed")
+    assert (ed.email, by_handle(term)["ed"][0], running.quota(ed).used) == ("ed@example.edu", None, 0)
+    assert (running.part(ed).override_points, running.part(wrong).override_points) == (3, None)
+    assert (running.board(), Viewer(running.competition, wrong).role) == ([], "outsider")
+    assert [verification.verify(each.competition).problems for each in (over, running)] == [[], []]
 
 
 def test_a_report_goes_with_the_place(term):
     hw, new = homework(term), account("ed.new")
     hand_in(hw, term.user("ed"), "ed.pdf")
-    place_holders.pass_on(term.place("ed"), new)
-    assert hw.competition.reports.get(user=new).file_name == "ed.pdf"
+    student_accounts.set_account(term.place("ed"), new)
+    assert hw.competition.reports.get(student__user=new).file_name == "ed.pdf"
 
 
 def test_a_corrected_address_costs_no_published_mark(term):
     hw = homework(term)
-    term.course.places.filter(email="ed@example.edu").update(identifiers={"SIS User ID": "900007"})
+    term.course.roster.filter(email="ed@example.edu").update(identifiers={"SIS User ID": "900007"})
     for who in ("ann", "cy", "ed"):
         mark(term, hw, who, 5)
     reveal(hw)
     handing_back.publish(hw.competition, by=None)
-    before = publishing.of_class(hw.competition).by_place
+    before = publishing.of_class(hw.competition).by_student
 
     plan = roster_import.plan(term.course, b"Name,Email,SIS User ID\nEd Sample,edward@example.edu,900007")
     roster_import.carry_out(term.course, plan, plan.digest, drop=False, by=None)
-    assert publishing.of_class(hw.competition).by_place == before
+    assert publishing.of_class(hw.competition).by_student == before
     assert by_handle(term)["edward"] == [10]
 
 
@@ -92,16 +101,54 @@ def test_a_place_that_was_dropped_unclaimed_takes_no_revealed_result_away(term):
     roster.restore(place, by=None)
     enrollment.prove_address(zed.email)
     assert Viewer(hw.competition, zed).role == "participant"
-    assert hw.competition.roster.current().get(user=zed).place == place
+    assert hw.competition.participations.current().get(student__user=zed).student == place
 
 
-def test_erasing_a_later_account_leaves_the_points_set_for_the_earlier(term):
+def test_published_points_go_with_the_student_to_a_new_account(term):
     over, old, new = quiz(term, "over", {"ed": 200}), term.user("ed"), account("ed.new")
     overrides.put(over.competition, old.email, 9, "Regraded", by=None)
     handing_back.publish(over.competition, by=None)
-    place_holders.pass_on(term.place("ed"), new)
-    erasure.erase(new)
-    assert publishing.of_person(old, [over.competition])[over.pk].points == 9
+    student_accounts.set_account(term.place("ed"), new)
+    assert (publishing.of_person(old), publishing.of_person(new)[over.pk].points) == ({}, 9)
+    erasure.erase(old)
+    assert by_handle(term)["ed"] == [9]
+
+
+@pytest.mark.parametrize("who", ["bo", "ed"])
+def test_a_result_returns_with_a_student_who_was_dropped_at_the_reveal(term, who):
+    hw = term.add("hw")
+    points.save(hw.competition, Scale("line", [Level(0, 0), Level(1, 100)]), by=None)
+    for sender, wrong in (("ann", 200), ("cy", 300), ("ed", 250)):
+        hw.submit(term.user(sender), predictions(wrong, wrong))
+    roster.drop(term.place(who), by=None)
+    reveal(hw)
+    handing_back.publish(hw.competition, by=None)
+    before = results.final(hw.competition), hw.board(), by_handle(term)
+    assert publishing.of_person(term.user(who)) == {}
+
+    roster.restore(term.place(who), by=None)
+    earned = {"bo": 80, "ed": 75}[who]
+    assert (results.final(hw.competition), hw.board()) == before[:2]
+    assert by_handle(term) == before[2] | {who: [earned]}
+    assert publishing.of_class(hw.competition).by_student[term.place(who).pk] == earned
+    row = next(
+        each
+        for each in read_csv(exports.export(hw.competition, Layout.FULL, by=None))
+        if who in each["email"][:2]
+    )
+    assert (row["status"], float(row["points"])) == ("ranked", earned)
+    assert revealed.place(hw.competition, term.user(who)).row.rank == {"bo": 1, "ed": 2}[who]
+    assert verification.verify(hw.competition).problems == []
+
+
+def test_someone_who_joins_after_a_reveal_can_be_given_points_in_it(term, browser_of):
+    over = quiz(term, "over", {"ed": 200})
+    handing_back.publish(over.competition, by=None)
+    term.take({"zed": ("A", "")})
+    overrides.put(over.competition, "zed@example.edu", 6, "Handed in on paper", by=None)
+    assert by_handle(term)["zed"] == [6]
+    assert publishing.of_person(term.user("zed"))[over.pk].points == 6
+    assert browser_of(term.user("zed")).get(over.url("points/")).context["own"].grade.points == 6
 
 
 def test_an_erased_teammate_does_not_turn_into_a_second_team(term):
@@ -139,10 +186,10 @@ def test_an_import_keeps_the_spelling_of_a_team(term):
 def test_a_competition_verifies_after_moves_and_a_change_of_account(term):
     hw = homework(term)
     term.move(bo="Blue", ed="Red", di="")
-    place_holders.pass_on(term.place("cy"), account("cy.new"))
+    student_accounts.set_account(term.place("cy"), account("cy.new"))
     roster.drop(term.place("ann"), by=None)
     reveal(hw)
-    place_holders.pass_on(term.place("bo"), account("bo.new"))
+    student_accounts.set_account(term.place("bo"), account("bo.new"))
     assert verification.verify(hw.competition).problems == []
 
 
@@ -155,13 +202,13 @@ def test_a_place_passed_on_takes_in_what_its_new_account_earned_by_itself(term, 
     reveal(over)
     if holder_has_sent_since:
         term.add("running").submit(term.user("ed"), 200)
-    place_holders.pass_on(term.place("ed"), new)
+    student_accounts.set_account(term.place("ed"), new)
     assert (sorted(by_handle(term)), by_handle(term)["ed"][0]) == (sorted(CLASS), 10)
 
 
 def test_the_export_names_those_whose_points_are_on_no_row(term):
     quiz(term, "over", {"ann": 200, "ed": 200})
-    place_holders.pass_on(term.place("ann"), account("ann.new"))
+    student_accounts.set_account(term.place("ann"), account("ann.new"))
     roster.drop(term.place("ed"), by=None)
     cautions = {each.code: each.addresses for each in term_exports.cautions(term.course)}
     assert cautions == {"no_row": ["ed@example.edu"]}

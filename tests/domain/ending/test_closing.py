@@ -96,7 +96,7 @@ def test_a_reveal_is_final_and_freezes_the_standings(course, student, classmate)
     before = results.final(course.competition)
     Entrant.objects.filter(pk=course.entrant(student).pk).update(excluded_at=timezone.now())
     assert results.final(course.competition) == before
-    assert [row.people for row in before] == [(student.pk,), (classmate.pk,)]
+    assert [row.people for row in before] == [(course.student(each).pk,) for each in (student, classmate)]
     for undo in (closing.reveal, closing.reopen):
         with pytest.raises(Refusal, match="a reveal is final"):
             undo(course.competition, by=None)

@@ -12,7 +12,7 @@ from leaderboard.domain.people import enrollment, teams
 from leaderboard.domain.scoring import scorer
 from leaderboard.domain.setup import competitions, rescoring
 from leaderboard.domain.setup.solutions import SolutionFiles
-from leaderboard.models import RosterPlace, Seat, Submission
+from leaderboard.models import Submission
 from leaderboard.models.sealed import SealedScore
 from tests.support.course import Course, refused
 from tests.support.ending import end, extend, final_entry, final_ids, only_public, pool, reveal
@@ -110,9 +110,11 @@ def test_a_pool_has_one_set_of_finals_unless_the_roster_tells_its_people_apart(
     assert final_ids(course, classmate) == [climb, stay]
     assert [(row.score, row.public_rank) for row in results.final(course.competition)] == [(0.9, 1), (0.7, 1)]
 
-    RosterPlace.objects.filter(user=classmate).delete()
+    classmate.students.update(is_listed=False)
     assert final_ids(course, student) == final_ids(course, classmate) == [three[0], stay]
-    assert [row.people for row in results.final(course.competition)] == [(student.pk, classmate.pk)]
+    assert [row.people for row in results.final(course.competition)] == [
+        (course.student(student).pk, course.student(classmate).pk)
+    ]
 
 
 def test_two_places_with_one_mailbox_have_one_set_of_finals_and_one_row(course):
@@ -128,11 +130,9 @@ def test_two_places_with_one_mailbox_have_one_set_of_finals_and_one_row(course):
 def test_a_pick_of_a_pool_mates_upload_lapses_when_they_are_told_apart(course, student, classmate, three):
     theirs = course.submit(classmate, 10).pk
     pool(course, student, classmate)
-    place = Seat.objects.filter(user=classmate)
-    pk = place.get().pk
-    place.update(user=None)
+    classmate.students.update(is_listed=False)
     choose(course, student, theirs)
-    Seat.objects.filter(pk=pk).update(user=classmate)
+    classmate.students.update(is_listed=True)
     assert final_ids(course, student) == [three[0], three[2]]
 
 

@@ -10,10 +10,10 @@ from leaderboard.domain.ending import reports
 from leaderboard.domain.grading import exports, overrides, points
 from leaderboard.domain.grading.exports import Layout
 from leaderboard.domain.grading.points import Level, Scale
-from leaderboard.domain.people import enrollment, teams
+from leaderboard.domain.people import enrollment, student_accounts, teams
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import benchmarks
-from leaderboard.models import Entrant, RosterPlace, User
+from leaderboard.models import Entrant, Student, User
 from leaderboard.tables import read_roster
 from tests.support.ending import exported, final_entry, reveal
 from tests.support.sheets import predictions
@@ -35,7 +35,7 @@ def graded(course, roster, layout):
     """Ann scores 0.9, and Bo sends nothing."""
     for entry in read_roster(roster).entries:
         place = enrollment.enroll(course.competition, entry.email, name=entry.name, by=None)
-        RosterPlace.objects.filter(pk=place.pk).update(section=entry.section, identifiers=entry.identifiers)
+        Student.objects.filter(pk=place.pk).update(section=entry.section, identifiers=entry.identifiers)
     course.submit(User.objects.get(email="ann@example.edu"), 100)
     points.save(course.competition, Scale("line", [Level(0.6, 0), Level(1, 10)]), by=None)
     return exports.export(course.competition, layout, by=None).decode().splitlines()
@@ -112,7 +112,7 @@ def test_an_override_reaches_one_person_and_survives_their_getting_a_place(cours
     course.place("ill@example.edu")
     for address, given in [("ill@example.edu", 3), ("ill@example.edu", 4), ("outsider@example.edu", 0)]:
         overrides.put(course.competition, address, given, "Agreed", by=None)
-    course.place(outsider.email, user=outsider)
+    student_accounts.claim(course.place(outsider.email), outsider)
     assert {who: row["points"] for who, row in exported(course).items()} == {
         "ill": "4",
         "outsider": "0",
@@ -123,7 +123,7 @@ def test_an_override_reaches_one_person_and_survives_their_getting_a_place(cours
 
 
 def test_users_text_stays_text_in_any_script(course, student):
-    RosterPlace.objects.update(name="Zoë 王")
+    Student.objects.update(name="Zoë 王")
     Entrant.objects.update(name='=HYPERLINK("x")')
     row = exported(course)["student"]
     assert (row["name"], row["team"]) == ("Zoë 王", '\'=HYPERLINK("x")')

@@ -40,11 +40,9 @@ def parts(hw, who):
 
 def published(term, hw):
     """As the class's copy, each student's own page and the export have it, which must all agree."""
-    by_place = publishing.of_class(hw.competition).by_place
-    found = {who: by_place[term.place(who).pk] for who in CLASS}
-    assert found == {
-        who: publishing.of_person(term.user(who), [hw.competition])[hw.pk].points for who in CLASS
-    }
+    by_student = publishing.of_class(hw.competition).by_student
+    found = {who: by_student[term.place(who).pk] for who in CLASS}
+    assert found == {who: publishing.of_person(term.user(who))[hw.pk].points for who in CLASS}
     rows = exported(hw)
     assert found == {who: float(rows[who]["points"]) if rows[who]["points"] else None for who in CLASS}
     return list(found.values())
@@ -123,7 +121,7 @@ def test_grades_are_published_only_after_the_reveal_and_not_unmarked_unawares(te
     with refused("unmarked"):
         handing_back.publish(hw.competition, by=None)
     assert publishing.of_class(hw.competition) is publishing.published_at(hw.competition) is None
-    assert publishing.of_person(term.user("ann"), [hw.competition]) == {}
+    assert publishing.of_person(term.user("ann")) == {}
     mark(term, hw, "cy", 0)
     handing_back.publish(hw.competition, by=None)
     assert published(term, hw) == [78, 78, 60, 60, None]
@@ -171,7 +169,7 @@ def test_the_working_explains_a_line_and_a_late_file(term):
     hw.set(grace_hours=0)
     reveal(hw)
     handing_back.publish(hw.competition, by=None)
-    (step,) = publishing.of_person(term.user("ed"), [hw.competition])[hw.pk].working
+    (step,) = publishing.of_person(term.user("ed"))[hw.pk].working
     assert step == (
         "score",
         6,

@@ -26,7 +26,7 @@ def seminar(course, *groups):
         like = next((100 + group[0] for group in groups if number in group), None)
         course.upload(user, model(number, like), at=OPENING + timedelta(hours=number))
     review.finish(course.competition)
-    return users
+    return [course.student(user) for user in users]
 
 
 def listed(course):
@@ -83,7 +83,7 @@ def test_a_ring_takes_one_place_in_the_list(course):
 
 
 def test_a_faint_likeness_puts_nobody_under_a_ring(course):
-    ada, bea, cyd, dot = (join(course, handle) for handle in ("ada", "bea", "cyd", "dot"))
+    ada, bea, cyd, dot = (course.student(join(course, handle)) for handle in ("ada", "bea", "cyd", "dot"))
     for first, second, weight in [(ada, bea, 15), (bea, cyd, 5), (cyd, dot, 4)]:
         course.competition.likenesses.create(first=first, second=second, weight=weight, findings=[])
     pairs = alike.listed(course.competition)
@@ -134,7 +134,7 @@ def test_a_roster_is_no_cure_for_those_who_joined_before_it(course, student):
     early = join(course, "ada")
     course.set(access="roster")
     assert "leaves out 1 account" in reach.of(course.competition).access
-    course.competition.entrants.filter(memberships__user=early).update(excluded_at=timezone.now())
+    course.competition.entrants.filter(members__student__user=early).update(excluded_at=timezone.now())
     assert reach.of(course.competition).cure == ""
 
 

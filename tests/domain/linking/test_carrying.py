@@ -217,7 +217,7 @@ def test_the_desk_says_what_a_decision_does_in_other_competitions(add, first, pa
     cases(first)
     page = first.url(f"manage/cases/{first.competition.cases.get().pk}/")
     asked = form(browser_of(organizer), page, "Record the decision").send(
-        action="pool", accounts=[user.pk for user in pair], reason="Seen."
+        action="pool", accounts=[first.student(user).pk for user in pair], reason="Seen."
     )
     assert "Running: 1 upload on hold will get no feedback." in effects(asked)
     assert not is_pooled(running, *pair)
@@ -229,7 +229,7 @@ def test_an_assistant_learns_nothing_of_a_case_or_a_pool_beyond_their_sections(f
     own, other = first.enroll("own"), first.enroll("other")
     term, assistant = first.competition.course, account("assistant")
     for user, section in [(own, "A"), (other, "B")]:
-        term.places.filter(user=user).update(section=section)
+        term.roster.filter(user=user).update(section=section)
         first.submit(user, 200)
     term.staff.create(user=assistant, role="assistant", sections=["A"])
     pooled, browser = pool(first, own, other), browser_of(assistant)

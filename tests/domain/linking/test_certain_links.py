@@ -8,7 +8,7 @@ from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.linking import declarations, mailboxes, review
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import enrollment, teams
-from leaderboard.models import RosterPlace
+from leaderboard.models import Student
 from tests.support.linking import cases, decide, join, sign_in, statuses, undo
 
 
@@ -146,6 +146,6 @@ def test_both_accounts_must_say_so(course, student, classmate):
 def test_one_person_listed_twice_is_pooled_and_a_namesake_is_not(course):
     users = [course.enroll(handle) for handle in ("old", "new", "namesake", "other")]
     for user, name, number in zip(users, ["A B", "A B", "A B", "C D"], "1121", strict=True):
-        RosterPlace.objects.filter(user=user).update(name=name, identifiers={"ID": number})
+        Student.objects.filter(user=user).update(name=name, identifiers={"ID": number})
     review.finish(course.competition)
     assert [are_pooled(course, users[0], user) for user in users[1:]] == [True, False, False]

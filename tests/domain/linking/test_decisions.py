@@ -1,7 +1,4 @@
-from importlib import import_module
-
 import pytest
-from django.apps import apps
 
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.ending import results
@@ -243,14 +240,3 @@ def test_an_undo_gives_back_no_upload_whose_slot_has_been_used_again(course):
     undo(course, out)
     decide(course, "dismiss", second)
     assert statuses(second) == ["scored", "unscored", "scored"]
-
-
-def test_decisions_from_before_they_noted_their_changes_are_undone_as_exactly(course, student, classmate):
-    link(course, student, classmate)
-    adjustments.exclude(course.entrant(student), "Left.", by=None)
-    made = [decide(course, "disqualify", user) for user in (student, classmate)]
-    Decision.objects.update(found={}, excluded_at=None)
-    import_module("leaderboard.migrations.0022_what_earlier_decisions_found").fill_in(apps, None)
-    for each in made:
-        undo(course, Decision.objects.get(pk=each.pk))
-    assert [is_out(course, user) for user in (student, classmate)] == [True, False]

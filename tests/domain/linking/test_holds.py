@@ -10,7 +10,7 @@ from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import closing
 from leaderboard.domain.linking import declarations, desk, notices, review, signals
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import enrollment, teams
+from leaderboard.domain.people import enrollment, student_accounts, teams
 from leaderboard.models import LadderEvent, User
 from tests.support.ending import end
 from tests.support.linking import cases, decide, join, ring, score_all, sign_in, statuses
@@ -104,7 +104,7 @@ def test_a_rolling_limit_is_shared_too(course):
 
 
 def take_a_place(course, user):
-    enrollment.claim(course.place(user.email), user)
+    student_accounts.claim(course.place(user.email), user)
 
 
 def sign_on(course, user):

@@ -34,6 +34,10 @@ RULING = Ruling(None, "Seen.")
 SHARED = "the shared computer"
 
 
+def id_of(user):
+    return user.students.get().pk
+
+
 @dataclass
 class Account:
     user: User
@@ -92,13 +96,13 @@ class Term(RuleBasedStateMachine):
         user = accounts.create(address, by=None) if is_confirmed else User.objects.create(email=address)
         latest = Submission.objects.aggregate(pk=Max("pk", default=0))["pk"]
         new = Account(user, mailbox, random.choice([SHARED, f"laptop {number}"]), is_confirmed, latest)
-        for old in self.accounts:
-            if old.mailbox == mailbox and (old.is_erased or (old.is_confirmed and is_confirmed)):
-                self.ties.append(Tie((old.user.pk, user.pk)))
-        self.accounts.append(new)
         sign_in(user, new.browser)
         for each in self.competitions:
             enter(each, user)
+        for old in self.accounts:
+            if old.mailbox == mailbox and (old.is_erased or (old.is_confirmed and is_confirmed)):
+                self.ties.append(Tie((id_of(old.user), id_of(user))))
+        self.accounts.append(new)
 
     def erase_and_return(self):
         leaving = self.random.choice(self.living())
@@ -130,7 +134,7 @@ class Term(RuleBasedStateMachine):
         declarations.declare(competition, one, other.email)
         declarations.declare(competition, other, one.email)
         if not was_dismissed:
-            self.ties.append(Tie((one.pk, other.pk)))
+            self.ties.append(Tie((id_of(one), id_of(other))))
 
     def decide(self):
         where = self.somewhere()
@@ -146,7 +150,7 @@ class Term(RuleBasedStateMachine):
         (made,) = decisions.decide(link.case, Decision.Action(action), chosen, RULING)
         self.happened[action] += 1
         for each in self.accounts:
-            each.is_judged |= each.user.pk in in_case
+            each.is_judged |= id_of(each.user) in in_case
         if action == "pool":
             self.ties.append(Tie(link.pair))
         else:
@@ -168,11 +172,11 @@ class Term(RuleBasedStateMachine):
         if decision.action == "pool":
             for each in self.accounts:
                 each.is_judged |= any(
-                    each.user.pk in tie.pair and made.pk in tie.denied_by for tie in self.ties
+                    id_of(each.user) in tie.pair and made.pk in tie.denied_by for tie in self.ties
                 )
 
     def share_a_ladder(self, pair):
-        users = User.objects.filter(pk__in=pair)
+        users = User.objects.filter(students__in=pair)
         return all(len({each.entrant(user).ladder_id for user in users}) == 1 for each in self.competitions)
 
     def reinstate(self):
@@ -201,7 +205,7 @@ class Term(RuleBasedStateMachine):
 
         # Whoever signs up in a browser whose quota is spent is known by that.
         sharing = {
-            each.user.pk: each for each in self.accounts if each.browser == SHARED and not each.is_judged
+            id_of(each.user): each for each in self.accounts if each.browser == SHARED and not each.is_judged
         }
         there = {pk: sent for pk, sent in scored.items() if sent[2] in sharing}
         for where, week, who in there.values():
@@ -213,7 +217,7 @@ class Term(RuleBasedStateMachine):
     @invariant()
     def every_hold_is_in_an_open_case(self):
         for held in Submission.objects.filter(status="on_hold"):
-            pool = held.entrant.ladder.entrants.values("memberships__user")
+            pool = held.entrant.ladder.entrants.values("members__student")
             waiting = held.competition.links.filter(state="open", case__is_open=True)
             assert waiting.filter(first__in=pool) or waiting.filter(second__in=pool)
 

@@ -7,7 +7,7 @@ from django.core import mail
 from leaderboard.domain.core import site_address
 from leaderboard.domain.linking import desk, notices
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import enrollment
+from leaderboard.domain.people import enrollment, student_accounts
 from tests.support.ending import reveal
 from tests.support.linking import cases, decide, ring, statuses, undo
 from tests.support.pages import text
@@ -85,7 +85,7 @@ def test_a_request_to_verify_asks_only_for_what_is_missing(course):
     cases(course)
     decide(course, "verify", second)
     assert "Open your roster invitation" in told(course, second)[0]
-    enrollment.claim(course.competition.course.places.create(email=second.email), second)
+    student_accounts.claim(course.competition.course.students.create(email=second.email), second)
     assert "The site knows you from the roster" in told(course, second)[0]
     decide(course, "dismiss", second)
     assert "needs no answer" in told(course, second)[1]

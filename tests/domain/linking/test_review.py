@@ -125,5 +125,5 @@ def test_a_fault_does_not_stop_later_reviews(course, fault):
         with mock.patch.object(evidence, "weigh", side_effect=MemoryError), pytest.raises(MemoryError):
             review.run(course.pk)
     else:
-        files.delete(first.submissions.first().predictions_key)
+        files.delete(course.student(first).submissions.first().predictions_key)
     assert len(cases(course)) == 1

@@ -67,16 +67,16 @@ def test_only_the_browser_of_this_periods_uploads_outlives_erasure_and_only_for_
     send(user, times=1)
     erasure.erase(user)
     assert list(Spending.objects.values_list("submission", "layout")) == [
-        (user.submissions.latest("pk").pk, "")
+        (user.students.get().submissions.latest("pk").pk, "")
     ]
     assert send(join(course, "cyd", LAPTOP)) == ["scored", "on_hold"]
     clock.shift(timedelta(days=5))
     retention.purge()
-    assert Spending.objects.filter(submission__sender=user)
+    assert Spending.objects.filter(submission__sender__user=user)
     clock.shift(timedelta(days=2))
     assert send(join(course, "bea", LAPTOP)) == SCORED
     retention.purge()
-    assert not Spending.objects.filter(submission__sender=user)
+    assert not Spending.objects.filter(submission__sender__user=user)
     assert course.competition.links.get(first=user).browser == ""
 
 

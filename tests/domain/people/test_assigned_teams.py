@@ -24,7 +24,9 @@ def term(organizer):
 
 def lineup(course):
     found = {}
-    for entrant, address in course.competition.memberships.current().values_list("entrant", "user__email"):
+    for entrant, address in course.competition.participations.entered().values_list(
+        "entrant", "student__email"
+    ):
         found.setdefault(entrant, []).append(address.partition("@")[0])
     return sorted(" ".join(sorted(people)) for people in found.values())
 
@@ -130,7 +132,10 @@ def test_an_add_and_a_drop_reach_every_competition_until_its_reveal(term):
     term.take({"ann": ("A", "Red"), "bo": ("A", "Red"), "di": ("B", "Blue"), "flo": ("B", "Blue")}, drop=True)
     assert pools.entrant_of(over.competition, term.user("flo")) is None
     assert running.entrant(term.user("flo")) == running.entrant(term.user("di"))
-    assert (over.competition.roster.dropped().count(), running.competition.roster.dropped().count()) == (0, 2)
+    assert (
+        over.competition.participations.dropped().count(),
+        running.competition.participations.dropped().count(),
+    ) == (0, 2)
     assert [len(row.people) for row in results.final(over.competition)] == [2]
 
 
@@ -152,7 +157,7 @@ Project,Owls,Organizer,Sample,organizer@example.edu
     "text", [CANVAS, MOODLE, "Team;E-mail\nOwls;ann@example.edu\nOwls;bo@example.edu\n;cy@example.edu"]
 )
 def test_a_group_export_is_matched_by_address_login_or_id(term, text):
-    term.course.places.filter(email="bo@example.edu").update(
+    term.course.roster.filter(email="bo@example.edu").update(
         identifiers={"Student": "Sample, Bo", "ID": "102"}
     )
     plan = team_plans.from_file(term.course, text.encode())
@@ -160,7 +165,7 @@ def test_a_group_export_is_matched_by_address_login_or_id(term, text):
 
 
 def test_a_faulty_list_of_teams_is_refused_whole_with_its_lines(term):
-    term.course.places.filter(email="bo@example.edu").update(identifiers={"ID number": "77"})
+    term.course.roster.filter(email="bo@example.edu").update(identifiers={"ID number": "77"})
     rows = ["ann@example.edu,,A", "zed@example.edu,,A", "ann@example.edu,,B", "cy@example.edu,77,A"]
     with refused("bad_file") as raised:
         team_plans.from_file(term.course, "\n".join(["Email,ID number,Team", *rows]).encode())

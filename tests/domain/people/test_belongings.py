@@ -13,7 +13,7 @@ from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import merge_offers, pseudonyms, roster, staff, teams
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import benchmarks
-from leaderboard.models import PointScale, RosterPlace, StaffRole
+from leaderboard.models import PointScale, StaffRole, Student
 from tests.support.course import refused, team_up
 from tests.support.ending import end, exported, final_entry, final_ids, pool, reveal
 from tests.support.sheets import predictions
@@ -52,7 +52,7 @@ def approve_merge(course, inviter, invited):
 
 
 def drop(user):
-    roster.drop(RosterPlace.objects.get(user=user), by=None)
+    roster.drop(Student.objects.get(user=user), by=None)
 
 
 def test_a_late_entry_stands_beside_the_punctual_finals(course, student):
@@ -103,7 +103,7 @@ def test_work_sent_within_a_shared_extension_stays_on_time_for_both(course, stud
     approve_merge(course, classmate, student)
     with later(2):
         course.submit(student, 50)
-        teams.remove_member(course.competition, student, by=None)
+        teams.remove_member(course.competition, course.student(student), by=None)
     assert grades(course) == {"student": "100", "classmate": "100"}
     assert [deadline(course, student), deadline(course, classmate)] == [own, course.competition.deadline]
 
@@ -123,7 +123,7 @@ def test_a_pool_has_one_deadline_unless_the_roster_tells_its_people_apart(course
     pool(course, student, classmate)
     own = extend(course, student, 3)
     assert deadline(course, classmate) == course.competition.deadline
-    RosterPlace.objects.all().delete()
+    Student.objects.update(is_listed=False)
     assert deadline(course, classmate) == own
     with later(2):
         finals.choose(course.competition, classmate, [course.submit(classmate, 50).pk])
@@ -135,7 +135,9 @@ def test_a_dropped_student_holds_no_seat(course, student, classmate):
     drop(student)
     third = course.enroll("third")
     assert team_up(course, classmate, third)
-    assert sorted(participation.seated(course.entrant(third))) == [classmate.pk, third.pk]
+    assert sorted(participation.seated(course.entrant(third))) == [
+        course.student(each).pk for each in (classmate, third)
+    ]
 
 
 def test_the_reveal_names_whom_it_waits_for_and_not_the_dropped(course, student, classmate):

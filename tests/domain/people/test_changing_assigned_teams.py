@@ -31,7 +31,7 @@ def test_an_import_takes_nobody_through_a_team_that_it_does_not_put_them_in(term
         roster.drop(term.place(handle), by=None)
     term.take(CLASS | {"ann": ("A", "Blue")})
     assert birds.entrant(term.user("ann")) == birds.entrant(term.user("cy"))
-    assert [final.submission for final in birds.competition.finals.filter(user=term.user("bo"))] == [own]
+    assert [final.submission for final in birds.competition.finals.filter(student=term.place("bo"))] == [own]
 
 
 def test_replaying_a_team_that_has_often_changed_reads_each_change_once(term, django_assert_max_num_queries):

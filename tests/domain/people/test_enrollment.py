@@ -5,7 +5,7 @@ from leaderboard.domain import accounts
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Role, Viewer
 from leaderboard.domain.people import enrollment, links, roster
-from leaderboard.models import Membership, User
+from leaderboard.models import Participation, User
 from tests.support.course import Course
 from tests.support.signing_in import squat
 
@@ -31,7 +31,7 @@ def can_join(course, user, code=""):
 )
 def test_the_four_kinds_of_access(course, student, classmate, outsider, access, let_in):
     course.set(access=access, email_domains="example.edu")
-    roster.drop(classmate.places.get(), by=None)
+    roster.drop(classmate.students.get(), by=None)
     code = course.competition.join_code
     comers = {
         "listed": (student, ""),
@@ -58,7 +58,7 @@ def test_someone_who_joined_keeps_their_entrant_and_is_enrolled_once(course, out
         for typed in (outsider.email, " OUTSIDER@example.edu")
     }
     assert [place.user for place in places] == [outsider]
-    assert Membership.objects.get().entrant == entrant
+    assert Participation.objects.get().entrant == entrant
     assert course.competition.audit.filter(action="enroll").count() == 1
 
 
@@ -67,7 +67,7 @@ def test_an_unconfirmed_account_gets_no_place_until_its_address_is_proven(course
     other = Course("other")
     for each in (course, other):
         assert enrollment.enroll(each.competition, ADA, by=None).user is None
-    assert not Membership.objects.exists()
+    assert not Participation.objects.entered().exists()
     assert enrollment.prove_address(ADA) == squatted
     assert course.entrant(squatted)
     assert other.entrant(squatted)
@@ -81,7 +81,7 @@ def test_proof_of_an_address_leaves_a_drop_and_a_claimed_place_as_they_are(cours
     links.claim_place(links.find(links.issue_invitation(elsewhere, by=None)), outsider)
     enrollment.prove_address(ADA)
     assert Viewer(course.competition, squatted).role is Role.OUTSIDER
-    assert other.competition.course.places.get().user == outsider
+    assert other.competition.course.roster.get().user == outsider
 
 
 def test_a_squatter_with_a_place_of_their_own_does_not_swallow_a_classmates(course):

@@ -11,7 +11,7 @@ from leaderboard.domain.core import deadlines
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.ending import closing, finals, reports
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import late_days, place_holders, roster, seats
+from leaderboard.domain.people import late_days, roster, student_accounts
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import deletion
 from leaderboard.domain.workflows import admission, erasure, personal_data
@@ -51,7 +51,7 @@ def more(term, competition, *handles):
 
 
 def left(term, *handles):
-    return [late_days.balance(term.course, term.user(each)).left for each in handles]
+    return [late_days.balance(term.place(each)).left for each in handles]
 
 
 def spend(term, competition, handle, total):
@@ -99,7 +99,7 @@ def test_a_team_pays_from_every_member_or_not_at_all(term, alone, teams):
     assert left(term, "ann", "bo") == [2, 0]
     roster.drop(term.place("bo"), by=None)
     spend(term, teams, "ann", 2)
-    assert late_days.balance(term.course, term.user("bo")).spent == 3
+    assert late_days.balance(term.place("bo")).spent == 3
 
 
 def test_a_move_by_staff_charges_nobody_and_takes_no_day_away(term, teams):
@@ -195,9 +195,11 @@ def test_an_accommodation_is_its_holders_alone_and_reaches_later_competitions(te
         reports.hand_in(
             later.competition, sender, Upload(b"text", received_at=DUE + HOUR, file_name=sender.email)
         )
-    shown = [finals.selection(later.competition, later.entrant(each), each) for each in (ann, bo)]
+    shown = [
+        finals.selection(later.competition, later.entrant(each), later.student(each)) for each in (ann, bo)
+    ]
     assert [each.is_open for each in shown] == [True, False]
-    assert {each.submission.sender: each.is_late for each in shown[0].finals} == {ann: False, bo: True}
+    assert {each.submission.sender.user: each.is_late for each in shown[0].finals} == {ann: False, bo: True}
 
     def late_reports():
         return [
@@ -213,8 +215,8 @@ def test_both_go_with_the_place_to_another_account(term, alone):
     term.accommodate("ed", hours=3)
     spend(term, alone, "ed", 2)
     other = account("other")
-    seats.enter(alone.competition, other)
-    place_holders.give(term.place("ed"), other.email, by=None)
+    alone.admit(other)
+    student_accounts.give(term.place("ed"), other.email, by=None)
     assert term.user("ed") == other
     assert (more(term, alone, "ed"), left(term, "ed")) == ([2 * DAY + 3 * HOUR], [1])
 
@@ -228,7 +230,7 @@ def test_they_are_among_ones_data_and_erasure_takes_no_day_from_a_team(term, tea
     assert data["accommodations"] == [{"extra_hours": 3, "extra_late_days": 0, "in_course": "term"}]
     erasure.erase(ann)
     assert more(term, teams, "bo") == [DAY]
-    assert not term.course.places.filter(extra_hours__gt=0).exists()
+    assert not term.course.roster.filter(extra_hours__gt=0).exists()
 
 
 def test_an_upload_before_the_deadline_asks_nothing_about_them(term, alone):
@@ -261,4 +263,4 @@ def test_simultaneous_requests_spend_no_day_twice(organizer):
 
     with ThreadPoolExecutor(len(tries)) as threads:
         assert sum(threads.map(attempt, tries)) == 2
-    assert [late_days.balance(term.course, term.user(who)).spent for who in ("ann", "bo")] == [2, 2]
+    assert [late_days.balance(term.place(who)).spent for who in ("ann", "bo")] == [2, 2]

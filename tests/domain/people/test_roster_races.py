@@ -37,13 +37,18 @@ def test_the_same_new_people_come_to_two_courses_and_are_renamed_twice():
     one, other = Term("one", people={}), Term("other", people={})
     first, second = one.add("first"), other.add("second")
     import_at_once((one, "Old", PEOPLE), (other, "Old", PEOPLE[::-1]))
-    assert User.objects.count() == first.competition.roster.count() == second.competition.roster.count() == 40
+    assert (
+        User.objects.count()
+        == first.competition.participations.count()
+        == second.competition.participations.count()
+        == 40
+    )
     import_at_once((one, "Up", PEOPLE), (one, "Down", PEOPLE[::-1]))
-    assert not one.course.places.filter(name__startswith="Old").exists()
+    assert not one.course.roster.filter(name__startswith="Old").exists()
 
 
 def test_the_same_list_is_imported_twice_at_once():
     term = Term(people={})
     homework = term.add("hw")
     import_at_once((term, "Same", PEOPLE), (term, "Same", PEOPLE))
-    assert term.course.places.count() == homework.competition.memberships.count() == 40
+    assert term.course.roster.count() == homework.competition.participations.count() == 40

@@ -19,7 +19,7 @@ from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.domain.scoring.replay import Replay
-from leaderboard.models import Membership
+from leaderboard.models import Participation
 from tests.support.course import refused, team_up
 from tests.support.routes import undone
 
@@ -58,7 +58,7 @@ def test_leaving_gives_a_copy_of_the_ladder_and_no_slot_until_the_next_week(cour
     assert [score for _, _, score in course.board()] == [0.8, 0.8]
     assert [course.quota(student).remaining, course.quota(classmate).remaining] == [1, 0]
     assert not course.submit(classmate, 199, timezone.now() + WEEK).climbed
-    assert Membership.objects.filter(user=classmate).count() == 3
+    assert course.part(classmate).former_memberships.count() == 2
 
 
 def test_whoever_stays_behind_keeps_the_leavers_charges(course, student, classmate):
@@ -141,8 +141,8 @@ def test_staff_the_excluded_and_those_with_a_queued_upload_cannot_team_up(
 
 def test_the_database_keeps_a_person_to_one_team(course, student, classmate):
     with pytest.raises(IntegrityError):
-        Membership.objects.create(
-            competition=course.competition, user=student, entrant=course.entrant(classmate)
+        Participation.objects.create(
+            competition=course.competition, student=course.student(student), entrant=course.entrant(classmate)
         )
 
 
@@ -153,7 +153,7 @@ def test_no_sequence_of_team_changes_yields_a_fresh_slot_or_ladder(course, rolli
     competition, someone = course.competition, st.sampled_from(people)
 
     def positions():
-        entrants = {user: pools.entrant_of(competition, user) for user in people}
+        entrants = {user: course.entrant(user) for user in people}
         slots = {
             entrant: quota(competition, entrant, timezone.now()).regular for entrant in set(entrants.values())
         }
@@ -201,7 +201,7 @@ def test_no_sequence_of_team_changes_yields_a_fresh_slot_or_ladder(course, rolli
                 assert new.release >= old[user].release
                 assert new.submissions >= old[user].submissions
                 assert new.climbs >= old[user].climbs
-                own = set(pools.submissions_of(competition, [user.pk]))
+                own = set(pools.submissions_of(competition, [course.student(user).pk]))
                 assert own == set(pools.submissions_of(competition, pools.members(entrant)))
 
         def teardown(self):

@@ -14,7 +14,7 @@ from leaderboard.domain.grading import overrides
 from leaderboard.domain.linking import decisions, retention, review
 from leaderboard.domain.linking.decisions import Ruling
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import enrollment, merge_offers, pseudonyms
+from leaderboard.domain.people import merge_offers, pseudonyms, student_accounts
 from leaderboard.domain.workflows import erasure
 from leaderboard.models import AuditRecord, Decision, Signal, Trace, Trail, User
 from tests.support.course import Course, team_up
@@ -55,7 +55,7 @@ def test_signals_are_stored_only_as_hashes_under_the_sites_key(course, settings)
 def test_signals_go_ninety_days_after_the_close_unless_another_competition_needs_them(course):
     first, _ = ring(course)
     staying = join(course, "cyd", "one browser")
-    enrollment.claim(Course("running").place(staying.email), staying)
+    student_accounts.claim(Course("running").place(staying.email), staying)
     cases(course)
     decide(course, "dismiss", first)
     reveal(course)
@@ -68,7 +68,7 @@ def test_signals_go_ninety_days_after_the_close_unless_another_competition_needs
     assert not Trace.objects.exists()
     assert not course.competition.trails.exclude(mailbox="")
     assert {(tuple(link.findings), link.browser) for link in course.competition.links.all()} == {((), "")}
-    assert course.competition.decisions.get().account == first
+    assert course.competition.decisions.get().account.user == first
 
 
 def test_the_export_has_ones_own_data_and_nobody_elses(course, browser_of):
@@ -129,7 +129,7 @@ def test_typing_an_erased_classmates_address_gains_neither_score_nor_quota_and_t
     decide(course, "dismiss", claimant)
     reveal(course)
     retention.purge()
-    assert Trail.objects.get(user=student).mailbox == ""
+    assert Trail.objects.get(student__user=student).mailbox == ""
 
 
 def test_a_missing_metric_stops_no_erasure(course, student):
@@ -157,7 +157,9 @@ def test_erasure_blots_out_every_name_that_staff_or_the_board_used(course, organ
     cases(course)
     for about, reason in [(ada, "Adaline said so."), (bea, "Lives with adaline quill.")]:
         ruling = Ruling(organizer, reason, message=f"{reason} Write to {ada.email}.")
-        decisions.decide(course.competition.cases.get(), Decision.Action.VERIFY, [about.pk], ruling)
+        decisions.decide(
+            course.competition.cases.get(), Decision.Action.VERIFY, [course.student(about).pk], ruling
+        )
     overrides.put(course.competition, ada.email, 3, "Quill was ill.", by=organizer)
     course.submit(mate, 100)
     assert not team_up(course, mate, ada)

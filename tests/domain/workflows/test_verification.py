@@ -48,7 +48,9 @@ def problems(course):
 
 def pool(course, one, other):
     with transaction.atomic():
-        return pooling.pool(course.competition, one, other, "One person.", by=None)
+        return pooling.pool(
+            course.competition, course.student(one), course.student(other), "One person.", by=None
+        )
 
 
 def rescore(course, flipped):
@@ -146,7 +148,7 @@ TAMPERING = {
     "which came later": lambda c, a, b: a.events.update(id=F("id") + 100),
     "is not charged to": lambda c, a, b: Charge.objects.filter(submission=b).delete(),
     "a second charge": lambda c, a, b: row(b).update(digest=a.digest),
-    "beyond the limit of 2 submissions a week": lambda c, a, b: sneak_in(c, a.sender, 100),
+    "beyond the limit of 2 submissions a week": lambda c, a, b: sneak_in(c, a.sender.user, 100),
     "beyond the limit of 1 submission a week": lambda c, a, b: c.set(limit=1),
 }
 
@@ -199,7 +201,7 @@ FORGERIES = {
     "score is 0.99": lambda worse: FinalStanding.objects.filter(rank=2).update(score=0.99),
     "rank is 1, and should be 2": lambda worse: FinalStanding.objects.update(rank=1),
     "is missing": lambda worse: FinalStanding.objects.filter(rank=2).delete(),
-    "submission is": lambda worse: Final.objects.filter(user=worse.sender).update(submission=worse),
+    "submission is": lambda worse: Final.objects.filter(student=worse.sender).update(submission=worse),
     "is a final, and has no exact score": lambda worse: SealedScore.objects.all().delete(),
 }
 

@@ -287,7 +287,7 @@ def test_marks_and_published_grades_are_restored(organizer, settings, move_house
     move_house()
     backups.restore(archive)
     assert everything(settings) == before
-    assert publishing.of_class(hw.competition).by_place[term.place("ann").pk] == 78
+    assert publishing.of_class(hw.competition).by_student[term.place("ann").pk] == 78
 
 
 def test_a_restored_site_has_its_key_and_its_people_from_an_lms(organizer, move_house):

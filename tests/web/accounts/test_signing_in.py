@@ -66,7 +66,7 @@ def test_with_mail_a_code_confirms_the_address_and_the_waiting_place_follows(cou
 
     assert confirm(browser, mailoutbox[0]).url == course.url()
     assert who(browser) == ADDRESS
-    assert course.entrant(course.competition.course.places.get().user)
+    assert course.entrant(course.competition.course.roster.get().user)
 
 
 def test_a_code_can_be_sent_again_and_the_wait_for_it_abandoned(settings, mailoutbox):
@@ -101,7 +101,7 @@ def test_a_reset_by_mail_takes_the_account_from_a_squatter(course, settings, mai
     assert tokens.holder(token) is None
     assert who(sign_in(ADDRESS)) is None
     assert who(sign_in(ADDRESS, OTHER_PASSWORD)) == ADDRESS
-    assert course.competition.course.places.get().user == account
+    assert course.competition.course.roster.get().user == account
 
 
 def test_a_reset_by_mail_opens_a_roster_account_and_voids_its_links(student, settings, mailoutbox):

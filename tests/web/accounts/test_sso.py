@@ -139,7 +139,7 @@ def test_it_takes_the_account_from_a_squatter(course, through_provider):
     enrollment.enroll(course.competition, ADDRESS, by=None)
     assert who(through_provider().client) == ADDRESS
     assert (who(squatter), who(sign_in(ADDRESS)), tokens.holder(token)) == (None, None, None)
-    assert course.competition.course.places.get().user == account
+    assert course.competition.course.roster.get().user == account
 
 
 def test_an_identity_cannot_be_connected_to_the_account_that_is_signed_in(through_provider):

@@ -67,7 +67,7 @@ def test_notices_and_invitations_stay_until_they_are_dealt_with(term, browser_of
     merge_offers.invite(free.competition, term.user("cy"), free.entrant(ann).name)
     ruling = decisions.Ruling(None, "For the test")
     case = decisions.link_by_hand(free.competition, ann.email, bo.email, ruling)
-    decisions.decide(case, Decision.Action.VERIFY, [ann.pk], ruling)
+    decisions.decide(case, Decision.Action.VERIFY, [ann.students.get().pk], ruling)
     browser = browser_of(ann)
     assert "Please confirm who you are" in text(browser.get("/"))
     browser.get(free.url("notices/"))

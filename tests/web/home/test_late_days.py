@@ -25,7 +25,7 @@ def test_a_student_is_told_the_price_first_and_sees_what_is_left(term, birds, br
     asked = form(ann, birds.url(), "Spend late days").send()
     assert "moves to Mon 2 Mar 2099, 12:00 UTC. You will have 2 late days left" in effects(asked)
     assert "costs each teammate 1 late day" in effects(asked)
-    assert not birds.competition.late_days.exists()
+    assert not birds.competition.participations.filter(late_days__gt=0).exists()
     assert "2 of 3 left for the course. 1 late day is spent here" in text(agree(asked))
     assert "this cost nothing. Your deadline is Mon 2 Mar 2099, 12:00 UTC. You have 2" in text(stale.send())
     asked = form(bo, birds.url(), "Take back 1 late day").send()

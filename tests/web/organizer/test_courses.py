@@ -90,8 +90,8 @@ def test_a_move_says_what_it_does_in_each_competition_and_asks(term, browser):
 def test_the_draw_that_is_shown_is_the_one_that_counts(term, browser):
     asked = form(browser, term.url("teams/draw/"), "Show the draw").send(size="2", anew="on")
     agree(asked)
-    for team in term.course.places.values_list("team", flat=True).distinct():
-        names = term.course.places.filter(team=team).order_by("name").values_list("name", flat=True)
+    for team in term.course.roster.values_list("team", flat=True).distinct():
+        names = term.course.roster.filter(team=team).order_by("name").values_list("name", flat=True)
         assert f"Into “{team}”: {', '.join(names)}." in effects(asked)
 
 
@@ -131,7 +131,10 @@ def test_an_assistant_of_one_section_sees_and_touches_no_other(term, browser_of)
     for deed in (f"entrants/{other.entrant_id}/grant/", "grants/", f"submissions/{other.pk}/refund/"):
         client.post(homework.url(f"manage/{deed}"))
     client.post(homework.url(f"manage/entrants/{other.entrant_id}/extend/"), {"until": "2031-01-01T00:00"})
-    assert (homework.quota(term.user("cy")).remaining, homework.competition.extensions.count()) == (1, 0)
+    assert (
+        homework.quota(term.user("cy")).remaining,
+        homework.competition.participations.exclude(extended_until=None).count(),
+    ) == (1, 0)
     client.post(homework.url(f"manage/entrants/{own.entrant_id}/grant/"))
     assert homework.quota(term.user("ann")).remaining == 2
 

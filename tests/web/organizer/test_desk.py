@@ -80,7 +80,7 @@ def test_a_decision_reaches_the_student_who_replies_and_sees_no_classmate(
     assert first.email not in page
     assert "You now share a quota" not in own.get(course.url()).text
 
-    notice = second.notices.latest("pk")
+    notice = course.student(second).notices.latest("pk")
     browser_of(first).post(course.url(f"notices/{notice.pk}/reply/"), {"text": "Not mine to answer."})
     own.post(course.url(f"notices/{notice.pk}/reply/"), {"text": "It is my sister's laptop."})
     assert notice.replies.count() == 1
@@ -94,7 +94,7 @@ def test_a_decision_reaches_the_student_who_replies_and_sees_no_classmate(
 
 def test_a_refused_decision_keeps_what_was_typed(course, held, browser):
     page = browser.post(
-        case_url(course), {"accounts": held[0].pk, "action": "pool", "reason": "A long story"}
+        case_url(course), {"accounts": course.student(held[0]).pk, "action": "pool", "reason": "A long story"}
     ).text
     assert "two or more accounts" in page
     assert 'value="A long story"' in page
@@ -118,7 +118,7 @@ def test_a_notice_is_mailed_once_and_only_to_a_confirmed_address(course, setting
     join(course, "student+2@example.edu")
     student = course.enroll("student")
     cases(course)
-    decide(course, "verify", *(trail.user for trail in course.competition.trails.all()))
+    decide(course, "verify", *(trail.student.user for trail in course.competition.trails.all()))
     notices.send_mail()
     notices.send_mail()
     assert [(each.to, course.url("notices/") in each.body) for each in mail.outbox] == [
@@ -148,7 +148,11 @@ def test_taking_out_one_account_of_a_pool_warns_that_its_score_stays(course, hel
     disqualify = form(browser, case_url(course), "Record the decision")
     exclude = form(browser, course.url(f"manage/entrants/{course.entrant(second).pk}/"), "Exclude")
     warning = f"stays on the board as “{course.entrant(first).name}”, and keeps its score"
-    assert warning in effects(disqualify.send(action="disqualify", accounts=second.pk, reason="Seen."))
+    assert warning in effects(
+        disqualify.send(action="disqualify", accounts=course.student(second).pk, reason="Seen.")
+    )
     assert warning in effects(exclude.send(reason="Seen."))
-    both = disqualify.send(action="disqualify", accounts=[first.pk, second.pk], reason="Seen.")
+    both = disqualify.send(
+        action="disqualify", accounts=[course.student(first).pk, course.student(second).pk], reason="Seen."
+    )
     assert "keeps its score" not in effects(both)

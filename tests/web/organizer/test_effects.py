@@ -64,7 +64,7 @@ def page_of(course, user):
 
 
 def place_of(user):
-    return f"people/{user.places.get().pk}/"
+    return f"people/{user.students.get().pk}/"
 
 
 def stored(course):
@@ -72,13 +72,10 @@ def stored(course):
     related = (
         "audit",
         "entrants",
-        "memberships",
-        "roster",
+        "participations",
         "course.staff",
-        "course.places",
+        "course.students",
         "finals",
-        "extensions",
-        "overrides",
     )
     rows = [competition, *(row for name in related for row in attrgetter(name)(competition).order_by("pk"))]
     return serializers.serialize("json", rows), course.board(), User.objects.count()
@@ -178,7 +175,7 @@ def test_the_desk_asks_before_it_disqualifies_or_undoes_and_notifies_once(
     verify = tab(page, "Record the decision")
     for _ in range(2):
         verify.send(action="verify", accounts=student.pk, reason="Why")
-    assert student.notices.count() == 1
+    assert course.student(student).notices.count() == 1
     assert "share one quota" in effects(
         tab(page, "Record the decision").send(
             action="pool", accounts=[student.pk, classmate.pk], reason="Why"
@@ -186,7 +183,7 @@ def test_the_desk_asks_before_it_disqualifies_or_undoes_and_notifies_once(
     )
     asked = tab(page, "Record the decision").send(action="disqualify", accounts=student.pk, reason="Why")
     assert LOSES in effects(asked)
-    assert student.notices.count() == 1
+    assert course.student(student).notices.count() == 1
     agree(asked)
     decision = course.competition.decisions.latest("pk")
     undo = tab(page, "Undo")

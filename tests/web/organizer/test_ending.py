@@ -8,7 +8,7 @@ from django.utils import timezone
 from leaderboard.domain.ending import closing, reports
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup.solutions import SolutionFiles
-from leaderboard.models import PointOverride, PointScale, Submission
+from leaderboard.models import Participation, PointScale, Submission
 from tests.support.course import Course
 from tests.support.ending import end, only_public, queries, read_csv, reveal, text
 from tests.support.sheets import predictions
@@ -101,7 +101,7 @@ def test_points_are_previewed_then_saved_then_overridden(course, student, browse
     page = post("grades/overrides/", address="Student@example.edu", points=7, reason="Copied code")
     assert "By hand, instead of 9.50: Copied code" in text(page)
     assert points() == "7"
-    post(f"grades/overrides/{PointOverride.objects.get().pk}/remove/")
+    post(f"grades/overrides/{Participation.objects.exclude(override_points=None).get().pk}/remove/")
     assert points() == "9.5"
     actions = set(course.competition.audit.values_list("action", flat=True))
     assert {"set_points", "override_points", "remove_override"} <= actions

@@ -10,7 +10,7 @@ from leaderboard.domain.ending import results
 from leaderboard.domain.grading import overrides, term_changes, term_exports
 from leaderboard.domain.grading import term as gradebooks
 from leaderboard.domain.grading.lms_files import Layout
-from leaderboard.domain.people import seats, staff
+from leaderboard.domain.people import staff
 from leaderboard.models import StaffRole
 from tests.support.course import account, refused
 from tests.support.ending import exported, read_csv, reveal
@@ -59,7 +59,7 @@ def test_a_total_is_overridden_or_a_competition_excused_and_both_are_undone(term
         return form(browser, term.url("gradebook/overrides/"), "Override").send(reason="Ill", **values)
 
     assert "Give either" in text(override(address="cy@example.edu"))
-    assert "No student on the roster" in text(override(address="zed@example.edu", percent=1))
+    assert "No student here" in text(override(address="zed@example.edu", percent=1))
     agree(override(address="cy@example.edu", excused_from="two"))
     agree(override(address="ED@example.edu", percent=55))
     overrides.put(term.one.competition, "ann@example.edu", 2, "Copied", by=None)
@@ -79,7 +79,7 @@ def test_each_column_is_what_the_competitions_own_export_gives(term):
     hw = homework(term)
     mark(term, hw, "ann", 7.5)
     mark(term, hw, "ed", 3)
-    seats.enter(hw.competition, guest := account("guest"))
+    hw.admit(guest := account("guest"))
     hw.submit(guest, 150)
     overrides.put(hw.competition, "guest@example.edu", 1, "Visitor", by=None)
     reveal(hw)
@@ -115,7 +115,7 @@ def test_a_running_competition_is_sealed_in_the_browser_and_never_in_the_total(t
 
 
 def test_one_file_for_each_gradebook(term):
-    term.course.places.filter(email="ann@example.edu").update(identifiers={"OrgDefinedId": "007"})
+    term.course.roster.filter(email="ann@example.edu").update(identifiers={"OrgDefinedId": "007"})
     term_changes.override(term.course, "cy@example.edu", "Ill", excused_from=term.two.competition, by=None)
     assert lines(term, Layout.CANVAS)[:5] == [
         "Student,ID,SIS User ID,SIS Login ID,Section,One,Two",

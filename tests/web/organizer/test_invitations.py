@@ -39,7 +39,7 @@ def test_the_table_has_a_working_link_for_each_account_that_is_the_organizers(
     browser_of(classmate)
     shared = course.enroll("shared", by=organizer)
     Course("other", by=account("colleague")).enroll("shared")
-    roster.amend(student.places.get(), name="=1+1", section="", by=None)
+    roster.amend(student.students.get(), name="=1+1", section="", by=None)
 
     response = press("invitations/links")
     assert "no-store" in response["Cache-Control"]
@@ -64,7 +64,7 @@ def test_a_squatted_place_goes_to_whoever_has_the_link_and_can_be_taken_back(cou
     press(f"{place.pk}/take-back")
     assert thief.get(course.url("submit/")).status_code == 403
     sign_up("ada@example.org").post(links_in(press(f"{place.pk}/link").text)[0])
-    assert course.competition.course.places.current().get().user.email == "ada@example.org"
+    assert course.competition.course.roster.current().get().user.email == "ada@example.org"
 
 
 def test_a_reset_keeps_to_the_rule_on_accounts_by_link_and_by_mail(course, student, outsider, press, mail):
@@ -73,7 +73,7 @@ def test_a_reset_keeps_to_the_rule_on_accounts_by_link_and_by_mail(course, stude
         assert "Ask whoever runs the site for this link" in refused.text
     assert not outsider.links.exists()
 
-    press(f"{with_password(student).places.get().pk}/mail", reset="")
+    press(f"{with_password(student).students.get().pk}/mail", reset="")
     tasks.send_mail()
     (message,) = mail
     assert who(open_link(*links_in(message.body))) == student.email
@@ -166,6 +166,6 @@ def test_nothing_is_mailed_without_a_server_for_a_draft_or_to_the_dropped(
     assert "Publish it" in press("invitations/send").text
     course.set(is_draft=False)
     press("invitations/send")
-    roster.drop(student.places.get(), by=None)
+    roster.drop(student.students.get(), by=None)
     tasks.send_mail()
     assert not mailoutbox

@@ -10,7 +10,7 @@ from leaderboard.domain.grading.exports import Layout
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import directory, enrollment, roster, roster_import
 from leaderboard.domain.workflows import erasure, verification
-from leaderboard.models import PointScale, RosterPlace, Submission, User
+from leaderboard.models import PointScale, Student, Submission, User
 from tests.support.course import Course, account, refused
 from tests.support.ending import exported, read_csv, reveal
 from tests.support.pages import file, text
@@ -70,7 +70,7 @@ def test_someone_who_joined_by_link_is_offered_their_place(
         reveal(course)
     take(CANVAS)
     assert cautions(course) == {"no_ids": [address], "duplicates": [address]}
-    place, browser = RosterPlace.objects.get(email="ada@example.edu"), browser_of(organizer)
+    place, browser = Student.objects.listed().get(email="ada@example.edu"), browser_of(organizer)
     give = course.url(f"manage/people/{place.pk}/give/")
     assert give in browser.get(course.url("manage/people/")).text
     browser.post(give, {"address": address})
@@ -146,10 +146,10 @@ def test_a_list_that_crosses_two_students_addresses_is_refused(take):
 def test_every_section_is_kept_and_the_exports_follow_a_change_by_hand(course, take):
     take(CANVAS + '"Example, Ada",101,0007,ada@example.edu,Lecture (1)\n')
     assert roster.sections(course.competition.course) == ["Lab A", "Lab B", "Lecture (1)"]
-    assert [key[1] for key in directory.find(course.competition, section="Lecture (1)")] == [
-        "ada@example.edu"
-    ]
-    roster.amend(RosterPlace.objects.get(email="bo@example.edu"), name="Bo Sample", section="Lab C", by=None)
+    assert [
+        each.email for each in directory.find(Viewer(course.competition, None), section="Lecture (1)")
+    ] == ["ada@example.edu"]
+    roster.amend(Student.objects.get(email="bo@example.edu"), name="Bo Sample", section="Lab C", by=None)
     moodle = read_csv(exports.export(course.competition, Layout.MOODLE, by=None))
     assert (
         canvas(course, "Section")
@@ -164,7 +164,7 @@ def test_the_organizer_chooses_name_columns_that_were_not_recognized(course, org
     assert "No column of names was recognized" in text(preview)
     address = f"{preview.redirect_chain[-1][0]}?names=Etunimi&names=Sukunimi"
     browser.post(address, {"digest": browser.get(address).context["plan"].digest})
-    assert RosterPlace.objects.get().name == "Ada Example"
+    assert Student.objects.get().name == "Ada Example"
 
 
 def test_the_page_and_the_command_list_what_to_know_before_an_export(

@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.oversight import activity
 from leaderboard.domain.people import enrollment
-from leaderboard.models import RosterPlace
+from leaderboard.models import Student
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def listed(course, assistant, browser_of):
     """The addresses' first parts that an assistant sees under some filters."""
     browser = browser_of(assistant)
     return lambda **filters: [
-        person.email.partition("@")[0]
+        person.student.email.partition("@")[0]
         for person in browser.get(course.url("manage/people/"), filters).context["people"]
     ]
 
@@ -23,7 +23,7 @@ def crowd(course, student, classmate, outsider, browser_of):
     competition = course.competition
     enrollment.join(Viewer(competition, outsider), code=competition.join_code, name="Night Owls")
     course.place("emile@example.edu", name="Émile Zed")
-    RosterPlace.objects.filter(user=student).update(section="Lab A")
+    Student.objects.filter(user=student).update(section="Lab A")
     course.drop(course.enroll("gone"))
     course.submit(student, 200)
     browser_of(student), browser_of(outsider)

@@ -2,12 +2,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
 
+from leaderboard.domain.grading import gradebook
 from leaderboard.domain.people import roster_import
-from leaderboard.models import RosterPlace, User
+from leaderboard.models import Student, User
 from leaderboard.models.sealed import StagedFile
 from tests.support.course import Course
+from tests.support.ending import reveal
 from tests.support.signing_in import squat
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (12)
@@ -36,7 +37,7 @@ def desk(course, organizer, browser_of):
             return self.confirm(self.preview(text), **more)
 
         def press(self, user, button):
-            place = course.competition.course.places.get(user=user)
+            place = course.competition.course.roster.get(user=user)
             return self.browser.post(course.url(f"manage/people/{place.pk}/{button}/"), follow=True)
 
     return Desk()
@@ -44,7 +45,7 @@ def desk(course, organizer, browser_of):
 
 def places(course):
     return list(
-        course.competition.course.places.current().order_by("email").values_list("email", "name", "section")
+        course.competition.course.roster.current().order_by("email").values_list("email", "name", "section")
     )
 
 
@@ -60,7 +61,7 @@ def test_a_preview_changes_nothing_and_the_import_does_what_it_showed(course, de
 
     assert "3 added" in desk.confirm(preview).text
     assert places(course)[1] == ("bo@example.edu", "Bö Sample", "Lab B")
-    assert person("ada").places.get().identifiers["SIS User ID"] == "0007"
+    assert person("ada").students.get().identifiers["SIS User ID"] == "0007"
     assert person("ada").created_by == organizer
     assert course.entrant(person("ada")) != course.entrant(person("cy"))
     assert not StagedFile.objects.exists()
@@ -118,7 +119,7 @@ def test_what_a_list_leaves_out_is_kept(course, desk):
     assert (
         "already agrees" in desk.browser.post(course.url("manage/people/import/"), pasted, follow=True).text
     )
-    place = person("ada").places.get()
+    place = person("ada").students.get()
     assert (place.section, place.identifiers["ID"], place.identifiers["ID number"]) == (
         "Lab C",
         "101",
@@ -130,10 +131,10 @@ def test_a_new_address_keeps_a_used_place_and_replaces_an_unused_one(course, des
     desk.take(CANVAS)
     browser_of(person("ada"))
     desk.take(CANVAS.replace("ada@", "ada.new@").replace("cy@", "cyril@"), drop="")
-    assert person("ada").places.get().email == "ada.new@example.edu"
+    assert person("ada").students.get().email == "ada.new@example.edu"
     assert not User.objects.filter(email="ada.new@example.edu").exists()
-    assert (person("cy").places.first(), course.entrant(person("cy"))) == (None, None)
-    assert person("cyril").places.get().identifiers["ID"] == "103"
+    assert (person("cy").students.first(), course.entrant(person("cy"))) == (None, None)
+    assert person("cyril").students.get().identifiers["ID"] == "103"
 
 
 def test_an_id_that_two_people_share_tells_nobody_apart(course, desk, browser_of):
@@ -160,7 +161,7 @@ def test_newcomers_are_enrolled_in_a_fixed_number_of_queries(course, organizer):
 def test_an_import_pools_aliases_and_gives_a_squatter_nothing(course, desk, outsider):
     squat("ada@example.edu")
     desk.take(f"ada@example.edu\n{outsider.email}\nmadeup.one@gmail.com\nmadeupone+2@gmail.com\n")
-    holders = {place.email: place.user for place in course.competition.course.places.all()}
+    holders = {place.email: place.user for place in course.competition.course.roster.all()}
     assert (holders.pop("ada@example.edu"), holders.pop(outsider.email)) == (None, outsider)
     assert len({course.entrant(alias).ladder_id for alias in holders.values()}) == 1
 
@@ -219,11 +220,12 @@ def test_one_person_is_added_edited_dropped_and_restored_on_record(course, desk)
     assert actions[-5:] == ["enroll", "amend_place", "amend_place", "drop", "enroll"]
 
 
-def test_after_the_reveal_ids_can_come_but_nobody_goes_or_returns(course, desk, student, classmate):
-    desk.press(classmate, "drop")
-    course.set(closed_at=timezone.now(), revealed_at=timezone.now())
-    assert "a reveal is final" in desk.press(student, "drop").text
-    assert "a reveal is final" in desk.press(classmate, "restore").text
-    desk.take("Email,ID\nclassmate@example.edu,8\n", drop="")
+def test_after_the_reveal_ids_can_come_and_a_drop_takes_nobody_out(course, desk, student, classmate):
+    course.submit(student, 200)
+    reveal(course)
     desk.take("Email,ID\nstudent@example.edu,7\n", drop="")
-    assert RosterPlace.objects.get(dropped_at=None).identifiers == {"ID": "7"}
+    desk.press(student, "drop")
+    assert Student.objects.current().count() == 0
+    people = gradebook.people(course.competition)
+    assert [each.identifiers for each in people] == [{}, {"ID": "7"}]
+    assert len(course.board()) == 1

@@ -92,7 +92,7 @@ def test_a_clone_has_the_settings_and_a_new_solution_but_no_people_or_dates(cour
     clone = Competition.objects.get(slug="course-2")
     assert (clone.limit, clone.max_team_size, clone.metric, clone.description) == (7, 3, "f1", "Task")
     assert (course.competition.rule, clone.rule) == ("default", "tapered")
-    assert (clone.deadline, clone.revealed_at, clone.memberships.count()) == (None, None, 0)
+    assert (clone.deadline, clone.revealed_at, clone.participations.count()) == (None, None, 0)
     assert "has been revealed" in text(dashboard)
 
 

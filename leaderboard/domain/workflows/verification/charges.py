@@ -53,13 +53,13 @@ def _check_charges(found: Check, competition: Competition, set_aside: set[int]) 
     people = history.People(competition)
     charged = defaultdict(set)
     charges = Charge.objects.filter(submission__competition=competition)
-    for submission_id, user_id in charges.values_list("submission", "user").iterator():
-        charged[submission_id].add(user_id)
+    for submission_id, student_id in charges.values_list("submission", "student").iterator():
+        charged[submission_id].add(student_id)
     first_sent: dict[tuple[int, str], int] = {}
     for submission in competition.submissions.order_by("pk").iterator():
         team = {submission.sender_id, *people.team(submission.entrant_id, submission.received_at)}
-        for user_id in sorted(team - charged[submission.pk]):
-            found.problems.append(f"Submission {submission.pk} is not charged to account {user_id}.")
+        for student_id in sorted(team - charged[submission.pk]):
+            found.problems.append(f"Submission {submission.pk} is not charged to student {student_id}.")
         if submission.status in Submission.COUNTED and submission.pk not in set_aside:
             first = first_sent.setdefault((submission.entrant_id, submission.digest), submission.pk)
             if first != submission.pk:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from leaderboard.domain.core import finalists
+from leaderboard.domain.core import finalists, participation
 from leaderboard.domain.ending import finals, results
 from leaderboard.domain.ending.results import Result
 from leaderboard.domain.scoring import public_facts
@@ -33,9 +33,13 @@ def check(competition: Competition) -> Check:
 
 def _was_reshaped(competition: Competition) -> bool:
     since = AuditRecord.objects.filter(at__gt=competition.revealed_at)
-    has_erased_member = competition.memberships.filter(user__is_active=False).exists()
-    return since.filter(competition=competition, action__in=_RESHAPING).exists() or (
-        has_erased_member and since.filter(action="erase").exists()
+    has_erased_member = competition.participations.filter(student__user__is_active=False).exists()
+    are_back = participation.active().filter(competition=competition, was_in_at_reveal=False)
+    has_returned = are_back.filter(student__in=competition.finals.values("student")).exists()
+    return (
+        has_returned
+        or since.filter(competition=competition, action__in=_RESHAPING).exists()
+        or (has_erased_member and since.filter(action="erase").exists())
     )
 
 

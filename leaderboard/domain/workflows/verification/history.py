@@ -5,32 +5,47 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Field
 
 from leaderboard.domain.core.grouping import groups
 from leaderboard.domain.workflows.recovery import ARRIVAL_LIFETIME
-from leaderboard.models import Competition, Decision, Membership
+from leaderboard.models import Competition, Decision, FormerMembership
 
 # An upload is admitted at most this long after its receipt, under whatever holds by then.
 _ADMITTED_WITHIN = ARRIVAL_LIFETIME
 _OF_THE_LIMIT = ("limit", "period", "is_rolling", "reset_weekday", "reset_time", "deadline", "time_zone")
 
 
+class _Membership(NamedTuple):
+    student_id: int
+    entrant_id: int
+    joined_at: datetime
+    left_at: datetime | None = None
+
+
 class People:
     def __init__(self, competition: Competition) -> None:
-        self._of_entrant: defaultdict[int, list[Membership]] = defaultdict(list)
-        self._of_user: defaultdict[int, list[Membership]] = defaultdict(list)
-        for membership in competition.memberships.all():
+        self._of_entrant: defaultdict[int, list[_Membership]] = defaultdict(list)
+        self._of_student: defaultdict[int, list[_Membership]] = defaultdict(list)
+        former = FormerMembership.objects.filter(participation__competition=competition)
+        for row in (
+            *former.values_list("participation__student", "entrant", "joined_at", "left_at"),
+            *competition.participations.entered().values_list("student", "entrant", "joined_at"),
+        ):
+            membership = _Membership(*row)  # type: ignore[arg-type]
             self._of_entrant[membership.entrant_id].append(membership)
-            self._of_user[membership.user_id].append(membership)
+            self._of_student[membership.student_id].append(membership)
         pooled = competition.decisions.filter(action=Decision.Action.POOL)
         self._pools = list(pooled.values_list("account", "other", "at", "undo__at"))
 
     def team(self, entrant_id: int, at: datetime) -> set[int]:
         """Those who were certainly its members when an upload received then was admitted."""
         return {
-            each.user_id for each in self._of_entrant[entrant_id] if _spans(each.joined_at, each.left_at, at)
+            each.student_id
+            for each in self._of_entrant[entrant_id]
+            if _spans(each.joined_at, each.left_at, at)
         }
 
     def pool(self, entrant_id: int, at: datetime) -> set[int]:
@@ -43,11 +58,13 @@ class People:
             for second in self._entrants(other, at)
         )
         entrants = [each for each, group in group_of.items() if group == group_of.get(entrant_id)]
-        return {user_id for each in (entrant_id, *entrants) for user_id in self.team(each, at)}
+        return {student_id for each in (entrant_id, *entrants) for student_id in self.team(each, at)}
 
-    def _entrants(self, user_id: int, at: datetime) -> list[int]:
+    def _entrants(self, student_id: int, at: datetime) -> list[int]:
         return [
-            each.entrant_id for each in self._of_user[user_id] if _spans(each.joined_at, each.left_at, at)
+            each.entrant_id
+            for each in self._of_student[student_id]
+            if _spans(each.joined_at, each.left_at, at)
         ]
 
 

@@ -115,7 +115,7 @@ def check_board(competition: Competition) -> Check:
 
 def _has_staff(ladder: Ladder) -> bool:
     """The first release took someone off the board on joining the staff, even after the reveal."""
-    return ladder.competition.course.staff.filter(user__in=pools.people(ladder.pk)).exists()
+    return ladder.competition.course.staff.filter(user__students__in=pools.people(ladder.pk)).exists()
 
 
 def _row(competition: Competition, ladder: Ladder, name: str) -> dict[str, Any]:

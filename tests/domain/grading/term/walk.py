@@ -36,9 +36,9 @@ from leaderboard.models import (
     Competition,
     Decision,
     LadderEvent,
-    Membership,
+    Participation,
     PointScale,
-    RosterPlace,
+    Student,
     Submission,
 )
 from leaderboard.models.compiled import compiled
@@ -85,8 +85,8 @@ def competitions(pk):
 
 @compiled
 def members(competition):
-    current = Membership.objects.current().filter(competition=competition)
-    return current.select_related("entrant__ladder").order_by("pk")
+    current = Participation.objects.entered().filter(competition=competition)
+    return current.select_related("entrant__ladder").order_by("joined_at", "pk")
 
 
 @compiled
@@ -135,13 +135,14 @@ class Term:
         self.listed, self.off_the_roster = [each for each in self.people if each.is_listed], set()
         self.addresses = {person: f"listed{n}@example.edu" for n, person in enumerate(self.listed)}
         self.take_roster(self.listed)
-        users = [place.user for place in RosterPlace.objects.order_by("pk")]
+        users = [place.user for place in Student.objects.order_by("pk")]
         users += [account(f"unlisted{number}") for number in range(len(users), len(self.people))]
         for user in users:
             user.last_login = START
             user.save()
             enrollment.join(Viewer(self.competition, user), code=self.competition.join_code)
         self.users = dict(zip(self.people, users, strict=True))
+        self.students = {person: self.course.student(user) for person, user in self.users.items()}
         self.model = model.Model(
             self.people, deadline=DEADLINE, grace=GRACE, places=places, truth=TRUTH, **rules
         )
@@ -188,36 +189,38 @@ class Term:
         """What the site has stored. Only the quota also depends on the time."""
         (competition,) = competitions(self.course.pk)
         self.competition = competition
-        self.entrants = {member.user_id: member.entrant for member in members(competition)}
+        self.entrants = {member.student_id: member.entrant for member in members(competition)}
         seniority = list(self.entrants)  # which decides who stays, if a team is halved
         for team in self.model.teams:
-            team.members.sort(key=lambda each: seniority.index(self.users[each].pk))
+            team.members.sort(key=lambda each: seniority.index(self.students[each].pk))
         self.purses = late_days.balances(competition.course, seniority)
-        for person, user in self.users.items():
-            team, ladder = self.model.team(person), self.entrants[user.pk].ladder
+        for person, student in self.students.items():
+            team, ladder = self.model.team(person), self.entrants[student.pk].ladder
             team.leader = self.uploads.get(ladder.leader_id)
             if len(self.model.pool(person)) > 1:
                 team.past_leaders = [self.uploads.get(pk) for pk in past_leaders(ladder)]
         chosen = finals.chosen(competition, finalists.ranked(competition))
-        self.files = {user_id: set(ids) for finalist, ids in chosen.items() for user_id in finalist.people}
+        self.files = {
+            student_id: set(ids) for finalist, ids in chosen.items() for student_id in finalist.people
+        }
         self.lines = gradebook.lines(competition, results.final(competition), [], self.scale)
         self.deadline_of = cache(partial(deadlines.of_entrant, competition))
 
     def look(self):
         """Every person's team, graded files, deadline, late days, quota and points."""
         present = [person for person in self.people if not person.is_dropped]
-        line_of = {line.person.user_id: line for line in self.lines}
+        line_of = {line.person.student_id: line for line in self.lines}
         assert len(self.lines) == len(line_of) == len(present)
         self.shown, quota_of = {}, cache(partial(quota, self.competition, at=self.now))
         for person in present:
-            pk, who = self.users[person].pk, f"person {self.people.index(person)}"
+            pk, who = self.students[person].pk, f"person {self.people.index(person)}"
             line, left = line_of[pk], quota_of(self.entrant(person))
             mates = {each for each in self.people if self.entrant(each) == self.entrant(person)}
             assert mates == set(self.model.team(person).members), who
             assert self.purses[pk].spent == person.late_days + person.late_days_elsewhere, who
             assert self.purses[pk].left == self.model.days_left(person), who
             assert self.files[pk] == {upload.id for upload in self.model.graded(person)}, who
-            assert self.deadline_of(self.entrant(person), self.users[person]) == self.model.own_deadline(
+            assert self.deadline_of(self.entrant(person), self.students[person]) == self.model.own_deadline(
                 person
             ), who
             assert (left.regular, list(left.grants)) == self.model.slots(person, self.now), who
@@ -236,10 +239,10 @@ class Term:
         self.clock.move_to(self.now)
 
     def entrant(self, person):
-        return self.entrants[self.users[person].pk]
+        return self.entrants[self.students[person].pk]
 
     def place(self, person):
-        return RosterPlace.objects.get(user=self.users[person])
+        return Student.objects.get(pk=self.students[person].pk)
 
     def leader_of(self, person):
         return self.uploads.get(self.course.entrant(self.users[person]).ladder.leader_id)
@@ -322,7 +325,7 @@ class Term:
     def swap(self, person):
         """Presses one of the buttons that the page offers."""
         graded = self.model.graded(person)
-        shown = finals.selection(self.competition, self.entrant(person), self.users[person])
+        shown = finals.selection(self.competition, self.entrant(person), self.students[person])
         assert {final.submission.pk: final.reason for final in shown.finals} == {
             upload.id: why for upload, why in graded.items()
         }
@@ -367,7 +370,7 @@ class Term:
         return code or "done"
 
     def leave(self, person):
-        code = self.refusal(teams.remove_member, self.competition, self.users[person], by=None)
+        code = self.refusal(teams.remove_member, self.competition, self.students[person], by=None)
         is_free = len(self.model.pool(person)) == 1 and not self.model.is_revealed
         is_free &= not (self.is_assigned and self.now < DEADLINE)
         assert (code is None) == (is_free and len(self.model.team(person).members) > 1), code
@@ -446,8 +449,8 @@ class Term:
 
         @transaction.atomic
         def pool():
-            pair = [self.users[each] for each in (person, other)]
-            case = decisions.link_by_hand(self.competition, *(user.email for user in pair), RULING)
+            pair = [self.students[each] for each in (person, other)]
+            case = decisions.link_by_hand(self.competition, *(each.user.email for each in pair), RULING)
             return decisions.decide(case, Decision.Action.POOL, [user.pk for user in pair], RULING)
 
         code = self.refusal(pool)
@@ -483,16 +486,15 @@ class Term:
         listed = self.random.choice(self.listed)
         change = roster.restore if listed in self.off_the_roster else roster.drop
         code = self.refusal(change, self.place(listed), by=None)
-        assert code == ("revealed" if self.model.is_revealed and self.is_lone else None)
+        assert code is None
         self.follow_roster(self.off_the_roster ^ {listed})
         return code or "done"
 
     def follow_roster(self, dropped):
-        """A course's roster goes on changing after the reveal, and the competition's does not."""
-        if not (self.model.is_revealed and self.is_lone):
-            self.off_the_roster = dropped
-        for each in [] if self.model.is_revealed else self.listed:
-            each.is_dropped = each in dropped
+        """After the reveal a drop takes nobody out, and someone who comes back has their result."""
+        self.off_the_roster = dropped
+        for each in self.listed:
+            each.is_dropped = each in dropped and not (self.model.is_revealed and each in self.at_reveal)
 
     def canvas_id(self, person):
         return str(101 + self.people.index(person))
@@ -550,5 +552,6 @@ class Term:
         is_due = self.is_over()
         code = self.refusal(closing.reveal, self.competition, by=None)
         assert code == ("revealed" if self.model.is_revealed else None if is_due else "not_ready")
-        self.model.is_revealed |= not code
+        if not code:
+            self.model.is_revealed, self.at_reveal = True, set(self.shown)
         return code or "done"
