@@ -11,6 +11,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 
+from leaderboard.domain.core.changes import Change, Result
 from leaderboard.models import Competition, Course
 from leaderboard.web.forms import KEPT, KeepableFile
 from leaderboard.web.posts import stamps
@@ -22,20 +23,26 @@ AGREED = "agreed_to"
 class Question(Exception):
     """Unwinds the view, and with it any transaction in which the change was tried."""
 
-    def __init__(self, deed: str, effects: Sequence[str]) -> None:
+    def __init__(self, deed: str, effects: Sequence[str], covering: str) -> None:
         super().__init__(deed)
         self.deed, self.effects = deed, list(effects)
-        self.digest = hashlib.sha256(json.dumps([deed, self.effects]).encode()).hexdigest()[:32]
+        self.digest = hashlib.sha256(json.dumps([deed, self.effects, covering]).encode()).hexdigest()[:32]
 
 
-def ask(request: HttpRequest, deed: str, *effects: str) -> None:
+def ask(request: HttpRequest, deed: str, *effects: str, covering: str = "") -> None:
     """Returns if there are no effects, or the sender has agreed to just these. `deed` labels the button.
 
     A script is not asked: nobody would read the question, and it would take the page for success.
     """
-    question = Question(deed, [effect for effect in effects if effect])
+    question = Question(deed, [effect for effect in effects if effect], covering)
     if question.effects and stamps.is_from_a_page(request) and request.POST.get(AGREED) != question.digest:
         raise question
+
+
+def confirm(request: HttpRequest, deed: str, change: Change[Result]) -> Result:
+    """Make a planned change, once its sender has agreed to its effects."""
+    ask(request, deed, *change.effects, covering=change.digest)
+    return change.apply()
 
 
 def showing(view: View) -> View:
