@@ -12,6 +12,7 @@ from tests.support.sheets import predictions
 @pytest.mark.parametrize("page_size", [2, 3, 100])
 def test_the_board_says_how_many_share_first_place(course, client, monkeypatch, page_size):
     monkeypatch.setattr(standings, "PAGE_SIZE", page_size)
+    course.set(board_is_public=True)
     for number, wrong in enumerate([450, 450, 200]):
         course.submit(course.enroll(f"early{number}"), wrong)
         assert "share first place" not in text(client.get(course.url("leaderboard/")))
