@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from leaderboard.domain import accounts
 from leaderboard.domain.core import site_address
+from leaderboard.domain.core.changes import Change, Result
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.people import links
 from leaderboard.models import Competition, Course
@@ -38,6 +39,12 @@ class SiteCommand(BaseCommand):
 
     def note(self, text: str) -> None:
         self.stderr.write(text, style_func=str)
+
+    def apply(self, change: Change[Result]) -> Result:
+        result = change.apply()
+        for effect in change.effects:
+            self.note(effect)
+        return result
 
 
 class QueueCommand(SiteCommand):

@@ -1,21 +1,26 @@
 """The one way to make a staff change: plan it by reading, show its effects, confirm, and apply it whole."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from django.db import transaction
 
+from leaderboard import wording
+
 Result = TypeVar("Result")
+
+MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
 class Change(Generic[Result]):
     """A plan, as a function named `plan_…` returns it. Planning writes nothing and takes no lock.
 
-    Every door shows the same `effects`: sentences that name who gains or loses what. `work` takes its locks, checks
-    again what it rests on, and puts itself on record.
+    Every door shows the same `effects`: sentences that name who gains or loses what. Planning raises the refusals
+    that it can foresee, so that a dry run has them too. `work` takes its locks, checks again what it rests on, and
+    puts itself on record.
     """
 
     effects: Sequence[str]
@@ -30,3 +35,13 @@ class Change(Generic[Result]):
     def apply(self) -> Result:
         with transaction.atomic():
             return self.work()
+
+
+def naming(sentence: str, details: Mapping[str, str]) -> list[str]:
+    """The sentence with a count of students in its `{}`, followed by the first of them; or nothing, for nobody.
+
+    `details` holds, by address, what to add in brackets, if anything.
+    """
+    named = [f"{who} ({details[who]})" if details[who] else who for who in sorted(details)]
+    counted = sentence.replace("{}", wording.count(len(named), "student"), 1)
+    return [f"{counted}: {wording.first_few(named, MOST_NAMED)}."] if named else []

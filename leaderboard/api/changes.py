@@ -1,0 +1,42 @@
+"""A staff change answers with its effects. With `?dry_run=true` it says the same, and changes nothing."""
+
+from collections.abc import Callable, Mapping
+from http import HTTPStatus
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from leaderboard.api.base import ERRORS, validated
+from leaderboard.domain.core.changes import Change, Result
+
+
+class DryRunSerializer(serializers.Serializer[Any]):
+    dry_run = serializers.BooleanField(default=False, help_text="Say what it would do, and change nothing.")
+
+
+class EffectsSerializer(serializers.Serializer[Any]):
+    """A route that answers with more lists its other fields in a subclass. A dry run leaves those out."""
+
+    is_done = serializers.BooleanField(help_text="False for a dry run.")
+    effects = serializers.ListField(child=serializers.CharField(), help_text="Who gains or loses what.")
+
+
+def described(request: Any = None, response: Any = EffectsSerializer, status: int = HTTPStatus.OK) -> Any:
+    responses = {HTTPStatus.OK.value: EffectsSerializer, int(status): response, **ERRORS}
+    return extend_schema(request=request, parameters=[DryRunSerializer], responses=responses)
+
+
+def answer(
+    request: Request,
+    change: Change[Result],
+    fields: Callable[[Result], Mapping[str, Any]] = lambda _: {},
+    status: int = HTTPStatus.OK,
+) -> Response:
+    """`fields` gives the rest of the answer, from what the change returned."""
+    effects = list(change.effects)
+    if validated(DryRunSerializer, request.query_params)["dry_run"]:
+        return Response({"is_done": False, "effects": effects})
+    return Response({**fields(change.apply()), "is_done": True, "effects": effects}, status)
