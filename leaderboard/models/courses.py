@@ -76,6 +76,9 @@ class Student(models.Model):
     identifiers = models.JSONField(default=dict)  # the gradebook's own id columns, by header
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="students")
     dropped_at = models.DateTimeField(null=True)
+    # A keyed hash of their account's mailbox. It outlasts an erasure, until their last competition is revealed.
+    mailbox = models.CharField(max_length=32, blank=True, db_index=True)
+    was_confirmed = models.BooleanField(null=True)  # that mailbox; set when the account is erased
     # An accommodation.
     extra_hours = models.PositiveSmallIntegerField(default=0)
     extra_late_days = models.PositiveSmallIntegerField(default=0)

@@ -45,9 +45,6 @@ class Trail(models.Model):
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="trails", db_index=False)
     student = models.ForeignKey(Student, models.CASCADE, related_name="trails")
-    mailbox = models.CharField(max_length=32, db_index=True)
-    was_confirmed = models.BooleanField(null=True)  # set when the account is erased
-
     has_changed = models.BooleanField(default=True)
     revision = models.PositiveBigIntegerField(default=0)  # the desk's, when the last change was taken in
     weigh_at = models.PositiveIntegerField(default=0)  # due once the desk has this many uploads

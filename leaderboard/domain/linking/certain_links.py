@@ -12,7 +12,7 @@ from leaderboard.domain.core import locks, pools
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.grouping import groups
 from leaderboard.domain.linking import cases, identities, mailboxes, pooling
-from leaderboard.models import Competition, Decision, Link, Student, Trail, User
+from leaderboard.models import Competition, Decision, Link, Student, User
 from leaderboard.models.compiled import compiled
 
 Ground = Link.Ground
@@ -23,33 +23,29 @@ def pool_twins(competition: Competition, student: Student, account: User) -> Non
 
     Almost always this is one query that finds nothing.
     """
-    trails = [
-        each for each in _at_mailbox(competition, mailboxes.key(account.email)) if each.student != student
+    others = [
+        each for each in _at_mailbox(student.course_id, mailboxes.key(account.email)) if each != student
     ]
-    if not trails:
+    if not others:
         return
     is_confirmed = accounts.is_confirmed(account)
-    twins = [trail.student for trail in trails if _is_proven(trail, is_confirmed)]
+    twins = [other for other in others if _is_proven(other, is_confirmed)]
     # A bare claim to an erased account's mailbox must gain neither its score nor a fresh quota.
-    claimed = [trail.student for trail in trails if trail.was_confirmed and not is_confirmed]
+    claimed = [other for other in others if other.was_confirmed and not is_confirmed]
     unite(competition, student, claimed, Ground.MAILBOX, may_pool=False)  # first, as pooling lifts holds
     unite(competition, student, twins, Ground.MAILBOX)
 
 
 @compiled
-def _at_mailbox(competition: Competition, mailbox: str) -> QuerySet[Trail]:
-    return (
-        Trail.objects.filter(competition=competition, mailbox=mailbox)
-        .select_related("student")
-        .order_by("pk")
-    )
+def _at_mailbox(course_id: int, mailbox: str) -> QuerySet[Student]:
+    return Student.objects.filter(course=course_id, mailbox=mailbox).order_by("pk")
 
 
-def _is_proven(trail: Trail, newcomer_is_confirmed: bool) -> bool:
+def _is_proven(other: Student, newcomer_is_confirmed: bool) -> bool:
     """Anybody can type a classmate's address. An erased account passes on to one that shows as much as it did."""
-    if trail.was_confirmed is not None:
-        return newcomer_is_confirmed or not trail.was_confirmed
-    return newcomer_is_confirmed and bool(trail.student.user and accounts.is_confirmed(trail.student.user))
+    if other.was_confirmed is not None:
+        return newcomer_is_confirmed or not other.was_confirmed
+    return newcomer_is_confirmed and bool(other.user and accounts.is_confirmed(other.user))
 
 
 def pool_double_places(competition: Competition, student_ids: list[int]) -> None:

@@ -37,7 +37,7 @@ class Loaded:
         self.room.timetable.period = cache(partial(_period, competition))
         staff = identities.staff(competition)
         changed = competition.trails.filter(revision__gt=self.revision).order_by("student")
-        rows = iter(list(changed.values_list("student", "student__user__email", "was_confirmed")))
+        rows = iter(list(changed.values_list("student", "student__user__email", "student__was_confirmed")))
         while batch := list(islice(rows, ACCOUNTS_AT_ONCE)):
             present = {
                 student: address

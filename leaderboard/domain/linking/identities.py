@@ -24,7 +24,7 @@ def verified_accounts(competition: Competition, user_ids: Collection[int]) -> se
 
 def accounts(competition: Competition) -> QuerySet[Trail]:
     """The class that an account is compared with: all who have joined, but for staff and erased accounts."""
-    return competition.trails.filter(was_confirmed=None).exclude(student__in=staff(competition))
+    return competition.trails.filter(student__was_confirmed=None).exclude(student__in=staff(competition))
 
 
 def staff(competition: Competition) -> set[int]:

@@ -17,7 +17,7 @@ from leaderboard.models import (
     Participation,
     Signal,
     Spending,
-    Trail,
+    Student,
     User,
 )
 
@@ -82,10 +82,13 @@ def _expired_signals() -> QuerySet[Signal]:
     return Signal.objects.filter(~Exists(still_needed), last_at__lt=_cutoff())
 
 
-def _spent_mailboxes() -> QuerySet[Trail]:
+def _spent_mailboxes() -> QuerySet[Student]:
     """Until the reveal, even an erased account's mailbox must be recognized if it returns."""
-    is_spent = Q(was_confirmed__isnull=False) | Q(competition__desk__purged_at__isnull=False)
-    return Trail.objects.filter(is_spent, competition__revealed_at__isnull=False).exclude(mailbox="")
+    parts = Participation.objects.entered().filter(student=OuterRef("pk"))
+    is_spent = Q(was_confirmed__isnull=False) | ~Exists(parts.filter(competition__desk__purged_at=None))
+    return Student.objects.filter(is_spent, ~Exists(parts.filter(competition__revealed_at=None))).exclude(
+        mailbox=""
+    )
 
 
 @transaction.atomic

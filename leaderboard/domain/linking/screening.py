@@ -99,17 +99,23 @@ def entered(competition: Competition, *students: Student) -> None:
     """Call when students join, or get an account, holding the competition's lock."""
     Desk.objects.bulk_create([Desk(competition=competition)], ignore_conflicts=True)
     accounts = {student: student.user for student in students if student.user}
-    mailbox_of = {student: mailboxes.key(account.email) for student, account in accounts.items()}
+    for student, account in accounts.items():
+        student.mailbox, student.was_confirmed = mailboxes.key(account.email), None
+    keys = [student.mailbox for student in accounts]
+    noted = set(Student.objects.filter(mailbox__in=keys, was_confirmed=None).values_list("pk", "mailbox"))
+    Student.objects.bulk_update(
+        [each for each in accounts if (each.pk, each.mailbox) not in noted], ["mailbox", "was_confirmed"]
+    )
     Trail.objects.bulk_create(
-        [Trail(competition=competition, student=student, mailbox=key) for student, key in mailbox_of.items()],
+        [Trail(competition=competition, student=student) for student in accounts],
         update_conflicts=True,
-        update_fields=["has_changed", "mailbox", "was_confirmed"],
+        update_fields=["has_changed"],
         unique_fields=["competition", "student"],
     )
     carrying.entered(competition, [student.pk for student in students])
-    alike = Trail.objects.filter(competition=competition, mailbox__in=mailbox_of.values())
+    alike = Student.objects.filter(course=competition.course_id, mailbox__in=keys)
     students_at = Counter(alike.values_list("mailbox", flat=True))
-    for student, key in mailbox_of.items():
-        if students_at[key] > 1:
-            certain_links.pool_twins(competition, student, accounts[student])
+    for student, account in accounts.items():
+        if students_at[student.mailbox] > 1:
+            certain_links.pool_twins(competition, student, account)
     holds.lift_groundless(competition)

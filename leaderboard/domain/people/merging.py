@@ -38,6 +38,7 @@ def merge_students(kept: Student, other: Student) -> None:
         kept.name, kept.section = kept.name or other.name, kept.section or other.section
         kept.identifiers = gradebook_ids.merged(other.identifiers, kept.identifiers)
     kept.is_listed |= other.is_listed
+    kept.mailbox = kept.mailbox or other.mailbox
     kept.extra_hours = max(kept.extra_hours, other.extra_hours)
     kept.extra_late_days = max(kept.extra_late_days, other.extra_late_days)
     other.delete()
@@ -46,9 +47,10 @@ def merge_students(kept: Student, other: Student) -> None:
 
 def split_off_account(student: Student, address: str) -> Student:
     """The account leaves with its work, as a dropped student under `address`. What staff have given stays."""
-    account, student.user = student.user, None
-    student.save(update_fields=["user"])
-    left = student.course.students.create(email=address, user=account, dropped_at=timezone.now())
+    its_own = {"user": student.user, "mailbox": student.mailbox}
+    student.user, student.mailbox = None, ""
+    student.save(update_fields=list(its_own))
+    left = student.course.students.create(email=address, dropped_at=timezone.now(), **its_own)
     for competition in locks.competitions_of(student.course):
         if not (part := competition.participations.filter(student=student).first()):
             continue

@@ -9,7 +9,7 @@ from django.db.models import Q
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, pools
 from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.linking import cases, retention
+from leaderboard.domain.linking import cases, retention, signals
 from leaderboard.domain.lms import identities, launches
 from leaderboard.domain.scoring import standings
 from leaderboard.domain.workflows import blotting
@@ -29,7 +29,6 @@ from leaderboard.models import (
     Subscription,
     TermOverride,
     Trace,
-    Trail,
     User,
 )
 from leaderboard.storage import files
@@ -57,9 +56,8 @@ def erase(user: User) -> None:
     parts = Participation.objects.filter(student__in=students)
     for part in parts.entered().select_related("competition", "student").order_by("competition"):
         _leave_anonymously(part.competition, part.student)
-    Trail.objects.filter(student__in=students).update(
-        was_confirmed=accounts.is_confirmed(user), has_changed=True
-    )
+    students.update(was_confirmed=accounts.is_confirmed(user))
+    signals.note_change(*students.values_list("pk", flat=True))
     retention.forget_mailboxes()
     retention.keep_only_what_is_spent(user)
 

@@ -16,7 +16,7 @@ from leaderboard.domain.linking.decisions import Ruling
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import merge_offers, pseudonyms, student_accounts
 from leaderboard.domain.workflows import erasure
-from leaderboard.models import AuditRecord, Decision, Signal, Trace, Trail, User
+from leaderboard.models import AuditRecord, Decision, Signal, Student, Trace, User
 from tests.support.course import Course, team_up
 from tests.support.ending import reveal
 from tests.support.linking import cases, decide, join, post_file, ring, sign_in, sign_up_and_join, statuses
@@ -66,7 +66,7 @@ def test_signals_go_ninety_days_after_the_close_unless_another_competition_needs
         retention.purge()
     assert {signal.user for signal in Signal.objects.all()} == {staying}
     assert not Trace.objects.exists()
-    assert not course.competition.trails.exclude(mailbox="")
+    assert not course.competition.course.students.exclude(mailbox="")
     assert {(tuple(link.findings), link.browser) for link in course.competition.links.all()} == {((), "")}
     assert course.competition.decisions.get().account.user == first
 
@@ -129,7 +129,7 @@ def test_typing_an_erased_classmates_address_gains_neither_score_nor_quota_and_t
     decide(course, "dismiss", claimant)
     reveal(course)
     retention.purge()
-    assert Trail.objects.get(student__user=student).mailbox == ""
+    assert Student.objects.get(user=student).mailbox == ""
 
 
 def test_a_missing_metric_stops_no_erasure(course, student):
