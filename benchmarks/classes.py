@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection, transaction
+from django.db.models import F
 from django.utils import timezone
 from PIL import Image
 
@@ -57,10 +58,10 @@ def with_history(slug: str, rows: int, teams: int, submissions: int, **settings:
     with transaction.atomic():
         competition = open_competition(slug, rows, **settings)
         users = m.User.objects.bulk_create(m.User(email=f"{n}@{slug}.example") for n in range(teams))
-        places = m.Student.objects.bulk_create(
+        students = m.Student.objects.bulk_create(
             m.Student(course=competition.course, user=user, email=user.email) for user in users
         )
-        fill(competition, rows, places, submissions)
+        fill(competition, rows, students, submissions)
         users = users[:: max(1, teams // 40)]
         levels = [points.Level(0.6, 50), points.Level(0.75, 80), points.Level(0.9, 100)]
         points.save(competition, points.Scale(m.PointScale.Shape.LINE, levels), by=None)
@@ -78,8 +79,8 @@ def play(slug: str, rows: int, teams: int, each: int) -> None:
     """Give an enrolled class a real history, through admission and scoring."""
     competition, task, rng = m.Competition.objects.get(slug=slug), Task(rows), np.random.default_rng(0)
     uploads = [Upload(task.file(rate, rng)) for rate in np.linspace(0.4, 0.2, each)]
-    for place in competition.roster.order_by("pk")[:teams]:
-        sent = [admission.submit(competition, place.user, upload).submission for upload in uploads]
+    for student in competition.course.roster.order_by("pk")[:teams]:
+        sent = [admission.submit(competition, student.user, upload).submission for upload in uploads]
         scorer.score_queued(sent[0].entrant_id)
     while competition.submissions.filter(status=m.Submission.Status.QUEUED).exists():
         time.sleep(0.2)
@@ -119,7 +120,7 @@ def with_team(slug: str) -> dict[str, list[str]]:
     people = [enrollment.enroll(competition, f"{n}@{slug}.example", by=None) for n in range(2)]
     users = [each.user for each in people]
     with transaction.atomic():
-        teams.merge(competition, *(pools.require_entrant(competition, user) for user in users))
+        teams.merge(competition, *(pools.require_entrant(competition, each) for each in people))
     return {
         "tokens": [tokens.issue(user, "benchmark") for user in users],
         "sessions": list(map(session, users)),
@@ -157,7 +158,7 @@ def session(user: m.User) -> str:
     return store.session_key
 
 
-def grade_in_parts(competition: m.Competition, rows: int, students: list[m.User]) -> None:
+def grade_in_parts(competition: m.Competition, rows: int) -> None:
     """A scale with all four parts and two benchmarks, and a mark for everyone."""
     rng, task = np.random.default_rng(competition.pk), Task(rows)
     for name, rate in (("Tree", 0.3), ("Forest", 0.15)):
@@ -173,15 +174,14 @@ def grade_in_parts(competition: m.Competition, rows: int, students: list[m.User]
         report_weight=20,
     )
     points.save(competition, scale, by=None)
-    m.ReportMark.objects.bulk_create(
-        m.ReportMark(competition=competition, user=user, mark=rng.integers(21) / 2, comment="Made up. " * 20)
-        for user in students
+    competition.participations.update(
+        mark=F("pk") % 11, mark_comment="Made up. " * 20, marked_at=timezone.now()
     )
 
 
-def fill(competition: m.Competition, rows: int, places: list[m.Student], submissions: int) -> None:
-    """Seat these people, each alone, with a term's submissions among them."""
-    users, teams = [place.user for place in places], len(places)
+def fill(competition: m.Competition, rows: int, students: list[m.Student], submissions: int) -> None:
+    """Enter these students, each alone, with a term's submissions among them."""
+    teams = len(students)
     rng, task, here = np.random.default_rng(0), Task(rows), {"competition": competition}
     holdout = public_facts.holdout(competition)
     judge = Judge(competition, holdout)
@@ -200,16 +200,15 @@ def fill(competition: m.Competition, rows: int, places: list[m.Student], submiss
     entrants = m.Entrant.objects.bulk_create(
         m.Entrant(**here, name=f"Team {each.pk}", ladder=each) for each in ladders
     )
-    pairs = zip(users, entrants, strict=True)
-    m.Membership.objects.bulk_create(
-        m.Membership(**here, user=user, entrant=entrant) for user, entrant in pairs
+    m.Participation.objects.bulk_create(
+        m.Participation(**here, student=student, entrant=entrant, joined_at=competition.opens_at)
+        for student, entrant in zip(students, entrants, strict=True)
     )
-    m.Seat.objects.bulk_create(m.Seat(**here, place=place, user=place.user) for place in places)
     sent = m.Submission.objects.bulk_create(
         (
             m.Submission(
                 **here,
-                sender=users[n % teams],
+                sender=students[n % teams],
                 entrant=entrants[n % teams],
                 received_at=(at := competition.opens_at + TERM * n / submissions),
                 last_sent_at=at,
@@ -226,11 +225,11 @@ def fill(competition: m.Competition, rows: int, places: list[m.Student], submiss
         batch_size=2000,
     )
     m.Charge.objects.bulk_create(
-        (m.Charge(user_id=each.sender_id, submission=each) for each in sent), batch_size=5000
+        (m.Charge(student_id=each.sender_id, submission=each) for each in sent), batch_size=5000
     )
     m.Final.objects.bulk_create(
         m.Final(
-            **here, user_id=each.sender_id, submission=each, reason="leader" if each.climbed else "latest"
+            **here, student_id=each.sender_id, submission=each, reason="leader" if each.climbed else "latest"
         )
         for each in dict.fromkeys([*sent[:teams], *sent[-teams:]])
     )

@@ -89,7 +89,7 @@ def build() -> Term:
         )
         for competition in competitions:
             classes.fill(competition, ROWS, places, STUDENTS * FILES_EACH)
-            classes.grade_in_parts(competition, ROWS, students)
+            classes.grade_in_parts(competition, ROWS)
     return Term(course, organizer, students, competitions)
 
 
@@ -150,12 +150,9 @@ def home(term: Term) -> None:
 
     m.Course.objects.update(late_days=2 * COMPETITIONS)
     term.course.roster.filter(user=term.students[-1]).update(extra_hours=48)
-    m.Seat.objects.filter(user=term.students[-1]).update(extra_hours=48)
     for competition in term.competitions:
         competition.announcements.create(text="The labels of the training set are corrected.")
-        m.LateDays.objects.bulk_create(
-            m.LateDays(competition=competition, user=user, days=1) for user in term.students
-        )
+        competition.participations.update(late_days=1)
     student, staff = term.browser(term.students[-1]), term.browser(term.organizer)
     assert (
         student.get("/").text.count(f" of {STUDENTS:,}<")
@@ -166,8 +163,8 @@ def home(term: Term) -> None:
     term.measure("a student's course page, ten open", lambda: student.get(term.url("")), 30, runs=31)
     term.measure("an organizer's home, ten open", lambda: staff.get("/"))
     m.Course.objects.update(late_days=0)
-    m.Seat.objects.update(extra_hours=0)
-    m.LateDays.objects.filter(competition__in=term.competitions[:7]).delete()
+    m.Student.objects.update(extra_hours=0)
+    m.Participation.objects.filter(competition__in=term.competitions[:7]).update(late_days=0)
     for competition in term.competitions:
         competition.refresh_from_db()
     term.reveal(7)
@@ -176,7 +173,7 @@ def home(term: Term) -> None:
     assert student.get("/").text.count("Finished") == 7
     term.measure("a student's home, seven revealed", lambda: student.get("/"), 30, runs=31)
     term.measure("an organizer's home, seven revealed", lambda: staff.get("/"))
-    m.LateDays.objects.all().delete()  # or the next step's reveal would wait
+    m.Participation.objects.update(late_days=0)  # or the next step's reveal would wait
 
 
 STEPS: list[Callable[[Term], None]] = [home, gradebook, roster]

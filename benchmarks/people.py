@@ -5,7 +5,6 @@ Run `python -m benchmarks.people [PEOPLE]`. It works in a scratch data folder, o
 
 import statistics
 import sys
-import threading
 import time
 from collections.abc import Callable
 
@@ -19,28 +18,6 @@ def cpu_ms(work: Callable[[], object], repeats: int = 1) -> float:
         work()
         times.append(time.thread_time() - start)
     return 1000 * statistics.median(times)
-
-
-def longest_wait_to_write(work: Callable[[], object]) -> float:
-    """How long another writer, such as an upload, is kept waiting at most while `work` runs."""
-    from django.db import transaction
-
-    waits, done = [], threading.Event()
-
-    def write() -> None:
-        while not done.wait(0.3):
-            start = time.monotonic()
-            with transaction.atomic():
-                waits.append(time.monotonic() - start)
-
-    writer = threading.Thread(target=write)
-    writer.start()
-    try:
-        work()
-    finally:
-        done.set()
-        writer.join()
-    return max(waits, default=0)
 
 
 def main(size: int) -> None:
@@ -71,7 +48,7 @@ def main(size: int) -> None:
         )
         print(f"import {size:,} people: {spent / size:.1f} ms of CPU each")
 
-    print(f"longest wait of another writer: {longest_wait_to_write(take_in):.1f} s")
+    print(f"longest wait of another writer: {scratch.longest_wait_to_write(take_in):.1f} s")
     print(f"plan a second import: {cpu_ms(lambda: roster_import.plan(competition, data), 3):.0f} ms")
     for tail in ("", f"?page={size // 50}", "?show=silent", "?words=person+29", "invitations/"):
         print(f"people/{tail}: {cpu_ms(lambda tail=tail: fetch(browser.get, tail), 7):.0f} ms")

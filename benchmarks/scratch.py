@@ -2,6 +2,7 @@
 
 import gc
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -51,3 +52,25 @@ def cost(work: Callable[[], Any], runs: int) -> Cost:
             cpus.append(1000 * (time.process_time() - cpu))
         assert getattr(answer, "status_code", 200) == 200
     return Cost(len(queries), median(walls), median(cpus))
+
+
+def longest_wait_to_write(work: Callable[[], object]) -> float:
+    """How long another writer, such as an upload, is kept waiting at most while `work` runs."""
+    from django.db import transaction
+
+    waits, done = [], threading.Event()
+
+    def write() -> None:
+        while not done.wait(0.005):
+            start = time.monotonic()
+            with transaction.atomic():
+                waits.append(time.monotonic() - start)
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        work()
+    finally:
+        done.set()
+        writer.join()
+    return max(waits, default=0)

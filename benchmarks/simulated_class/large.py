@@ -23,7 +23,9 @@ from leaderboard.models import (
     Desk,
     Entrant,
     Ladder,
+    Participation,
     Signal,
+    Student,
     Submission,
     Trace,
     Trail,
@@ -87,32 +89,35 @@ def _fill(competition: Competition, task: Task, accounts: int, rng: Generator) -
     users = User.objects.bulk_create(User(email=f"large{n:06}@uni.example") for n in range(accounts))
     pools = Ladder.objects.bulk_create(Ladder(**here, holdout=holdout, **start) for _ in users)
     entrants = Entrant.objects.bulk_create(Entrant(**here, name=str(pool.pk), ladder=pool) for pool in pools)
-    members = list(zip(users, entrants, strict=True))
-    Membership.objects.bulk_create(
-        Membership(**here, user=user, entrant=entrant) for user, entrant in members
+    students = Student.objects.bulk_create(
+        Student(course=competition.course, user=user, email=user.email, is_listed=False) for user in users
+    )
+    members = list(zip(students, entrants, strict=True))
+    Participation.objects.bulk_create(
+        Participation(**here, student=each, entrant=entrant) for each, entrant in members
     )
     Desk.objects.create(**here, revision=1, uploads=total)
     # Accounts fall due to be weighed again at their usual pace, and that work is counted too.
     due = rng.integers(total + 1, total * review.GROWTH, accounts).tolist()
     Trail.objects.bulk_create(
-        Trail(**here, user=user, mailbox=str(user.pk), has_changed=False, revision=1, weigh_at=at)
-        for user, at in zip(users, due, strict=True)
+        Trail(**here, student=student, has_changed=False, revision=1, weigh_at=at)
+        for student, at in zip(students, due, strict=True)
     )
     Signal.objects.bulk_create(signal for user in users for signal in _signals(user))
     sent = Submission.objects.bulk_create(
         Submission(
             **here,
             entrant=entrant,
-            sender=user,
+            sender=student,
             received_at=at,
             last_sent_at=at,
             status="scored",
             file_name="submission.csv",
         )
-        for user, entrant in members
+        for student, entrant in members
         for at in _times(rng)
     )
-    Charge.objects.bulk_create(Charge(user_id=each.sender_id, submission=each) for each in sent)
+    Charge.objects.bulk_create(Charge(student_id=each.sender_id, submission=each) for each in sent)
     Trace.objects.bulk_create(
         Trace(
             **here,

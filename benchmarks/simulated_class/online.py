@@ -68,7 +68,7 @@ def play(task: Task, accounts: list[Account], *, has_roster: bool, only_holds: b
     if not only_holds:
         review.finish(competition)
 
-    place_of = {user.pk: place for place, user in users.items()}
+    place_of = {user.students.get(course=competition.course).pk: place for place, user in users.items()}
     held = competition.decisions.filter(action=Decision.Action.HOLD).values_list("account", flat=True)
     pooled = cases.accounts_in(competition.links.filter(state=Link.State.POOLED))
     undecided = competition.links.filter(state=Link.State.OPEN, case__is_quiet=False)

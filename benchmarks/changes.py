@@ -1,0 +1,94 @@
+"""How long a change by the staff keeps another student's upload waiting.
+
+    python -m benchmarks.changes
+
+Runs on SQLite, which has one writer, in a scratch folder. Each change is sent through its page, asked about and
+agreed to, while a thread takes the write lock every 5 ms as an upload would.
+It exits with 1 if a wait misses its target.
+"""
+
+import sys
+from datetime import timedelta
+from typing import Any
+
+from bs4 import BeautifulSoup
+
+from benchmarks import course, scratch
+
+WITH_WORK, COMPETITIONS = 1_000, 3
+
+
+def press(browser: Any, page: Any, button: str, **values: object) -> Any:
+    """Send the form of that button, on a page given by its address or as a response."""
+    shown = browser.get(page) if isinstance(page, str) else page
+    pressed = BeautifulSoup(shown.text, "html.parser").find("button", string=button)
+    form = pressed.find_parent("form")
+    sent = {each["name"]: each.get("value", "") for each in form.select("input[type=hidden]")}
+    sent |= {pressed["name"]: pressed.get("value", "")} if pressed.has_attr("name") else {}
+    return browser.post(form.get("action") or shown.wsgi_request.get_full_path(), sent | values, follow=True)
+
+
+def measure(term: course.Term, name: str, target: float, page: str, button: str, **values: object) -> None:
+    from leaderboard.models import AuditRecord
+
+    browser, before = term.browser(term.organizer), AuditRecord.objects.count()
+
+    def change() -> None:
+        asked = press(browser, page, button, **values)
+        if agreeing := BeautifulSoup(asked.text, "html.parser").select_one(
+            "button[name=agreed_to]"
+        ):
+            press(browser, asked, agreeing.string)
+
+    wait = scratch.longest_wait_to_write(change)
+    assert AuditRecord.objects.count() > before, f"{name} changed nothing"
+    print(
+        f"{name:<52}{1000 * wait:6.0f} ms; target {1000 * target:.0f}: {'met' if wait <= target else 'MISSED'}"
+    )
+    term.missed += [name] * (wait > target)
+
+
+def one_student(term: course.Term) -> None:
+    from django.utils import timezone
+
+    term.course.competitions.update(deadline=timezone.now() + timedelta(days=7), uses_course_teams=True)
+    student, teams = term.course.roster.earliest("pk"), term.url("teams/")
+    page = term.url(f"people/{student.pk}/")
+    print(f"{course.STUDENTS:,} students with work in {course.COMPETITIONS} competitions")
+    measure(term, "a drop", 0.1, page, "Drop from the roster")
+    measure(term, "a return", 0.1, page, "Undo the drop")
+    measure(term, "a move", 0.1, teams, "Move", people=[student.pk, student.pk + 1], team="Red")
+    given = {"email": student.email, "extra_hours": 48}
+    measure(term, "an accommodation", 0.1, term.url("late-days/"), "Save the accommodation", **given)
+
+
+def new_teams(term: course.Term) -> None:
+    from benchmarks import classes
+    from leaderboard import models as m
+    from leaderboard.domain.courses import creation
+
+    made = creation.create("Teams", slug="teams", by=term.organizer)
+    settings = {"by": term.organizer, "course": made, "uses_course_teams": True}
+    running = [classes.open_competition(f"team{n}", course.ROWS, **settings) for n in range(COMPETITIONS)]
+    students = m.Student.objects.bulk_create(
+        m.Student(course=made, user=user, email=user.email) for user in term.students[:WITH_WORK]
+    )
+    for competition in running:
+        classes.fill(competition, course.ROWS, students, 2 * WITH_WORK)
+    print(f"{WITH_WORK:,} students with work in {COMPETITIONS} competitions")
+    draw = "/courses/teams/teams/draw/", "Show the draw"
+    measure(term, "new teams for all", 0.5, *draw, size=4, anew="on")
+    classes.open_competition("untouched", course.ROWS, **settings)
+    measure(term, "the same, with a fourth where nobody has sent work", 0.5, *draw, size=3, anew="on")
+
+
+def main() -> None:
+    with scratch.site():
+        term = course.build()
+        one_student(term)
+        new_teams(term)
+    sys.exit(bool(term.missed))
+
+
+if __name__ == "__main__":
+    main()
