@@ -6,6 +6,7 @@ from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import downloads
 from leaderboard.domain.workflows import admission
 from leaderboard.models import Competition
+from leaderboard.storage import files
 
 
 def test_the_tour_shows_a_ring_flatmates_and_a_probe_that_is_better_and_stays(db, monkeypatch):
@@ -25,7 +26,7 @@ def test_the_tour_shows_a_ring_flatmates_and_a_probe_that_is_better_and_stays(db
     assert {each.sender for each in holds.held(competition)} == {ring.accounts[-1]}
 
     def send(name):
-        with downloads.content(competition, name).open_from(0) as file:
+        with files.open(downloads.content(competition, name).key) as file:
             submission = admission.submit(competition, student, Upload(file.read())).submission
         scorer.score_queued(submission.entrant_id)
         return student.submissions.get(pk=submission.pk)

@@ -19,6 +19,7 @@ from leaderboard.domain.workflows.verification import verify
 from leaderboard.management.standalone import split
 from leaderboard.models import Competition, Study
 from leaderboard.simulations import rehearsal
+from leaderboard.storage import files
 from leaderboard.tables import exact_csv
 from tests.support import studies
 from tests.support.course import Course
@@ -122,7 +123,7 @@ def test_it_is_played_to_a_grade(name, organizer, tmp_path, browser_of, monkeypa
     course = created(name, tmp_path / "solution.csv", "--metric", *TASKS[name].options.split())
     competition, ann, bo = course.competition, course.enroll("ann"), course.enroll("bo")
     assert TASKS[name].told in text(browser_of(ann).get(course.url("submit/")))
-    with downloads.content(competition, downloads.SAMPLE_NAME).open_from(0) as sample:
+    with files.open(downloads.content(competition, downloads.SAMPLE_NAME).key) as sample:
         assert not course.submit(bo, sample.read()).climbed
 
     perfect = competition.scoring.perfect

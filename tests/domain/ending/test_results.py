@@ -58,9 +58,9 @@ def test_an_undefined_score_ranks_last_and_never_counts_over_a_defined_one(cours
 
 def test_where_lower_is_better_the_lowest_wins(db):
     usage = ["Public", "Private"] * 10
-    solution = table("id,y,Usage", zip(range(20), range(20), usage, strict=True))
+    solution = table("id,y,Usage", ((row, row % 7, usage[row]) for row in range(20)))
     course = Course(metric="mae", files=SolutionFiles(solution))
-    rows = play(course, *(table("id,y", ((row, row + off) for row in range(20))) for off in (3, 1, 2)))
+    rows = play(course, *(table("id,y", ((row, row % 7 + off) for row in range(20))) for off in (3, 1, 2)))
     assert [row.score for row in rows] == [1, 2, 3]
 
 

@@ -64,9 +64,11 @@ def test_ranks_places_and_benchmarks_are_right_across_pages(course, board):
 
 
 def test_lower_comes_first_under_a_loss(db):
-    course = Course(metric="rmse", files=SolutionFiles(table("id,y", ((n, n / 2) for n in range(400)))))
+    course = Course(
+        metric="rmse", files=SolutionFiles(table("id,y", ((n, n * 37 % 400 / 2) for n in range(400))))
+    )
     for name, off in [("far", 20), ("near", 4)]:
-        entered(course, name, table("id,y", ((n, n / 2 + off) for n in range(400))))
+        entered(course, name, table("id,y", ((n, n * 37 % 400 / 2 + off) for n in range(400))))
     assert [name for _, name, _ in course.board()] == ["near", "far"]
 
 

@@ -10,6 +10,7 @@ import pickle
 import random
 import tarfile
 import zipfile
+from importlib import import_module
 from unittest import mock
 
 import numpy as np
@@ -18,6 +19,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 
 from leaderboard import tasks
@@ -27,7 +29,7 @@ from leaderboard.domain.courses import copying, creation
 from leaderboard.domain.setup import cautions, data_files, downloads, holdouts, offers, rescoring, spoilers
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.domain.workflows import recovery
-from leaderboard.models import Competition
+from leaderboard.models import Competition, DataFile
 from leaderboard.tables import contents
 from tests.support.course import Course, refused
 from tests.support.forms import agree, effects, form
@@ -277,3 +279,16 @@ def test_a_copied_course_asks_again(organizer):
     assert on_offer(first) == ["key.csv", "train.csv"]
     copy = copying.copy(term, "Next", starts=None, with_staff=False, by=organizer).competitions.get()
     assert [each.name for each in offers.on_offer(copy)] == ["train.csv"]
+
+
+def test_an_upgrade_holds_back_what_was_flagged_and_searches_the_rest_anew(course, monkeypatch):
+    stored = {"flagged.csv": solution(), "missed.xz": lzma.compress(LEAKY), "model.pkl": pickle.dumps(0)}
+    for name, data in stored.items():
+        data_files.add(course.competition, name, data, by=None)
+    warning = property(lambda file: "the column “target”" * (file.name == "flagged.csv"))
+    monkeypatch.setattr(DataFile, "labels_found_in", warning, raising=False)
+    import_module("leaderboard.migrations.0030_held_back_files").hold_flagged_files(apps, None)
+    assert on_offer(course) == ["missed.xz", "model.pkl"]
+    assert "Students cannot download flagged.csv" in cautions.about(course.competition)[0]
+    tasks.search_data_files()
+    assert on_offer(course) == ["model.pkl"]

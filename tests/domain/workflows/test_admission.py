@@ -174,7 +174,7 @@ def test_a_file_from_last_week_that_is_admitted_late_is_charged_to_last_week(cou
 
 def test_numbers_on_the_wrong_scale_get_a_warning_from_the_practice_rows(student):
     usages = ["Public", "Private", "Practice"]
-    rows = ((row, 100 + row, usages[row % 3]) for row in range(90))
+    rows = ((row, 100 + row * 37 % 90, usages[row % 3]) for row in range(90))
     houses = Course("houses", files=SolutionFiles(table("id,price,Usage", rows)), metric="rmse")
 
     def warnings(scale):
