@@ -16,6 +16,11 @@ def hold_flagged_files(apps, schema_editor):
         file.save(update_fields=["findings", "let_through"])
 
 
+def settle_constraints(apps, schema_editor):
+    """PostgreSQL alters no table whose deferred checks are pending."""
+    schema_editor.connection.check_constraints(["leaderboard_datafile"])
+
+
 class Migration(migrations.Migration):
     dependencies = [("leaderboard", "0029_stored_bytes_and_versions")]
 
@@ -23,5 +28,6 @@ class Migration(migrations.Migration):
         migrations.AddField(model_name="datafile", name="findings", field=models.JSONField(default=dict)),
         migrations.AddField(model_name="datafile", name="let_through", field=models.JSONField(default=list)),
         migrations.RunPython(hold_flagged_files, migrations.RunPython.noop),
+        migrations.RunPython(settle_constraints, migrations.RunPython.noop),
         migrations.RemoveField(model_name="datafile", name="labels_found_in"),
     ]

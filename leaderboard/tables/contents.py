@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from tempfile import TemporaryFile
+from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
@@ -51,7 +52,7 @@ _CLOSED = re.compile(
 )
 _WIDE = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*[-\d"\[{])')
-_FAULTS = (*DAMAGE, BadFile, lzma.LZMAError, tarfile.TarError)
+_FAULTS = (*DAMAGE, BadFile, lzma.LZMAError, tarfile.TarError, TokenError, SyntaxError)  # the last from NumPy
 
 
 class Unsearchable(Exception):

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Mapping
 from typing import IO
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.db.models import QuerySet
 
 from leaderboard import wording
@@ -107,7 +107,9 @@ def search_due(among: QuerySet[DataFile]) -> None:
         try:
             with files.open(status.file.key) as file:
                 found = spoilers.search(status.file.competition, status.file.name, file, status.unsearched)
-        except OSError:  # it stays due, and must not keep the others waiting
+        except DatabaseError:
+            raise
+        except Exception:  # it stays due, and must not keep the others waiting
             logger.exception("Data file %s could not be searched.", status.file.pk)
         else:
             _note(status, found)
