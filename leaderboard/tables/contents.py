@@ -10,7 +10,7 @@ import re
 import tarfile
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from tempfile import TemporaryFile
@@ -39,7 +39,7 @@ _MOST_LAYERS = 4
 _MOST_GROWTH = 200  # on unpacking, beyond MAX_BYTES
 _MOST_FIELDS = 100
 _BATCH_ROWS = 50_000
-_UNPACKERS = {
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9]1AY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
@@ -120,7 +120,7 @@ class _Walk:
         elif start.startswith(b"\x93NUMPY"):
             yield name, _array(start, stream)
         elif encoding := next((each for mark, each in _WIDE.items() if start.startswith(mark)), None):
-            yield name, self._text(codecs.EncodedFile(stream, "utf-8", encoding, "replace"))  # type: ignore[arg-type]
+            yield name, self._text(codecs.EncodedFile(stream, "utf-8", encoding, "replace"))
         elif _JSON.match(start):
             yield from self._json(stream, name)
         elif b"\0" not in start and not start.startswith(b"%PDF-"):
