@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mechanisms.metrics import Ragged
+from mechanisms.metrics.ragged import narrowed
 
 Texts = Any  # an Arrow string array without nulls; pyarrow ships no type information
 
@@ -21,9 +22,7 @@ _CACHED_BYTES = 2**18
 
 def texts_of(values: Sequence[str]) -> Texts:
     encoded = [value.encode() for value in values]
-    offsets = np.zeros(len(encoded) + 1, np.int32)
-    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(encoded)), out=offsets[1:])
-    return from_bytes(offsets, b"".join(encoded))
+    return from_bytes(_offsets(np.fromiter(map(len, encoded), np.int32, len(encoded))), b"".join(encoded))
 
 
 def from_bytes(offsets: np.ndarray, content: bytes | np.ndarray) -> Texts:
@@ -107,20 +106,14 @@ def quoted(texts: Texts) -> Texts:
     return pc.if_else(needed, pc.binary_join_element_wise(mark, inside, mark, nothing), texts)
 
 
-def to_ragged(rows: Any) -> Ragged:
-    """A view of Arrow's texts, lists of texts or lists of int32."""
-    if pa.types.is_string(rows.type):
-        offsets, content = offsets_and_bytes(rows)
-        return Ragged.from_offsets(content, offsets)
-    offsets, values = to_numpy(rows.offsets, np.int32), rows.flatten()
-    inside = to_ragged(values) if pa.types.is_string(values.type) else to_numpy(values, np.int32)
-    return Ragged.from_offsets(inside, offsets - offsets[0])
+def to_ragged(texts: Texts) -> Ragged:
+    offsets, content = offsets_and_bytes(texts)
+    return Ragged.from_offsets(content, offsets)
 
 
 def from_ragged(rows: Ragged) -> Any:
-    """The inverse of `to_ragged`."""
-    values, offsets = rows.values(), np.zeros(len(rows) + 1, np.int32)
-    np.cumsum(rows.sizes, out=offsets[1:])
+    """As Arrow's texts or lists."""
+    values, offsets = rows.values(), _offsets(rows.sizes)
     if rows.is_text:
         return from_bytes(offsets, values)
     return pa.ListArray.from_arrays(to_arrow(offsets), (from_ragged if rows.is_nested else to_arrow)(values))
@@ -131,10 +124,31 @@ def placed(values: Any, rows: np.ndarray) -> Any:
     if isinstance(values, Ragged):
         order = placed(np.arange(len(rows)), rows)
         is_in_order = (order[1:] > order[:-1]).all()
-        return values if is_in_order else to_ragged(take(from_ragged(values), order))
+        return values if is_in_order else _in_order(values, order)
     moved = np.empty(values.shape, values.dtype)
     moved[rows] = values
     return moved
+
+
+def _in_order(rows: Ragged, order: np.ndarray) -> Ragged:
+    """Moves each row as one stretch of bytes, which is several times faster than item by item."""
+    values, offsets = rows.values(), _offsets(rows.sizes)
+    if rows.is_nested:
+        sizes = _moved(narrowed(values.sizes), offsets, order)
+        content = _moved(values.values(), _offsets(values.sizes)[offsets], order)
+        return Ragged.from_sizes(Ragged.from_offsets(content, _offsets(sizes)), rows.sizes[order])
+    return Ragged.from_sizes(_moved(values, offsets, order), rows.sizes[order])
+
+
+def _moved(values: np.ndarray, offsets: np.ndarray, order: np.ndarray) -> np.ndarray:
+    stretches = from_bytes(offsets * values.itemsize, values)
+    return offsets_and_bytes(take(stretches, order))[1].view(values.dtype)
+
+
+def _offsets(sizes: np.ndarray) -> np.ndarray:
+    offsets = np.zeros(len(sizes) + 1, np.int32)
+    offsets[1:] = sizes
+    return offsets.cumsum(out=offsets)
 
 
 def distinct(texts: Texts) -> tuple[Texts, np.ndarray]:

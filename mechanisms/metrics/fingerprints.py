@@ -69,7 +69,7 @@ def _stirred(keys: Keys) -> Keys:
 
 def _of_texts(texts: Ragged) -> Keys:
     """Stirs in eight bytes at a time, from each text's end."""
-    starts, sizes, content = texts.starts, texts.sizes, texts.content
+    starts, sizes, content = texts.starts.astype(np.intp), texts.sizes.astype(np.intp), texts.content
     shortest, longest = (max(0, int(size) - 1) // 8 for size in (sizes.min(), sizes.max()))
     order: Any = slice(None)
     reaching = [len(sizes)]  # how many texts take part in each round

@@ -88,7 +88,7 @@ class Ragged:
 
     def positions(self) -> Indices:
         """Where each row's values are in the content, row after row."""
-        sizes = self.sizes
+        sizes = self.sizes.astype(np.intp)
         found = (self.ends - sizes.cumsum()).repeat(sizes)
         found += np.arange(len(found))
         return found
@@ -101,7 +101,10 @@ class Ragged:
             start, end = self.starts[0], self.ends[-1]
             return self.content if end - start == len(self.content) else self.content[start:end]
         if self.is_nested:
-            return self.content[self.positions()]
+            places = self.positions()
+            return Ragged(
+                self.content.content, self.content.starts.take(places), self.content.ends.take(places)
+            )
         return np.concatenate(
             [self.content[self[rows].positions()] for rows in blocks(self.sizes, _GATHERED)]
         )
@@ -117,12 +120,11 @@ class Ragged:
         width = width or int(sizes.max(initial=1))
         if self.starts.max(initial=0) + width > len(content):
             content = np.concatenate([content, np.zeros(width, content.dtype)])
-        windows = np.ndarray(
-            len(content) - width + 1, f"V{width * content.itemsize}", content, 0, content.strides
-        )
-        rows = windows[self.starts].view(content.dtype).reshape(-1, width)
-        if sizes.min(initial=width) < width:
-            rows *= np.arange(width, dtype=np.int32) < sizes.astype(np.int32)[:, None]
+        rows = _stretches(content, self.starts, width)
+        if (
+            sizes.min(initial=width) < width
+        ):  # looking each row's mask up is several times faster than comparing
+            rows *= _stretches(np.array([1, 0], content.dtype).repeat(width), width - sizes, width)
         return rows
 
     def tolist(self) -> list[Any]:
@@ -133,6 +135,11 @@ class Ragged:
             return [str(content[start:end], "utf-8") for start, end in spans]
         values = self.values().tolist()
         return [values[start:end] for start, end in pairwise([0, *self.sizes.cumsum().tolist()])]
+
+
+def _stretches(values: NDArray[Any], starts: Indices, width: int) -> NDArray[Any]:
+    windows = np.ndarray(len(values) - width + 1, f"V{width * values.itemsize}", values, 0, values.strides)
+    return windows[starts].view(values.dtype).reshape(-1, width)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
