@@ -86,7 +86,7 @@ def _some_other_file(data: bytes, layout: Layout, most: int) -> BadFile:
     return refusal(
         f"The file {size} more than {most // 2**20:,} MB, which is far more than {count(layout.rows, 'prediction')} "
         f"need.{start} Check that it is the right file, and send only the columns {listing(layout.columns)}."
-        f"{' If your answers are that long, send them as plain CSV.' if most < most_bytes(layout) else ''}"
+        f"{' Or send it as plain CSV, which may be larger.' if most < most_bytes(layout) else ''}"
     )
 
 

@@ -44,7 +44,7 @@ def final_entry(course, user, data):
     ("pack", "said"),
     [
         (bytes, 'has more than 16 MB, which is far more than 2,000 predictions need. It begins with "a,b".'),
-        (lambda data: gzip.compress(data, 1), "unpacks to more than 16 MB"),
+        (lambda data: gzip.compress(data, 1), "unpacks to more than 4 MB"),
     ],
 )
 def test_a_file_far_too_large_for_the_test_set_is_refused_unparsed(course, student, pack, said):

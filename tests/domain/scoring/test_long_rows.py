@@ -139,7 +139,7 @@ def test_what_was_stored_with_padding_scores_verifies_and_is_recognised(metric, 
 def test_a_small_file_cannot_unpack_to_long_answers_in_every_row(pack):
     course = Course(metric="exact_match", files=SolutionFiles(answers()))
     student, file = course.enroll("student"), answers(*["on and " * 300] * ROWS)
-    with pytest.raises(Refusal, match=r"unpacks to more than 4 MB.*send them as plain CSV"):
+    with pytest.raises(Refusal, match=r"unpacks to more than 4 MB.*send it as plain CSV"):
         uploads.check(course.competition, student, pack(file))
     assert len(uploads.check(course.competition, student, file).predictions.values) == ROWS
 
