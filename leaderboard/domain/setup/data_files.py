@@ -33,8 +33,9 @@ def add(
     """In the place of any other of its name. `split_from` is the digest of the data set that the site made it from."""
     name, file = plain_name(name), io.BytesIO(data) if isinstance(data, bytes) else data
     holdouts = offers.holdouts_at_stake(competition)
-    found = spoilers.search(competition, name, file, holdouts)
-    added = DataFile(competition=competition, name=name, findings=found.reasons, split_from=split_from)
+    added = DataFile(competition=competition, name=name, split_from=split_from)
+    found = spoilers.search(added, file, holdouts)
+    added.findings = found.reasons
     added.size, added.has_other_ids = file.seek(0, io.SEEK_END), found.has_other_ids
     reasons = offers.Status(added, holdouts).reasons
     if reasons and any(each.name == name for each in offers.on_offer(competition)):
@@ -106,7 +107,7 @@ def search_due(among: QuerySet[DataFile]) -> None:
     for status in sorted(due, key=lambda status: (status.is_offered, status.file.size)):
         try:
             with files.open(status.file.key) as file:
-                found = spoilers.search(status.file.competition, status.file.name, file, status.unsearched)
+                found = spoilers.search(status.file, file, status.unsearched)
         except DatabaseError:
             raise
         except Exception:  # it stays due, and must not keep the others waiting

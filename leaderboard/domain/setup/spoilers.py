@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import IO
 
 import pyarrow as pa
+from django.db.models import Q
 
 from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.setup.comparisons import AnswerKey, Comparison, TestRows
-from leaderboard.models import Competition, Holdout
+from leaderboard.models import Competition, DataFile, Holdout
 from leaderboard.storage import files
 from leaderboard.tables import Unsearchable, tables_in
 
@@ -33,7 +34,8 @@ def is_test_file(name: str) -> bool:
     return bool(found and not found[1])
 
 
-def search(competition: Competition, name: str, file: IO[bytes], holdouts: Iterable[Holdout]) -> Findings:
+def search(data_file: DataFile, file: IO[bytes], holdouts: Iterable[Holdout]) -> Findings:
+    competition, name = data_file.competition, data_file.name
     keys = {holdout: _answer_key(holdout, competition, name, file) for holdout in holdouts}
     findings = Findings({str(holdout.pk): "" for holdout in keys})
     least_rows = min(_LEAST_ROWS, *(key.layout.rows for key in keys.values()))
@@ -53,8 +55,28 @@ def search(competition: Competition, name: str, file: IO[bytes], holdouts: Itera
                 whose = "" if is_own else f" of “{holdout.competition}”"
                 where = f"the column “{column}”" + (f" of {member}" if member else "")
                 findings.reasons[str(holdout.pk)] = f"seems to hold the answers{whose}, in {where}"
+    for holdout in keys:
+        if holdout.competition_id == competition.pk and (earlier := _earlier_split(data_file, holdout)):
+            findings.reasons[str(holdout.pk)] = (
+                f"was split from the same data set as “{earlier}”, so each training file holds answers of the other"
+            )
     pa.default_memory_pool().release_unused()
     return findings
+
+
+def _earlier_split(data_file: DataFile, holdout: Holdout) -> Competition | None:
+    """One that still runs, in this course or under one of its staff. A copy has the same split, and is none."""
+    if not data_file.split_from or is_test_file(data_file.name):
+        return None
+    own = data_file.competition
+    near = Q(course=own.course_id) | Q(course__staff__user__in=own.course.staff.values("user"))
+    found = Competition.objects.filter(
+        near, pk__lt=own.pk, revealed_at=None, data_files__split_from=data_file.split_from
+    )
+    digest = vault.record(holdout).labels_digest
+    return next(
+        (each for each in found if vault.record(public_facts.holdout(each)).labels_digest != digest), None
+    )
 
 
 def _answer_key(holdout: Holdout, competition: Competition, name: str, file: IO[bytes]) -> AnswerKey:

@@ -11,7 +11,7 @@ from leaderboard.domain.scoring import public_facts, uploads, vault
 from leaderboard.domain.setup import cautions, data_files, downloads, offers
 from leaderboard.domain.setup.datasets import jobs
 from leaderboard.domain.workflows import recovery
-from leaderboard.models import Competition
+from leaderboard.models import Competition, DataFile
 from leaderboard.models.sealed import Split, StagedFile
 from leaderboard.processes import child, runner
 from leaderboard.storage import files
@@ -106,7 +106,7 @@ class TestPages:
         test = offered(Competition.objects.get(), "test.csv")
         assert (test.columns, test.rows) == (("id", "height"), 120)
 
-    def test_a_second_split_of_one_data_set_is_warned_of_in_both(self, browser):
+    def test_a_second_split_of_one_data_set_is_held_back_and_named_in_both(self, browser):
         def warned():
             found = Competition.objects.order_by("pk")
             return [
@@ -121,6 +121,9 @@ class TestPages:
         assert warned() == [False, False]
         form(browser, split(browser, upload(browser)), "Create the draft").send(title="Again")
         assert warned() == [True, False, True]
+        trains = offers.statuses(DataFile.objects.filter(name="train.csv").order_by("competition"))
+        assert [each.is_offered for each in trains] == [True, True, False]
+        assert "same data set as “Trees”" in trains[2].reasons[0]
         for name in "train.csv", "test.csv":
             data_files.add(Competition.objects.get(slug="again"), name, b"a,b\n1,2\n", by=None)
         assert warned() == [False, False, False]
