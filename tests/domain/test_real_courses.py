@@ -134,7 +134,7 @@ def test_it_is_played_to_a_grade(name, organizer, tmp_path, browser_of, monkeypa
     assert course.upload(ann, flawless).pk == sent[2].pk
     near, alike, far = (
         classroom_loading.sketch_of(competition, each.predictions_key)
-        for each in (sent[0], sent[2], bo.submissions.get())
+        for each in (sent[0], sent[2], bo.students.get().submissions.get())
     )
     assert ((near - alike) ** 2).sum() < ((near - far) ** 2).sum() / 4
 
