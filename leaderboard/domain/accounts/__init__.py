@@ -119,9 +119,8 @@ def hand_over(user: User) -> None:
     EmailAddress.objects.update_or_create(
         user=user, email=user.email, defaults={"verified": True, "primary": True}
     )
-    audit.record(
-        None, None, "hand_over", f"The unconfirmed account {user.email} went to the address's owner."
-    )
+    template = "The unconfirmed account {account} went to the address's owner."
+    audit.record(None, None, "hand_over", template, user)
 
 
 def void_links(user: User) -> None:
@@ -134,7 +133,7 @@ def remove_second_factor(user: User, *, by: User | None) -> None:
     deleted, _ = Authenticator.objects.filter(user=user).delete()
     if not deleted:
         raise conflict("no_second_factor", f"{user.email} does not use two-factor sign-in.")
-    audit.record(None, by, "remove_second_factor", f"Turned off two-factor sign-in for {user.email}.")
+    audit.record(None, by, "remove_second_factor", "Turned off two-factor sign-in for {account}.", user)
 
 
 def can_be_confirmed() -> bool:
@@ -157,4 +156,4 @@ def allow_organizing(user: User, allowed: bool, *, by: User | None) -> None:
     user.can_organize = allowed
     user.save(update_fields=["can_organize"])
     verb = "may now" if allowed else "may no longer"
-    audit.record(None, by, "allow_organizing", f"{user.email} {verb} create competitions.")
+    audit.record(None, by, "allow_organizing", "{account} {verb} create competitions.", user, verb)

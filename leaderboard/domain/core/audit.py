@@ -1,17 +1,78 @@
-"""Putting staff actions on record."""
+"""The audit log: what was done is stored as data, and put into words when it is shown.
 
-from django.db.models import Q, QuerySet
+A value in a record's data is plain JSON, a list, a phrase, or a dict with one of the tags below. People and
+entrants are references, so a record holds no name or address that an erasure would have to find in a sentence.
+"""
 
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
+from string import Formatter
+from typing import Any
+
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from leaderboard import wording
+from leaderboard.domain.core import scopes
 from leaderboard.domain.core.scopes import Scope
-from leaderboard.models import AuditRecord, Course, User
+from leaderboard.models import AuditRecord, Course, Entrant, Student, User
+
+Data = dict[str, Any]
+
+TEMPLATE, TIME, PERSONAL, ADDRESS = "@template", "@time", "@personal", "@address"
+_TAGS = {Student: "@student", User: "@user", Entrant: "@entrant"}
 
 
-def record(scope: Scope | None, by: User | None, action: str, summary: str) -> None:
-    """Call inside the transaction of the action itself, so that neither exists without the other."""
+def record(scope: Scope | None, by: User | None, action: str, template: str, *values: object) -> None:
+    """Call inside the transaction of the action itself, so that neither exists without the other.
+
+        record(competition, by, "exclude", "Excluded {entrant}: {reason}", entrant, reason)
+
+    The template is a literal, and the values fill its fields in order. Pass students, accounts, entrants, times
+    and lists as they are. Call what someone typed `{reason}` or `{text}`: an erasure looks for names there.
+    """
     if isinstance(scope, Course) and scope.is_lone:
         scope = scope.competitions.get()
     where = {"course" if isinstance(scope, Course) else "competition": scope}
-    AuditRecord.objects.create(**where, actor=by, action=action, summary=summary)
+    AuditRecord.objects.create(
+        **where, actor=by, action=action, template=template, data=data(template, *values)
+    )
+
+
+def phrase(template: str, *values: object, **unshown: object) -> Data:
+    """A part of a sentence, as a value for `record`: one of several changes, say."""
+    return {
+        TEMPLATE: template,
+        **data(template, *values),
+        **{key: _stored(each) for key, each in unshown.items()},
+    }
+
+
+def personal(detail: str) -> Data:
+    """A name, address or id of the student whom the record names. It goes when they are erased."""
+    return {PERSONAL: detail}
+
+
+def data(template: str, *values: object) -> Data:
+    fields = [field for _, field, _, _ in Formatter().parse(template) if field]
+    return dict(zip(dict.fromkeys(fields), map(_stored, values), strict=True))
+
+
+def _stored(value: Any) -> Any:
+    if isinstance(value, Student | User | Entrant):
+        return reference(value)
+    if isinstance(value, datetime):
+        return {TIME: value.isoformat()}
+    if isinstance(value, list | tuple | QuerySet):
+        return [_stored(each) for each in value]
+    return value if value is None or isinstance(value, int | float | dict) else str(value)
+
+
+def reference(row: Student | User | Entrant) -> Data:
+    return {_TAGS[row._meta.concrete_model]: row.pk}  # type: ignore[index]
 
 
 def records(scope: Scope | None) -> QuerySet[AuditRecord]:
@@ -23,3 +84,90 @@ def records(scope: Scope | None) -> QuerySet[AuditRecord]:
     else:
         about = Q(course=scope.course_id) | Q(competition=scope)
     return AuditRecord.objects.filter(about).select_related("actor", "competition").order_by("-pk")
+
+
+def with_sentences(rows: Iterable[AuditRecord]) -> list[tuple[AuditRecord, str]]:
+    """In three queries at most, with people as they are called now, and times in the current zone."""
+    rows, ids = list(rows), defaultdict(set)
+    for row in rows:
+        for each in parts(row.data):
+            for tag in each.keys() & _TAGS.values():
+                ids[tag].add(each[tag])
+    names = {
+        (tag, pk): name
+        for model, tag in _TAGS.items()
+        for pk, name in model._default_manager.filter(pk__in=ids[tag]).values_list(
+            "pk", "name" if model is Entrant else "email"
+        )
+    }
+    return [(row, _shown({TEMPLATE: row.template, **row.data}, names)) for row in rows]
+
+
+def _shown(value: Any, names: Mapping[tuple[str, int], str]) -> Any:
+    match value:
+        case {"@template": template}:
+            return template.format_map({key: _shown(each, names) for key, each in value.items()})
+        case {"@entrant": pk}:  # with the id, since a pseudonym can change
+            return (
+                f"“{names['@entrant', pk]}” (entrant {pk})" if ("@entrant", pk) in names else f"entrant {pk}"
+            )
+        case {"@time": at}:
+            return wording.moment(datetime.fromisoformat(at), timezone.get_current_timezone())
+        case {"@personal": detail} | {"@address": detail}:
+            return detail
+        case dict():
+            return names.get(*value.items(), "someone")  # type: ignore[call-overload]
+        case list():
+            between = "; " if any(isinstance(each, dict) and TEMPLATE in each for each in value) else ", "
+            return between.join(str(_shown(each, names)) for each in value)
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:g}"
+    return "none" if value is None else value
+
+
+def parts(value: Any) -> Iterator[Data]:
+    """Every dict in a record's data, the data itself first."""
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    for each in value if isinstance(value, list) else ():
+        yield from parts(each)
+
+
+def containing(rows: QuerySet[AuditRecord], *texts: str) -> QuerySet[AuditRecord]:
+    """Those whose data, as JSON, has any of these texts."""
+    any_of = Q(*(("as_text__icontains", text) for text in texts), _connector=Q.OR)
+    return rows.alias(as_text=Cast("data", TextField())).filter(any_of)
+
+
+def edit(rows: QuerySet[AuditRecord], change: Callable[[Data], None]) -> None:
+    """`change` alters a record's data in place."""
+    for row in rows:
+        before = json.dumps(row.data)
+        change(row.data)
+        if json.dumps(row.data) != before:
+            row.save(update_fields=["data"])
+
+
+def replace_students(course: Course, heirs: Mapping[Student, Student | User | None]) -> None:
+    """Call before the students' rows are deleted. Of one with no heir, the records keep the address."""
+    new = {old.pk: reference(heir) if heir else {ADDRESS: old.email} for old, heir in heirs.items()}
+
+    def replace(data: Data) -> None:
+        for each in [each for each in parts(data) if each.get("@student") in new]:
+            each.update(new[each.pop("@student")])
+
+    edit(containing(records(course), "@student"), replace)
+
+
+def hand_down(scope: Scope) -> None:
+    """Call before a deletion. A competition's log moves to its course's, and a course's to the site's."""
+    course = scopes.course_of(scope)
+    heir = None if scope == course or course.is_lone else course
+    if heir is None:
+        replace_students(course, {each: each.user for each in course.students.select_related("user")})
+    name = f"the course {scope.slug}" if scope == course else scope.slug
+    scope.audit.filter(deleted_from="").update(deleted_from=name)
+    scope.audit.update(competition=None, course=heir)

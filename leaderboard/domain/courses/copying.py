@@ -47,9 +47,8 @@ def copy(course: Course, title: str, *, starts: date | None, with_staff: bool, b
             for role in staff.current(course).exclude(user=by) if with_staff else ():
                 staff.appoint(made, role.user, StaffRole.Role(role.role), by=by)
             moved = wording.count(days.days, "day")
-            audit.record(
-                made, by, "copy_course", f"Copied it from “{course}”, with its dates moved by {moved}."
-            )
+            template = "Copied it from “{course}”, with its dates moved by {days}."
+            audit.record(made, by, "copy_course", template, course, moved)
     except BaseException:
         files.delete(*twins.values())
         raise

@@ -6,8 +6,6 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import F, TextField, Value
-from django.db.models.functions import Concat
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks
@@ -37,7 +35,7 @@ def create(title: str, *, slug: str = "", time_zone: str = "", by: User | None) 
         course.save()
     except IntegrityError:
         raise competitions.slug_taken(course.slug) from None
-    audit.record(course, by, "create_course", f"Created the course “{title}”.")
+    audit.record(course, by, "create_course", "Created the course “{title}”.", title)
     if by:
         staff.appoint(course, by, StaffRole.Role.ORGANIZER, by=by)
     return course
@@ -57,8 +55,8 @@ def update(course: Course, changes: Mapping[str, Any], *, by: User | None) -> No
     _validate(course)
     competitions.require_valid_settings(blank_competition(course), DEFAULTS)
     course.save(update_fields=["title", "time_zone", "defaults"])
-    told = "; ".join(competitions.describe_change(name, current[name], new) for name, new in changes.items())
-    audit.record(course, by, "change_course", f"Changed the course's {told}.")
+    told = [competitions.describe_change(name, current[name], new) for name, new in changes.items()]
+    audit.record(course, by, "change_course", "Changed the course's {changes}.", told)
 
 
 def settings_of(course: Course) -> dict[str, Any]:
@@ -82,9 +80,8 @@ def delete(course: Course, *, by: User | None) -> None:
     """Its audit log moves to the site's. The accounts stay."""
     if locks.competitions_of(course):
         raise conflict("has_competitions", "A course can be deleted only when it has no competition.")
-    prefix = Value(f"In the course {course.slug}, since deleted: ")
-    course.audit.update(course=None, summary=Concat(prefix, F("summary"), output_field=TextField()))
-    audit.record(None, by, "delete_course", f"Deleted the course {course.slug}.")
+    audit.hand_down(course)
+    audit.record(None, by, "delete_course", "Deleted the course {slug}.", course.slug)
     course.delete()
 
 

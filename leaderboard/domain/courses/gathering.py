@@ -205,9 +205,8 @@ def gather(course: Course, competition: Competition, digest: str, *, enroll: boo
     for student in (*made.leaving, *made.returning, *made.entered, *made.linked):
         participations.follow(course.students.get(email=student.email, is_listed=True))
     carrying.spread(course)
-    audit.record(
-        course, by, "gather", f"Brought “{competition}” into the course, and {len(made.strangers):,} places."
-    )
+    template = "Brought “{competition}” into the course, and {places:,} places."
+    audit.record(course, by, "gather", template, competition, len(made.strangers))
 
 
 def _move_staff(lone: Course, course: Course, competitions: list[Competition]) -> None:

@@ -45,8 +45,8 @@ def close(competition: Competition, *, by: User | None) -> None:
         return
     competition.closed_at = min(now, competition.deadline or now)
     competition.save(update_fields=["closed_at"])
-    summary = "Closed the competition." if competition.closed_at == now else "Closed at the deadline."
-    audit.record(competition, by, "close", summary)
+    template = "Closed the competition." if competition.closed_at == now else "Closed at the deadline."
+    audit.record(competition, by, "close", template)
 
 
 def _is_closed(competition: Competition, now: datetime) -> bool:
@@ -78,9 +78,8 @@ def reopen(competition: Competition, *, by: User | None) -> None:
         competition.closed_at = None
         competition.save(update_fields=["closed_at"])
         assigned_teams.follow(competition)
-        audit.record(
-            competition, by, "reopen", "Reopened the competition, after its private scores were in view."
-        )
+        template = "Reopened the competition, after its private scores were in view."
+        audit.record(competition, by, "reopen", template)
 
 
 def can_reopen(competition: Competition) -> bool:
@@ -210,7 +209,7 @@ def reveal(competition: Competition, *, by: User | None) -> None:
         competition.revealed_at = timezone.now()
         competition.save(update_fields=["revealed_at"])
         ranked = wording.count(len(marked), "entrant")
-        audit.record(competition, by, "reveal", f"Revealed the final standings, of {ranked}.")
+        audit.record(competition, by, "reveal", "Revealed the final standings, of {entrants}.", ranked)
 
 
 def _require_ready(competition: Competition) -> None:

@@ -48,7 +48,8 @@ def stream(competition: Competition, *, by: User | None) -> Iterator[bytes]:
             keys[path] = found.report.key
         if not own:
             index.append(_Line(finalist.name, " ".join(emails)))
-    audit.record(competition, by, "download_reports", f"Downloaded {wording.count(len(keys), 'report')}.")
+    template = "Downloaded {reports}."
+    audit.record(competition, by, "download_reports", template, wording.count(len(keys), "report"))
     return _packed(keys, index)
 
 

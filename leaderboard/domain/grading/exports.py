@@ -39,7 +39,8 @@ def export(competition: Competition, layout: Layout, *, by: User | None) -> byte
         rows = [lms_files.Row(line.person, [lms_files.points(line.points)]) for line in lines]
         table = lms_files.table(layout, [lms_files.Item(competition.title, scale.most)], rows)
     state = "final" if competition.revealed_at else "provisional"
-    audit.record(competition, by, "export", f"Exported the {state} results, in the {layout} layout.")
+    template = "Exported the {state} results, in the {layout} layout."
+    audit.record(competition, by, "export", template, state, layout)
     return write_csv(*table)
 
 

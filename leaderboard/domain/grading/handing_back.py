@@ -29,7 +29,7 @@ def publish(competition: Competition, *, by: User | None, despite_unmarked: bool
     earning.republish(competition, scale)
     competition.shows_points = True
     competition.save(update_fields=["shows_points"])
-    audit.record(competition, by, "publish_grades", f"Published the grades, out of {scale.most:g} points.")
+    audit.record(competition, by, "publish_grades", "Published the grades, out of {most} points.", scale.most)
     summary = gradebook.summary(lines)
     graded = wording.count(len(lines) - summary.blank, "student")
     return [

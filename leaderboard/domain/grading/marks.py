@@ -175,13 +175,15 @@ def store(
         given = new[part.student_id]
         part.mark, part.mark_comment, part.marked_at = (*given, now) if given else (None, "", None)
     Participation.objects.bulk_update(parts, ["mark", "mark_comment", "marked_at"], batch_size=100)
-    address = {part.student_id: part.student.email for part in parts}
-    changed = [person for person in sorted(new, key=address.__getitem__) if new[person] != old.get(person)]
-    told = {person: f"{address[person]} ({_change(old.get(person), new[person])})" for person in changed}
+    student = {part.student_id: part.student for part in parts}
+    changed = [each for each in sorted(new, key=lambda pk: student[pk].email) if new[each] != old.get(each)]
+    how = {person: _change(old.get(person), new[person]) for person in changed}
+    told = {person: f"{student[person].email} ({how[person]})" for person in changed}
     for start in range(0, len(changed), MOST_A_RECORD):
-        some = [told[person] for person in changed[start : start + MOST_A_RECORD]]
-        summary = f"Marked the report of {wording.count(len(some), 'student')}, out of {most:g}"
-        audit.record(competition, by, action, f"{summary}: {', '.join(some)}.")
+        some = changed[start : start + MOST_A_RECORD]
+        marks = [audit.phrase("{student} ({change})", student[each], how[each]) for each in some]
+        template = "Marked the report of {students}, out of {most}: {marks}."
+        audit.record(competition, by, action, template, wording.count(len(some), "student"), most, marks)
     said = []
     if replaced := [told[person] for person in changed if person in old]:
         said.append(f"This changes the mark or comment of {_named(replaced)}.")

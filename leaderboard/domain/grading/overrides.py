@@ -30,12 +30,13 @@ def put(competition: Competition, address: str, points: float, reason: str, *, b
     competition.participations.update_or_create(
         defaults={"override_points": points, "override_reason": reason}, student=student
     )
-    audit.record(competition, by, "override_points", f"Gave {student.email} {points:g} points: {reason}")
+    template = "Gave {student} {points} points: {reason}"
+    audit.record(competition, by, "override_points", template, student, points, reason)
 
 
 @transaction.atomic
 def remove(given: Participation, *, by: User | None) -> None:
-    summary = f"Removed the {given.override_points:g} points set by hand for {given.student.email}."
-    audit.record(given.competition, by, "remove_override", summary)
+    template = "Removed the {points} points set by hand for {student}."
+    audit.record(given.competition, by, "remove_override", template, given.override_points, given.student)
     given.override_points, given.override_reason = None, ""
     given.save(update_fields=["override_points", "override_reason"])

@@ -116,9 +116,10 @@ def save(competition: Competition, scale: Scale, *, by: User | None, is_shown: b
     competition.save(update_fields=["shows_points"])
     if publishing.published_at(competition) and (in_force := load(competition)):
         earning.republish(competition, in_force)
-    hidden = "" if is_shown else " Students do not see them."
-    summary = f"Set the points ({scale.shape}): {scale.described(competition.zone)}.{hidden}"
-    audit.record(competition, by, "set_points", summary)
+    template = "Set the points ({shape}): {scale}. Shown to students: {shown}."
+    audit.record(
+        competition, by, "set_points", template, scale.shape, scale.described(competition.zone), is_shown
+    )
 
 
 def _stored(scale: PointScale, level: Level) -> PointLevel:

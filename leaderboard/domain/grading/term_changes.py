@@ -35,9 +35,7 @@ def set_weights(course: Course, weights: Mapping[str, float], *, by: User | None
             competition.term_weight = weight
             competition.save(update_fields=["term_weight"])
     if changes:
-        audit.record(
-            course, by, "set_weights", f"Changed the weights in the term’s total: {', '.join(changes)}."
-        )
+        audit.record(course, by, "set_weights", "Changed the term’s weights: {changes}.", changes)
 
 
 @transaction.atomic
@@ -63,13 +61,11 @@ def override(
     earlier.delete()
     student.term_overrides.create(excused_from=excused_from, percent=percent, reason=reason)
     if excused_from:
-        audit.record(
-            course, by, "excuse", f"Left {excused_from.slug} out of the total of {student.email}: {reason}"
-        )
+        template = "Left {competition} out of the total of {student}: {reason}"
+        audit.record(course, by, "excuse", template, excused_from.slug, student, reason)
     else:
-        audit.record(
-            course, by, "override_total", f"Gave {student.email} {percent:g}% for the term: {reason}"
-        )
+        template = "Gave {student} {percent}% for the term: {reason}"
+        audit.record(course, by, "override_total", template, student, percent, reason)
     return said
 
 
@@ -85,10 +81,10 @@ def remove(course: Course, override_id: int, *, by: User | None) -> None:
     if given is None:
         raise not_found("override")
     if given.excused_from:
-        summary = f"Counted {given.excused_from.slug} again in the total of {given.student.email}."
+        told = audit.phrase("Counted {competition} again in the total", given.excused_from.slug)
     else:
-        summary = f"Removed the {given.percent:g}% set by hand for the term of {given.student.email}."
-    audit.record(course, by, "remove_term_override", summary)
+        told = audit.phrase("Removed the {percent}% set by hand for the term", given.percent)
+    audit.record(course, by, "remove_term_override", "{what} of {student}.", told, given.student)
     given.delete()
 
 

@@ -156,7 +156,8 @@ def _dismiss(competition: Competition, dismissal: _Dismissal) -> None:
         },
     )
     if is_new:
-        audit.record(competition, None, "case_dismiss", f"Dismissed: {copy.account.email}. {copy.reason}")
+        template = "Dismissed: {student}. {why}"
+        audit.record(competition, None, "case_dismiss", template, copy.account, copy.reason)
     link_states.note(copy, [link], kinds)
     link.dismissed_kinds = sorted({*link.dismissed_kinds, *kinds})
     if link.state == State.OPEN and cases.kinds(link).issubset(link.dismissed_kinds):

@@ -251,6 +251,7 @@ def _record(
 ) -> Decision:
     made = competition.decisions.create(action=action, account=account, **vars(ruling), **more)
     what = f"Undid “{made.undoes.get_action_display()}”" if made.undoes else action.label
-    whom = f"{account.email} and {made.other.email}" if made.other else account.email
-    audit.record(competition, ruling.by, f"case_{action}", f"{what}: {whom}. {ruling.reason}")
+    whom = [account, made.other] if made.other else [account]
+    template = "{what}: {students}. {reason}"
+    audit.record(competition, ruling.by, f"case_{action}", template, what, whom, ruling.reason)
     return made

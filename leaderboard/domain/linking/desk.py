@@ -125,7 +125,7 @@ def set_holds(competition: Competition, are_on: bool, *, by: User | None) -> Non
     locks.competition_row(competition)
     Desk.objects.update_or_create(competition=competition, defaults={"holds": are_on})
     holds.lift_groundless(competition)
-    audit.record(competition, by, "set_holds", f"Switched holds {'on' if are_on else 'off'}.")
+    audit.record(competition, by, "set_holds", "Switched holds {state}.", "on" if are_on else "off")
 
 
 @transaction.atomic
@@ -172,13 +172,14 @@ def _mark(competition: Competition, name: str, by: User | None, **what: str) -> 
         raise conflict("marked", "That is marked as shared already.")
     place = competition.shared_places.create(name=name, **what)
     _weigh_course_again(competition)
-    audit.record(competition.course, by, "mark_shared", f"Marked {_described(place)} as shared.")
+    audit.record(competition.course, by, "mark_shared", "Marked {place} as shared.", _described(place))
     return place
 
 
 @transaction.atomic
 def unmark(place: SharedPlace, *, by: User | None) -> None:
-    audit.record(place.competition.course, by, "unmark_shared", f"Took back the mark on {_described(place)}.")
+    template = "Took back the mark on {place}."
+    audit.record(place.competition.course, by, "unmark_shared", template, _described(place))
     _weigh_course_again(place.competition)
     place.delete()
 

@@ -114,17 +114,18 @@ class Dossier:
 def view(case: Case, *, by: User) -> Dossier:
     """The case for someone to read, which goes on record and marks its replies as read."""
     competition, dossier = case.competition, compile_for(case)
-    summary = f"Viewed case {case.pk}: {', '.join(party.student.email for party in dossier.parties)}."
-    record_viewing(competition, by, "view_case", summary)
+    students = [party.student for party in dossier.parties]
+    record_viewing(competition, by, "view_case", "Viewed case {case}: {students}.", case.pk, students)
     unread = desk.unread_replies(competition).filter(notice__decision__in=dossier.decisions)
     if unread.exists():
         unread.update(is_read=True)
     return dossier
 
 
-def record_viewing(competition: Competition, by: User, action: str, summary: str) -> None:
-    if not competition.audit.filter(actor=by, summary=summary, at__gt=timezone.now() - ONE_VIEWING).exists():
-        audit.record(competition, by, action, summary)
+def record_viewing(competition: Competition, by: User, action: str, template: str, *values: object) -> None:
+    recent = competition.audit.filter(actor=by, action=action, at__gt=timezone.now() - ONE_VIEWING)
+    if audit.data(template, *values) not in recent.values_list("data", flat=True):
+        audit.record(competition, by, action, template, *values)
 
 
 def items(found: list[Finding]) -> list[Item]:

@@ -49,7 +49,7 @@ def pool(
     decision.unscored.set(holds.lift_groundless(competition, told=everyone))
     cases.regroup(competition, everyone)
     notices.tell(decision, everyone)
-    audit.record(competition, by, "pool", f"Pooled {account.email} with {other.email}: {reason}")
+    audit.record(competition, by, "pool", "Pooled {account} with {other}: {reason}", account, other, reason)
     return decision
 
 

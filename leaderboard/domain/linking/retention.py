@@ -105,6 +105,5 @@ def _purge(competition: Competition) -> None:
     competition.cases.filter(links=None).delete()
     Desk.objects.filter(competition=competition).update(purged_at=timezone.now())
     review.forget()
-    audit.record(
-        competition, None, "purge_signals", "Deleted the evidence for linking accounts, as it was due."
-    )
+    template = "Deleted the evidence for linking accounts, as it was due."
+    audit.record(competition, None, "purge_signals", template)

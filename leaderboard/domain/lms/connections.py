@@ -51,9 +51,8 @@ def connect(launch: Launch, course: Course, *, by: User) -> LmsCourse:
         ) from None
     connection.members.create(subject=message.person.subject, name=message.person.name, role=Role.ORGANIZER)
     learn(connection, launch)
-    audit.record(
-        course, by, "connect_lms", f"Connected the course to “{message.title}” in {launch.platform}."
-    )
+    template = "Connected the course to “{title}” in {lms}."
+    audit.record(course, by, "connect_lms", template, message.title, launch.platform)
     return connection
 
 
@@ -90,6 +89,6 @@ def _learn_column(connection: LmsCourse, competition: Competition, url: str) -> 
 def disconnect(connection: LmsCourse, *, by: User | None) -> None:
     """The roster, the staff and the accounts stay, and so do the grades in the LMS."""
     locks.course_row(connection.course)
-    summary = f"Disconnected the course from “{connection.title}” in {connection.platform}."
-    audit.record(connection.course, by, "disconnect_lms", summary)
+    template = "Disconnected the course from “{title}” in {lms}."
+    audit.record(connection.course, by, "disconnect_lms", template, connection.title, connection.platform)
     connection.delete()

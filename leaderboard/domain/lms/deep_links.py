@@ -84,9 +84,8 @@ def answer(
         if not columns.exists():
             connection.columns.create(competition=competition)
         columns.filter(url="").update(is_assignment=True, rests_until=None, outages=0)
-    audit.record(
-        competition, by, "link_lms", f"Chose it for a link in {launch.platform}, for {points:g} points."
-    )
+    template = "Chose it for a link in {lms}, for {points} points."
+    audit.record(competition, by, "link_lms", template, launch.platform, points)
     link = DeepLink(
         calls.registration(launch.platform), launch.message.deployment, cast(Any, launch.message.picking)
     )

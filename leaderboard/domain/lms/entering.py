@@ -149,7 +149,7 @@ def _seat(
     if student is None:
         student = members.new_place(member, by=account)
     elif student.user != account:
-        audit.record(connection.course, account, "claim", f"{student.email} took their place from the LMS.")
+        audit.record(connection.course, account, "claim", "{student} took their place from the LMS.", student)
     members.bind(member, student)
     student_accounts.set_account(student, account)
     return account

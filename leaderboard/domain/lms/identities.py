@@ -61,7 +61,7 @@ def join(platform: LmsPlatform, person: Person, account: User) -> None:
     LmsIdentity.objects.update_or_create(
         issuer=platform.issuer, subject=person.subject, defaults={"user": account}
     )
-    audit.record(None, account, "join_lms", f"{account.email} now opens from “{platform}”.")
+    audit.record(None, account, "join_lms", "{account} now opens from “{lms}”.", account, platform)
 
 
 @transaction.atomic
@@ -70,7 +70,8 @@ def part(identity: LmsIdentity) -> None:
     if not mail.is_real(account.email):
         raise conflict("only_way_in", "The LMS is the only way into this account.")
     identity.delete()
-    audit.record(None, account, "part_lms", f"{account.email} no longer opens from {identity.issuer}.")
+    template = "{account} no longer opens from {issuer}."
+    audit.record(None, account, "part_lms", template, account, identity.issuer)
 
 
 def memberships(account: User) -> QuerySet[LmsMember]:

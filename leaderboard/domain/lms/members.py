@@ -126,7 +126,7 @@ def new_place(member: LmsMember, *, by: User | None) -> Student:
         email=free[0], name=member.name, identifiers=identifiers(member)
     )
     bind(member, student)
-    audit.record(connection.course, by, "enroll", f"Put {student.email} on the roster, from the LMS.")
+    audit.record(connection.course, by, "enroll", "Put {student} on the roster, from the LMS.", student)
     return student
 
 
@@ -155,9 +155,8 @@ def settle(connection: LmsCourse, choices: Mapping[LmsMember, Student | None], *
             )
         else:
             bind(member, student)
-            audit.record(
-                connection.course, by, "match_lms", f"{student.email} is “{member.name}” in the LMS."
-            )
+            template = "{student} is “{name}” in the LMS."
+            audit.record(connection.course, by, "match_lms", template, student, audit.personal(member.name))
 
 
 @transaction.atomic
@@ -179,7 +178,8 @@ def part(member: LmsMember, *, by: User | None) -> None:
         roster.amend(member.student, name=member.name, section="", by=by)
         roster.restore(member.student, by=by)
     member.save(update_fields=["student", "was_parted"])
-    audit.record(connection.course, by, "part_lms", f"{student.email} is not “{member.name}” in the LMS.")
+    template = "{student} is not “{name}” in the LMS."
+    audit.record(connection.course, by, "part_lms", template, student, audit.personal(member.name))
 
 
 @transaction.atomic

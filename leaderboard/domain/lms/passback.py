@@ -259,7 +259,7 @@ def add_column(connection: LmsCourse, competition: Competition, *, by: User | No
         connection.columns.create(competition=competition)
     elif not unsaved.update(is_assignment=False, rests_until=None, outages=0, failure=""):
         return
-    audit.record(competition, by, "send_grades", f"Its published grades now go to {connection.platform}.")
+    audit.record(competition, by, "send_grades", "Its published grades now go to {lms}.", connection.platform)
 
 
 @transaction.atomic
@@ -268,7 +268,8 @@ def resend(column: LmsColumn, member_id: int | None = None, *, by: User | None) 
     compare(column)
     count = _make_due(column.grades.filter(member=member_id) if member_id else column.grades.all())
     LmsColumn.objects.filter(pk=column.pk).update(rests_until=None, outages=0)
-    audit.record(column.competition, by, "resend_grades", f"Sent {count:,} of its grades to the LMS again.")
+    template = "Sent {count:,} of its grades to the LMS again."
+    audit.record(column.competition, by, "resend_grades", template, count)
     work.wake(GRADES_TASK)
     return count
 
@@ -277,4 +278,5 @@ def resend(column: LmsColumn, member_id: int | None = None, *, by: User | None) 
 def pause(column: LmsColumn, is_paused: bool, *, by: User | None) -> None:
     LmsColumn.objects.filter(pk=column.pk).update(is_paused=is_paused, rests_until=None, compared_at=None)
     verb = "Stopped" if is_paused else "Went on"
-    audit.record(column.competition, by, "send_grades", f"{verb} sending its grades to a column in the LMS.")
+    template = "{verb} sending its grades to a column in the LMS."
+    audit.record(column.competition, by, "send_grades", template, verb)

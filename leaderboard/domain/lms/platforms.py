@@ -54,13 +54,14 @@ def save(platform: LmsPlatform, *, by: User | None) -> None:
     keys.ensure()
     platform.save()
     where = ", ".join(calls.origins_of(platform))
-    audit.record(None, by, "register_lms", f"{verb} the LMS “{platform}” ({platform.issuer}) at {where}.")
+    template = "{verb} the LMS “{lms}” ({issuer}) at {origins}."
+    audit.record(None, by, "register_lms", template, verb, platform, platform.issuer, where)
 
 
 @transaction.atomic
 def remove(platform: LmsPlatform, *, by: User | None) -> None:
     """Its people keep their identities, so that registering it again opens the same accounts."""
     for connection in platform.courses.select_related("course"):
-        audit.record(connection.course, by, "disconnect_lms", f"“{platform}” was removed from the site.")
-    audit.record(None, by, "remove_lms", f"Removed the LMS “{platform}” ({platform.issuer}).")
+        audit.record(connection.course, by, "disconnect_lms", "“{lms}” was removed from the site.", platform)
+    audit.record(None, by, "remove_lms", "Removed the LMS “{lms}” ({issuer}).", platform, platform.issuer)
     platform.delete()

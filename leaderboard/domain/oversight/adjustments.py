@@ -12,11 +12,13 @@ from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.scoring import standings
 from leaderboard.models import Competition, Entrant, Grant, GrantHolder, Submission, User
 
+_EVERYONE = "the whole class"
+
 
 @transaction.atomic
 def grant_slot(competition: Competition, entrant: Entrant | None, *, by: User | None) -> Grant:
     """One more submission, usable at any time: for this entrant or, with None, for each one."""
-    audit.record(competition, by, "grant_slot", f"Granted a slot to {_whom(entrant)}.")
+    audit.record(competition, by, "grant_slot", "Granted a slot to {entrant}.", entrant or _EVERYONE)
     locks.competition_row(competition)  # against a merge or a leave
     grant, members = competition.grants.create(entrant=entrant), competition.participations.entered()
     GrantHolder.objects.bulk_create(
@@ -33,9 +35,8 @@ def revoke_grant(grant: Grant, *, by: User | None) -> None:
     """Those who have used it keep their submission."""
     grant.revoked_at = timezone.now()
     grant.save(update_fields=["revoked_at"])
-    audit.record(
-        grant.competition, by, "revoke_grant", f"Took back a slot granted to {_whom(grant.entrant)}."
-    )
+    whom = grant.entrant or _EVERYONE
+    audit.record(grant.competition, by, "revoke_grant", "Took back a slot granted to {entrant}.", whom)
 
 
 @transaction.atomic
@@ -47,12 +48,8 @@ def set_refunded(submission: Submission, refunded: bool, *, by: User | None) -> 
     submission.refunded_at = timezone.now() if refunded else None
     submission.save(update_fields=["refunded_at"])
     action, verb = ("refund", "Refunded") if refunded else ("undo_refund", "Took back the refund of")
-    audit.record(
-        submission.competition,
-        by,
-        action,
-        f"{verb} submission {submission.pk} of {_whom(submission.entrant)}.",
-    )
+    template = "{verb} submission {submission} of {entrant}."
+    audit.record(submission.competition, by, action, template, verb, submission.pk, submission.entrant)
 
 
 @transaction.atomic
@@ -60,18 +57,13 @@ def extend(entrant: Entrant, until: datetime | None, *, by: User | None) -> None
     """Give each of an entrant's members a later deadline, which the reveal waits for. None takes it back."""
     competition = _lock_unrevealed(entrant)
     if until is None:
-        audit.record(competition, by, "undo_extension", f"Took back the extension of {_whom(entrant)}.")
+        audit.record(competition, by, "undo_extension", "Took back the extension of {entrant}.", entrant)
     else:
         dates.require_plausible(until)
         end = deadlines.of_class(competition)
         if end is None or until <= end:
             raise Refusal("bad_extension", "An extension needs a deadline, and must end after it.")
-        audit.record(
-            competition,
-            by,
-            "extend",
-            f"Extended {_whom(entrant)} to {wording.moment(until, competition.zone)}.",
-        )
+        audit.record(competition, by, "extend", "Extended {entrant} to {until}.", entrant, until)
     entrant.members.update(extended_until=until)
 
 
@@ -82,13 +74,13 @@ def exclude(entrant: Entrant, reason: str, *, by: User | None) -> None:
     if not reason:
         raise Refusal("no_reason", "Give a reason, for the record.")
     _set_excluded(entrant, timezone.now())
-    audit.record(entrant.competition, by, "exclude", f"Excluded {_whom(entrant)}: {reason}")
+    audit.record(entrant.competition, by, "exclude", "Excluded {entrant}: {reason}", entrant, reason)
 
 
 @transaction.atomic
 def reinstate(entrant: Entrant, *, by: User | None) -> None:
     _set_excluded(entrant, None)
-    audit.record(entrant.competition, by, "reinstate", f"Reinstated {_whom(entrant)}.")
+    audit.record(entrant.competition, by, "reinstate", "Reinstated {entrant}.", entrant)
 
 
 def _set_excluded(entrant: Entrant, at: datetime | None) -> None:
@@ -108,8 +100,3 @@ def _lock_unrevealed(entrant: Entrant) -> Competition:
     locks.competition_row(entrant.competition)
     phases.require_unrevealed(entrant.competition)
     return entrant.competition
-
-
-def _whom(entrant: Entrant | None) -> str:
-    """With the id, since a pseudonym can change."""
-    return f"“{entrant.name}” (entrant {entrant.pk})" if entrant else "the whole class"

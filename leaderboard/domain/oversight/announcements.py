@@ -14,12 +14,13 @@ def post(competition: Competition, text: str, *, mail: bool = True, by: User | N
     """It is also mailed, if the site has mail and students can see the competition."""
     if needs_mail := mail and settings.HAS_MAIL and not competition.is_draft:
         work.wake(MAIL_TASK)
-    audit.record(competition, by, "announce", f"Announced: {wording.one_line(text, 200)}")
+    audit.record(competition, by, "announce", "Announced: {text}", wording.one_line(text, 200))
     return competition.announcements.create(text=text, needs_mail=needs_mail)
 
 
 @transaction.atomic
 def withdraw(announcement: Announcement, *, by: User | None) -> None:
-    summary = f"Withdrew the announcement: {wording.one_line(announcement.text, 200)}"
-    audit.record(announcement.competition, by, "withdraw_announcement", summary)
+    text = wording.one_line(announcement.text, 200)
+    template = "Withdrew the announcement: {text}"
+    audit.record(announcement.competition, by, "withdraw_announcement", template, text)
     announcement.delete()

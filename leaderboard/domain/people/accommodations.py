@@ -54,6 +54,6 @@ def grant(student: Student, *, extra_hours: int, extra_late_days: int, by: User 
     if describe(student) == before:
         return before
     student.save(update_fields=["extra_hours", "extra_late_days"])
-    summary = f"Changed the accommodation of {student.email} from {before} to {describe(student)}."
-    audit.record(student.course, by, "accommodate", summary)
+    template = "Changed the accommodation of {student} from {old} to {new}."
+    audit.record(student.course, by, "accommodate", template, student, before, describe(student))
     return before

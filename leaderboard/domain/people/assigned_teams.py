@@ -68,12 +68,14 @@ def assign(course: Course, names: Mapping[Student, str], *, by: User | None) -> 
         student.team, old = spelled.setdefault(key(name), name), fresh[student.pk].team
         if student.team != old:
             moved.append(student)
-            told.append(f"{student.email} from {_named(old)} to {_named(student.team)}")
+            told.append(
+                audit.phrase("{student} from {old} to {new}", student, _named(old), _named(student.team))
+            )
     if not moved:
         return []
     Student.objects.bulk_update(moved, ["team"], batch_size=200)
     _require_sizes(Counter(map(key, course.roster.current().values_list("team", flat=True))), spelled)
-    audit.record(course, by, "assign_teams", f"Moved {'; '.join(told)}.")
+    audit.record(course, by, "assign_teams", "Moved {moves}.", told)
     return follow_all(course)
 
 

@@ -82,7 +82,7 @@ def enroll(scope: Scope, address: str, *, name: str = "", by: User | None) -> St
         student = student or Student(course=course, email=address, name=name)
         student.dropped_at = None
         student.save()
-        audit.record(course, by, "enroll", f"Put {address} on the roster.")
+        audit.record(course, by, "enroll", "Put {student} on the roster.", student)
     if student.user_id or (is_theirs and held is None):
         student_accounts.claim(student, account)
     else:
@@ -114,9 +114,7 @@ def enroll_newcomers(course: Course, students: list[Student], *, by: User | None
         Student.objects.bulk_create(new)
         for competition in competitions:
             participations.add_all(competition, new)
-        audit.record(
-            course, by, "enroll", f"Put {', '.join(student.email for student in new)} on the roster."
-        )
+        audit.record(course, by, "enroll", "Put {students} on the roster.", new)
     return [student for student in students if student.email in known]
 
 
@@ -149,7 +147,7 @@ def _take_over(student: Student, old: User | None, account: User) -> None:
         raise conflict("other_place", f"{old.email} is on the roster too.")
     student_accounts.set_account(student, account)
     if old:
-        audit.record(course, account, "claim", f"{account.email} took over their place from {old.email}.")
+        audit.record(course, account, "claim", "{account} took over their place from {old}.", account, old)
 
 
 def follow_address(student: Student, old_address: str, *, by: User | None) -> None:

@@ -185,7 +185,8 @@ def spend(competition: Competition, user: User, total: int) -> bool:
             late_days=F("late_days") + chosen.cost
         )
         days = wording.count(chosen.cost, "late day")
-        audit.record(competition, user, "spend_late_days", f"Spent {days} of {_addresses(offered)}.")
+        template = "Spent {days} of {students}."
+        audit.record(competition, user, "spend_late_days", template, days, _payers(offered))
         return True
 
 
@@ -201,14 +202,13 @@ def take_back(competition: Competition, user: User) -> int:
         paid = competition.participations.filter(student__in=offered.people)
         paid.update(late_days=Greatest(F("late_days") - offered.unbegun, 0))
         days = wording.count(offered.unbegun, "late day")
-        audit.record(competition, user, "take_back_late_days", f"Took back {days} of {_addresses(offered)}.")
+        template = "Took back {days} of {students}."
+        audit.record(competition, user, "take_back_late_days", template, days, _payers(offered))
         return offered.unbegun
 
 
-def _addresses(offered: Offer) -> str:
-    return ", ".join(
-        Student.objects.filter(pk__in=offered.people).order_by("email").values_list("email", flat=True)
-    )
+def _payers(offered: Offer) -> list[Student]:
+    return list(Student.objects.filter(pk__in=offered.people).order_by("email"))
 
 
 @contextmanager
@@ -282,7 +282,7 @@ def set_rules(
             each.save(update_fields=["late_day_cap"])
     if not told:
         return []
-    audit.record(course, by, "set_late_days", f"Changed {'; '.join(told)}.")
+    audit.record(course, by, "set_late_days", "Changed {changes}.", told)
     said = [f"This changes {each}." for each in told]
     if spent := _paid(course).values("student").distinct().count():
         said.append(f"Days that are spent stay spent, as by {wording.count(spent, 'student')} so far.")

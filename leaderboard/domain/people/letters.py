@@ -36,7 +36,7 @@ def invite(course: Course, students: Sequence[Student], site_url: str, *, by: Us
     if not students:
         raise conflict("nobody", "Nobody is waiting for an invitation.")
     _post(students, Letter.Kind.INVITATION, site_url)
-    audit.record(course, by, "invite", f"Mailed invitations to {', '.join(p.email for p in students)}.")
+    audit.record(course, by, "invite", "Mailed invitations to {students}.", list(students))
 
 
 @transaction.atomic
@@ -45,7 +45,7 @@ def reset(student: Student, site_url: str, *, by: User) -> None:
         raise conflict("no_account", f"No account holds this place under {student.email}.")
     links.require_issuer(by, student.user)
     _post([student], Letter.Kind.RESET, site_url)
-    audit.record(student.course, by, "mail_reset", f"Mailed a password reset to {student.email}.")
+    audit.record(student.course, by, "mail_reset", "Mailed a password reset to {student}.", student)
 
 
 def _post(students: Sequence[Student], kind: Letter.Kind, site_url: str) -> None:

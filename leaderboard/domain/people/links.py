@@ -37,7 +37,7 @@ def require_issuer(by: User | None, account: User) -> None:
 @transaction.atomic
 def issue_sign_in(account: User, *, by: User | None, scope: Scope | None = None) -> str:
     require_issuer(by, account)
-    audit.record(scope, by, "sign_in_link", f"Issued a sign-in link for {account.email}.")
+    audit.record(scope, by, "sign_in_link", "Issued a sign-in link for {account}.", account)
     return _issue(Purpose.SIGN_IN, by=by, user=account)
 
 
@@ -46,7 +46,7 @@ def issue_invitation(student: Student, *, by: User | None) -> str:
     """The link that gets this person in: to their account if the place has one, and else to the place."""
     if student.user:
         return issue_sign_in(student.user, by=by, scope=student.course)
-    audit.record(student.course, by, "claim_link", f"Issued an invitation to the place of {student.email}.")
+    audit.record(student.course, by, "claim_link", "Issued an invitation to the place of {student}.", student)
     return _issue(Purpose.CLAIM, by=by, student=student)
 
 
@@ -67,8 +67,7 @@ def issue_invitations(course: Course, students: list[Student], *, by: User) -> d
         for student, secret in issued.items()
     )
     if issued:
-        addresses = ", ".join(student.email for student in issued)
-        audit.record(course, by, "invitation_links", f"Downloaded invitations for {addresses}.")
+        audit.record(course, by, "invitation_links", "Downloaded invitations for {students}.", list(issued))
     return {student.pk: secret for student, secret in issued.items()}
 
 
@@ -139,7 +138,7 @@ def create_owner(link: OneTimeLink, address: str, name: str, password: str) -> U
     owner.is_owner = True
     owner.set_password(password)
     owner.save()
-    audit.record(None, owner, "create_owner", f"{owner.email} became the site's owner.")
+    audit.record(None, owner, "create_owner", "{account} became the site's owner.", owner)
     for course in Course.objects.filter(staff=None):
         staff.appoint(course, owner, StaffRole.Role.ORGANIZER, by=owner)
     return owner
@@ -154,7 +153,7 @@ def claim_place(link: OneTimeLink, user: User) -> Student:
     if course.roster.filter(email=user.email).exclude(pk=link.student.pk).exists():
         raise conflict("other_place", "This account's address has a place of its own on this roster.")
     _use(link)
-    audit.record(course, user, "claim", f"{user.email} took the place of {link.student.email}.")
+    audit.record(course, user, "claim", "{account} took the place of {student}.", user, link.student)
     student_accounts.claim(link.student, user)
     return link.student
 

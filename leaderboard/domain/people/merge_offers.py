@@ -76,13 +76,15 @@ def decide(competition: Competition, offer_id: int, approved: bool, *, by: User 
     phases.require_unrevealed(competition)
     waiting = awaiting_approval(competition)
     offer = _lock(competition, waiting, offer_id) if approved else _find(waiting, offer_id)
-    summary = f"the merge of “{offer.sender}” and “{offer.receiver}”. {offer.needs_approval_for}"
+    merge = audit.phrase("the merge of {sender} and {receiver}", offer.sender, offer.receiver)
     if approved:
         teams.merge(competition, offer.sender, offer.receiver)
-        audit.record(competition, by, "approve_merge", f"Approved {summary}")
+        template = "Approved {merge}. {why}"
+        audit.record(competition, by, "approve_merge", template, merge, offer.needs_approval_for)
     else:
         offer.delete()
-        audit.record(competition, by, "decline_merge", f"Declined {summary}")
+        template = "Declined {merge}. {why}"
+        audit.record(competition, by, "decline_merge", template, merge, offer.needs_approval_for)
 
 
 def _find(offers: QuerySet[MergeOffer], offer_id: int) -> MergeOffer:

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from leaderboard.domain.core import locks, pools
+from leaderboard.domain.core import audit, locks, pools
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.linking import cases
 from leaderboard.domain.people import gradebook_ids
@@ -41,6 +41,7 @@ def merge_students(kept: Student, other: Student) -> None:
     kept.mailbox = kept.mailbox or other.mailbox
     kept.extra_hours = max(kept.extra_hours, other.extra_hours)
     kept.extra_late_days = max(kept.extra_late_days, other.extra_late_days)
+    audit.replace_students(kept.course, {other: kept})
     other.delete()
     kept.save()
 

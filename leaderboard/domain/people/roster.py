@@ -37,8 +37,10 @@ def amend(student: Student, *, name: str, section: str, by: User | None) -> None
     if (name, section) != (student.name, student.section):
         student.name, student.section = name, section
         student.save(update_fields=["name", "section"])
-        summary = f"{student.email} is “{name}”, in {f'section “{section}”' if section else 'no section'}."
-        audit.record(student.course, by, "amend_place", summary)
+        template = "{student} is “{name}”, in section “{section}”."
+        audit.record(
+            student.course, by, "amend_place", template, student, audit.personal(name), section or None
+        )
 
 
 @transaction.atomic
@@ -52,7 +54,7 @@ def drop(student: Student, *, by: User | None) -> None:
     student.dropped_at = timezone.now()
     student.save(update_fields=["dropped_at"])
     participations.follow(student)
-    audit.record(course, by, "drop", f"Dropped {student.email} from the roster.")
+    audit.record(course, by, "drop", "Dropped {student} from the roster.", student)
 
 
 def restore(student: Student, *, by: User | None) -> None:
@@ -69,7 +71,7 @@ def take_back(student: Student, *, by: User | None) -> None:
     if course.roster.filter(email=holder.email).exists():
         raise conflict("other_place", f"{holder.email} is on the roster too. Correct that place first.")
     student_accounts.take_away(student)
-    audit.record(course, by, "take_back", f"Took the place of {student.email} back from {holder.email}.")
-    audit.record(course, by, "drop", f"Dropped {holder.email} from the roster.")
+    audit.record(course, by, "take_back", "Took the place of {student} back from {account}.", student, holder)
+    audit.record(course, by, "drop", "Dropped {account} from the roster.", holder)
     if not student.dropped_at:
         restore(student, by=by)  # its address may have a confirmed account by now

@@ -253,7 +253,7 @@ def carry_out(scope: Scope, made: Plan, digest: str, *, drop: bool, by: User | N
         f"Imported a roster: {len(made.adds):,} added, {len(made.returns):,} brought back, "
         f"{len(made.changes):,} changed, {len(drops):,} dropped."
     )
-    audit.record(course, by, "import_roster", summary)
+    audit.record(course, by, "import_roster", "{counts}", summary)
     return "\n".join([summary, *waits])
 
 
@@ -288,8 +288,11 @@ def _add(course: Course, entries: list[RosterEntry], by: User | None) -> None:
 
 def _update(match: Match, by: User | None) -> None:
     student = match.student
-    if told := "; ".join(f"{each.what} “{each.old}” became “{each.new}”" for each in match.differences):
-        audit.record(student.course, by, "amend_place", f"{student.email}: {told}.")
+    if told := [
+        audit.phrase("{what} “{old}” became “{new}”", each.what, *map(audit.personal, (each.old, each.new)))
+        for each in match.differences
+    ]:
+        audit.record(student.course, by, "amend_place", "{student}: {changes}.", student, told)
     locks.course_row(student.course)
     old_address = student.email
     _fill_in(student, match.entry)

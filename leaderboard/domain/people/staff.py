@@ -34,8 +34,10 @@ def appoint(
     made = StaffRole.objects.create(course=course, user=user, role=role, sections=sections)
     for competition in competitions:
         unrank(competition, user)
-    limit = f" for {', '.join(f'“{each}”' for each in sections)}" if sections else ""
-    audit.record(course, by, "appoint", f"{user.email} became an {role.value}{limit}.")
+    template = "{account} became an {role}, for {sections}."
+    audit.record(
+        course, by, "appoint", template, user, role, [f"“{each}”" for each in sections] or "everyone"
+    )
     return made
 
 
@@ -70,7 +72,7 @@ def _require_sections(course: Course, role: StaffRole.Role, sections: list[str])
 def dismiss(role: StaffRole, *, by: User | None) -> None:
     locks.course_row(role.course)
     _end(role)
-    audit.record(role.course, by, "dismiss_staff", f"{role.user.email} is no longer an {role.role}.")
+    audit.record(role.course, by, "dismiss_staff", "{account} is no longer an {role}.", role.user, role.role)
 
 
 def _end(role: StaffRole) -> None:

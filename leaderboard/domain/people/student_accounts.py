@@ -49,7 +49,8 @@ def give(student: Student, address: str, *, by: User | None) -> User:
             "place_taken", "A place that is dropped, or an account that has one, cannot be joined."
         )
     set_account(student, account)
-    audit.record(course, by, "claim", f"Gave the place of {student.email} to the account {account.email}.")
+    template = "Gave the place of {student} to the account {account}."
+    audit.record(course, by, "claim", template, student, account)
     return account
 
 

@@ -70,7 +70,7 @@ def remove_member(competition: Competition, student: Student, *, by: User | None
         raise conflict(
             "teams_assigned", "This competition has the course's teams. Move them on its Teams page."
         )
-    audit.record(competition, by, "remove_member", f"Took {student.email} out of their team.")
+    audit.record(competition, by, "remove_member", "Took {student} out of their team.", student)
     return part(competition, student)
 
 

@@ -29,7 +29,7 @@ def add(competition: Competition, name: str, data: bytes, *, by: User | None) ->
     with refusing_bad_file("The benchmark's file cannot be scored."):
         predictions = read_predictions(data, public_facts.layout(holdout)).values
     release = _release(Judge(competition, holdout), predictions)
-    audit.record(competition, by, "add_benchmark", f"Added the benchmark “{name}”.")
+    audit.record(competition, by, "add_benchmark", "Added the benchmark “{name}”.", name)
     review.weigh_again(competition)  # a match with a benchmark is no evidence
     key = files.put_array("predictions", predictions)
     return competition.benchmarks.create(name=name, predictions_key=key, release=release)
@@ -55,7 +55,8 @@ def require_unused(benchmarks: QuerySet[Benchmark]) -> None:
 def remove(benchmark: Benchmark, *, by: User | None) -> None:
     locks.competition_row(benchmark.competition)
     require_unused(benchmark.competition.benchmarks.filter(pk=benchmark.pk))
-    audit.record(benchmark.competition, by, "remove_benchmark", f"Removed the benchmark “{benchmark.name}”.")
+    template = "Removed the benchmark “{name}”."
+    audit.record(benchmark.competition, by, "remove_benchmark", template, benchmark.name)
     benchmark.delete()
     review.weigh_again(benchmark.competition)
 

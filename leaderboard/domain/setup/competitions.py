@@ -66,7 +66,8 @@ def save_new(competition: Competition, prepared: Prepared, *, by: User | None) -
     except IntegrityError:
         raise slug_taken(competition.slug) from None
     holdouts.add(competition, prepared)
-    audit.record(competition, by, "create", f"Created the competition, scored by {competition.metric}.")
+    template = "Created the competition, scored by {metric}."
+    audit.record(competition, by, "create", template, competition.metric)
     participations.add_roster(competition)
     if by and course.is_lone:
         staff.appoint(competition, by, StaffRole.Role.ORGANIZER, by=by)
@@ -93,9 +94,7 @@ def update(competition: Competition, settings: Mapping[str, Any], *, by: User | 
     _require_changeable(competition, changes)
     if "deadline" in changes and _reopens(competition, changes["deadline"]):
         competition.closed_at = None  # if the new deadline has passed, the sweep closes again
-    summary = "; ".join(
-        describe_change(name, getattr(competition, name), value) for name, value in changes.items()
-    )
+    told = [describe_change(name, getattr(competition, name), new) for name, new in changes.items()]
     for name, value in changes.items():
         setattr(competition, name, value)
     _validate(competition)
@@ -106,7 +105,7 @@ def update(competition: Competition, settings: Mapping[str, Any], *, by: User | 
         assigned_teams.disband(competition)
     if "final_picks" in changes:
         graded_files.top_up_all(competition)
-    audit.record(competition, by, "change_settings", f"Changed {summary}.")
+    audit.record(competition, by, "change_settings", "Changed {changes}.", told)
 
 
 def choose_further_metrics(competition: Competition, names: Collection[str], *, by: User | None) -> None:
@@ -153,9 +152,10 @@ def _require_changeable(competition: Competition, changes: Mapping[str, Any]) ->
         deletion.require_untouched(competition)
 
 
-def describe_change(name: str, old: object, new: object) -> str:
-    label = name.replace("_", " ")
-    return f"the {label}" if name == "description" else f"{label} from “{old}” to “{new}”"
+def describe_change(name: str, old: object, new: object) -> audit.Data:
+    if name == "description":
+        return audit.phrase("the description", setting=name)
+    return audit.phrase("{label} from “{old}” to “{new}”", name.replace("_", " "), old, new, setting=name)
 
 
 @cache

@@ -73,7 +73,7 @@ def _store(added: DataFile, reasons: list[str], by: User | None) -> None:
     if reasons:
         _record_holding(added, reasons, by)
     else:
-        audit.record(competition, by, "add_data_file", f"Offered {added.name} for download.")
+        audit.record(competition, by, "add_data_file", "Offered {file} for download.", added.name)
 
 
 @transaction.atomic
@@ -81,13 +81,13 @@ def let_through(data_file: DataFile, reasons: list[str], *, by: User | None) -> 
     """Overrule these reasons, and no other, for this content alone."""
     same = DataFile.objects.filter(pk=data_file.pk, key=data_file.key)
     if reasons and same.update(let_through=[*data_file.let_through, *reasons]):
-        summary = f"Let {data_file.name} through for download, although it {' and '.join(reasons)}."
-        audit.record(data_file.competition, by, "let_data_file_through", summary)
+        template, faults = "Let {file} through for download, although it {faults}.", " and ".join(reasons)
+        audit.record(data_file.competition, by, "let_data_file_through", template, data_file.name, faults)
 
 
 @transaction.atomic
 def remove(data_file: DataFile, *, by: User | None) -> None:
-    audit.record(data_file.competition, by, "remove_data_file", f"Withdrew {data_file.name}.")
+    audit.record(data_file.competition, by, "remove_data_file", "Withdrew {file}.", data_file.name)
     _delete_content(data_file)
     data_file.delete()
 
@@ -142,6 +142,5 @@ def _locked(rows: QuerySet[DataFile]) -> QuerySet[DataFile]:
 
 
 def _record_holding(file: DataFile, reasons: list[str], by: User | None) -> None:
-    audit.record(
-        file.competition, by, "hold_data_file", f"Held {file.name} back: it {' and '.join(reasons)}."
-    )
+    template = "Held {file} back: it {faults}."
+    audit.record(file.competition, by, "hold_data_file", template, file.name, " and ".join(reasons))

@@ -3,8 +3,6 @@
 from functools import partial
 
 from django.db import transaction
-from django.db.models import F, TextField, Value
-from django.db.models.functions import Concat
 
 from leaderboard.domain.core import audit, locks
 from leaderboard.domain.core.errors import conflict
@@ -36,12 +34,9 @@ def delete(competition: Competition, *, by: User | None) -> None:
     locks.every_pool(competition)
     require_untouched(competition)
     _delete_files_on_commit(competition)
-    prefix = Value(f"In {competition.slug}, since deleted: ")
+    audit.hand_down(competition)
     heir = None if course.is_lone else course
-    competition.audit.update(
-        competition=None, course=heir, summary=Concat(prefix, F("summary"), output_field=TextField())
-    )
-    audit.record(heir, by, "delete_competition", f"Deleted the competition {competition.slug}.")
+    audit.record(heir, by, "delete_competition", "Deleted the competition {slug}.", competition.slug)
     shared_places.give_up(competition)
     competition.entrants.update(merged_into=None)
     # These protect the rows that they refer to, and so go first.

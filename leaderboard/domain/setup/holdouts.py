@@ -73,9 +73,8 @@ def change_rule(competition: Competition, rule: str, step: float | None, *, by: 
     competition.rule = rule
     _start_over(competition, as_prepared(holdout), step, layout_key=holdout.layout_key)
     data_files.keep_findings(holdout, public_facts.holdout(competition))
-    audit.record(
-        competition, by, "change_rule", f"Set the rule to {rule} and the step to {competition.step:g}."
-    )
+    template = "Set the rule to {rule} and the step to {step}."
+    audit.record(competition, by, "change_rule", template, rule, competition.step)
 
 
 def start_over(
@@ -94,12 +93,8 @@ def start_over(
         benchmarks.require_unused(competition.benchmarks.all())
         competition.benchmarks.all().delete()  # their predictions are for the old rows
         _start_over(competition, prepared, step)
-        audit.record(
-            competition,
-            by,
-            "replace_solution",
-            f"Replaced the solution before any submission; metric {competition.metric}.",
-        )
+        template = "Replaced the solution before any submission; metric {metric}."
+        audit.record(competition, by, "replace_solution", template, competition.metric)
     data_files.search_course(competition)
     return prepared
 

@@ -29,7 +29,7 @@ def add(competition: Competition, name: str, data: bytes, *, by: User | None) ->
     stored = {"key": files.put("images", content), "size": len(content), "media_type": media_type}
     with transaction.atomic():
         image, _ = competition.images.update_or_create(name=name, defaults=stored)
-        audit.record(competition, by, "add_image", f"Added the image {name}.")
+        audit.record(competition, by, "add_image", "Added the image {name}.", name)
     return image
 
 
@@ -43,7 +43,7 @@ def copy_all(old: Competition, new: Competition) -> None:
 
 @transaction.atomic
 def remove(image: DescriptionImage, *, by: User | None) -> None:
-    audit.record(image.competition, by, "remove_image", f"Removed the image {image.name}.")
+    audit.record(image.competition, by, "remove_image", "Removed the image {name}.", image.name)
     image.delete()
 
 

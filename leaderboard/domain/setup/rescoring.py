@@ -118,8 +118,8 @@ def begin(
         of_step = f" The step is now {grid.step:g}, instead of {competition.step:g}." if grid else ""
         holdout = _add_holdout(competition, prepared, grid)
         benchmarks.release_again(competition, holdout)
-        summary = f"Replaced the solution with version {holdout.version}, and rescored.{of_step}"
-        audit.record(competition, by, "rescore", summary)
+        template = "Replaced the solution with version {version}, and rescored.{of_step}"
+        audit.record(competition, by, "rescore", template, holdout.version, of_step)
         notice += of_step
         if grant_slot and can_grant_slot(competition):
             adjustments.grant_slot(competition, None, by=by)

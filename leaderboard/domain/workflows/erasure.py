@@ -52,7 +52,7 @@ def erase(user: User) -> None:
         locks.competitions_of(course)
     students = user.students.all()
     nobody = f"erased-{user.pk}@erased.invalid"
-    blotting.blot_out(user, nobody)
+    blotting.blot_out(user)
     parts = Participation.objects.filter(student__in=students)
     for part in parts.entered().select_related("competition", "student").order_by("competition"):
         _leave_anonymously(part.competition, part.student)
@@ -91,7 +91,7 @@ def erase(user: User) -> None:
     user.is_active = user.can_organize = False
     user.set_unusable_password()
     user.save()
-    audit.record(None, None, "erase", f"An account was erased at its own request, and is now {nobody}.")
+    audit.record(None, None, "erase", "An account was erased at its own request, and is now {account}.", user)
 
 
 def _leave_anonymously(competition: Competition, student: Student) -> None:

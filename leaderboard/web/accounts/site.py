@@ -105,6 +105,6 @@ def _page(request: HttpRequest, **context: Any) -> HttpResponse:
     context |= {
         "organizers": User.objects.filter(can_organize=True).order_by("email"),
         "others": Competition.objects.exclude(course__in=own).order_by("slug"),
-        "records": audit.records(None)[:30],
+        "records": audit.with_sentences(audit.records(None)[:30]),
     }
     return render(request, "accounts/site.html", context)

@@ -7,5 +7,5 @@ from leaderboard.web.views import competition_view, page, paged
 
 @competition_view(Action.ORGANIZE)
 def record(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
-    records = audit.records(viewer.scope)
-    return page(request, viewer, "organizer/record.html", rows=paged(request, records))
+    rows = paged(request, audit.records(viewer.scope))
+    return page(request, viewer, "organizer/record.html", rows=rows, records=audit.with_sentences(rows))

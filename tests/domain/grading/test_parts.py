@@ -15,6 +15,7 @@ from leaderboard.domain.people import accommodations, staff
 from leaderboard.domain.setup import benchmarks
 from leaderboard.domain.workflows import erasure, personal_data
 from leaderboard.models import StaffRole, Submission
+from tests.support.audit import sentences
 from tests.support.course import refused
 from tests.support.ending import end, exported, final_entry, reveal
 from tests.support.grading import homework, mark, rescale
@@ -210,4 +211,4 @@ def test_personal_data_has_published_grades_and_erasure_takes_only_the_comment(t
     erasure.erase(ann)
     row = exported(hw)[f"erased-{ann.pk}"]
     assert (row["points"], row["report_comment"]) == ("78", "")
-    assert not hw.competition.audit.filter(summary__icontains="ann").exists()
+    assert "ann" not in " ".join(sentences(competition=hw.competition)).lower()

@@ -15,6 +15,7 @@ from leaderboard.domain.people import late_days, roster, student_accounts
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import deletion
 from leaderboard.domain.workflows import admission, erasure, personal_data
+from tests.support.audit import sentences
 from tests.support.course import account, refused, team_up
 from tests.support.sheets import predictions
 from tests.support.terms import Term
@@ -81,10 +82,7 @@ def test_the_budget_spans_competitions_and_each_has_a_cap(term, alone, teams):
     spend(term, teams, "ed", 1)
     assert (more(term, alone, "ed", "ann"), more(term, teams, "ed")) == ([2 * DAY, 0 * DAY], [DAY])
     assert left(term, "ed", "ann") == [0, 3]
-    assert (
-        alone.competition.audit.get(action="spend_late_days").summary
-        == "Spent 2 late days of ed@example.edu."
-    )
+    assert sentences(action="spend_late_days") == ["Spent 2 late days of ed@example.edu."]
     deletion.delete(teams.competition, by=None)
     assert left(term, "ed") == [1]
 

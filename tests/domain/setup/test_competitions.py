@@ -10,6 +10,7 @@ from leaderboard.domain.setup import cautions, competitions, holdouts
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.models import Competition
 from mechanisms.metrics import Choice
+from tests.support.audit import sentences
 from tests.support.course import OPENING, Course, refused
 from tests.support.sheets import LABELS, solution, table
 
@@ -80,7 +81,7 @@ def test_changed_settings_go_on_record_and_a_new_deadline_reopens(course, organi
     course.set(closed_at=timezone.now())
     later = timezone.now() + timedelta(days=3)
     competitions.update(course.competition, {"limit": 5, "deadline": later, "title": "Course"}, by=organizer)
-    assert course.competition.audit.latest("pk").summary.startswith("Changed limit from “2” to “5”; deadline")
+    assert sentences()[-1].startswith("Changed limit from “2” to “5”; deadline")
     assert course.submit(student, 200).climbed
 
 

@@ -31,6 +31,7 @@ from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.domain.workflows import recovery
 from leaderboard.models import Competition, DataFile
 from leaderboard.tables import contents
+from tests.support.audit import sentences
 from tests.support.course import Course, refused
 from tests.support.forms import agree, effects, form
 from tests.support.pages import text
@@ -255,7 +256,7 @@ def test_a_new_solution_takes_files_off_offer_until_they_are_searched(course, is
     assert SEARCH_TASK in [call.args[0] for call in wake.call_args_list]
     tasks.search_data_files()
     assert on_offer(course) == ["train.csv"]
-    assert "next.csv" in competition.audit.get(action="hold_data_file").summary
+    assert "next.csv" in sentences(competition=competition, action="hold_data_file")[0]
 
 
 def test_the_answers_of_another_competition_of_the_course_count_until_its_reveal(organizer):

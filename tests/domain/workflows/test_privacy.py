@@ -17,6 +17,7 @@ from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import merge_offers, pseudonyms, student_accounts
 from leaderboard.domain.workflows import erasure
 from leaderboard.models import AuditRecord, Decision, Signal, Student, Trace, User
+from tests.support.audit import sentences
 from tests.support.course import Course, team_up
 from tests.support.ending import reveal
 from tests.support.linking import cases, decide, join, post_file, ring, sign_in, sign_up_and_join, statuses
@@ -97,7 +98,7 @@ def test_erasure_leaves_no_name_and_removes_no_submission_release_or_record(cour
     browser.post("/account/erase/", {"address": student.email})
 
     assert not any(text in database().replace(longer.email, "") for text in (student.email, '"Student"'))
-    assert AuditRecord.objects.filter(summary__contains=longer.email).exists()
+    assert longer.email in " ".join(sentences())
     assert AuditRecord.objects.count() == records + 1
     assert not Signal.objects.exists()
     assert course.board() == [(1, f"Entrant {sent.entrant_id}", 0.8)]
@@ -150,12 +151,13 @@ def test_erasure_blots_out_every_name_that_staff_or_the_board_used(course, organ
     course.set(max_team_size=2)
     ada, bea = ring(course)
     mate = course.enroll("mate")
-    accounts.rename(ada, "Adaline Quill")
+    accounts.rename(ada, "Addy Quill")
+    ada.students.update(name="Adaline Quill")
     for name in ("First Alias", "Adaline Q"):
         pseudonyms.rename(course.competition, ada, name)
         adjustments.grant_slot(course.competition, course.entrant(ada), by=organizer)
     cases(course)
-    for about, reason in [(ada, "Adaline said so."), (bea, "Lives with adaline quill.")]:
+    for about, reason in [(ada, "Adaline, or Addy, said so."), (bea, "Lives with adaline quill.")]:
         ruling = Ruling(organizer, reason, message=f"{reason} Write to {ada.email}.")
         decisions.decide(
             course.competition.cases.get(), Decision.Action.VERIFY, [course.student(about).pk], ruling
@@ -167,7 +169,7 @@ def test_erasure_blots_out_every_name_that_staff_or_the_board_used(course, organ
         course.competition, merge_offers.awaiting_approval(course.competition).get().pk, True, by=organizer
     )
     erasure.erase(ada)
-    assert not re.findall(r"(?i).{0,40}(?:adaline|quill|first alias|ada@).{0,20}", database())
+    assert not re.findall(r"(?i).{0,40}(?:adaline|addy|quill|first alias|ada@).{0,20}", database())
     assert "Lives with …." in course.competition.decisions.values_list("reason", flat=True)
 
 
@@ -179,8 +181,8 @@ def test_a_chosen_name_blots_out_neither_the_records_wording_nor_a_classmate(cou
     adjustments.exclude(course.entrant(classmate), "Taylor was told.", by=None)
     erasure.erase(student)
     theirs = f"“{course.entrant(classmate).name}” (entrant {course.entrant(classmate).pk})"
-    assert [each.summary for each in course.competition.audit.order_by("pk")][-3:] == [
-        f"Granted a slot to “…” (entrant {course.entrant(student).pk}).",
+    assert sentences(competition=course.competition)[-3:] == [
+        f"Granted a slot to “Entrant {course.entrant(student).pk}” (entrant {course.entrant(student).pk}).",
         f"Granted a slot to {theirs}.",
         f"Excluded {theirs}: Taylor was told.",
     ]

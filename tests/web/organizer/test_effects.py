@@ -405,7 +405,7 @@ def test_a_competition_made_by_mistake_can_be_unpublished_and_deleted(
     with django_capture_on_commit_callbacks(execute=True):
         assert "“Course” is deleted." in text(agree(asked))
     assert not Competition.objects.exists()
-    assert AuditRecord.objects.filter(summary__startswith="In course, since deleted: Created").exists()
+    assert AuditRecord.objects.filter(deleted_from="course", action="create").exists()
     with pytest.raises(FileNotFoundError):
         vault.store.get(labels)
 

@@ -12,6 +12,7 @@ from leaderboard.celery import BACKGROUND, MAIL_TASK, app
 from leaderboard.domain.people import enrollment, letters, roster
 from leaderboard.domain.workflows import recovery
 from leaderboard.models import Letter
+from tests.support.audit import sentences
 from tests.support.course import Course, account
 from tests.support.servers import free_port
 from tests.support.signing_in import give_mail, links_in, open_link, sign_up, squat, who, with_password
@@ -49,7 +50,7 @@ def test_the_table_has_a_working_link_for_each_account_that_is_the_organizers(
     assert "owner" in rows[shared.email]["note"]
     assert who(open_link(rows[student.email]["link"])) == student.email
     assert who(open_link(rows[student.email]["link"])) is None
-    assert student.email in course.competition.audit.get(action="invitation_links").summary
+    assert student.email in sentences(action="invitation_links")[0]
 
 
 def test_a_squatted_place_goes_to_whoever_has_the_link_and_can_be_taken_back(course, organizer, press):

@@ -1,7 +1,6 @@
 """Who was with whom, and which settings held, at an earlier moment."""
 
 import copy
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import Field
 
+from leaderboard.domain.core import audit
 from leaderboard.domain.core.grouping import groups
 from leaderboard.domain.workflows.recovery import ARRIVAL_LIFETIME
 from leaderboard.models import Competition, Decision, FormerMembership
@@ -87,7 +87,7 @@ class Settings:
         until = None
         for record in competition.audit.filter(action="change_settings").order_by("-pk"):
             self._eras.append(_Era(competition, record.at, until))
-            competition, until = _before(competition, record.summary), record.at
+            competition, until = _before(competition, record.data["changes"]), record.at
         self._eras.append(_Era(competition, None, until))
 
     def around(self, at: datetime) -> list[Competition]:
@@ -100,13 +100,13 @@ class Settings:
         ]
 
 
-def _before(competition: Competition, summary: str) -> Competition:
+def _before(competition: Competition, changes: list[audit.Data]) -> Competition:
     earlier = copy.copy(competition)
-    for name in _OF_THE_LIMIT:
-        if change := re.search(f"(?:^Changed |; ){name.replace('_', ' ')} from “([^”]*)” to “", summary):
-            field = Competition._meta.get_field(name)
+    for change in changes:
+        if (name := change["setting"]) in _OF_THE_LIMIT:
+            field, old = Competition._meta.get_field(name), change["old"]
             assert isinstance(field, Field)
-            setattr(earlier, name, None if change[1] == "None" else field.to_python(change[1]))
+            setattr(earlier, name, field.to_python(old[audit.TIME] if isinstance(old, dict) else old))
     return earlier
 
 

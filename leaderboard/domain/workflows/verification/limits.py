@@ -4,7 +4,6 @@ This counts afresh, from who sent what, and shares no code with the count that a
 pools are taken as they then stood, since a merge or a pool may well bring together more than one limit.
 """
 
-import re
 from collections import defaultdict
 
 from leaderboard import wording
@@ -34,8 +33,7 @@ def check(competition: Competition) -> Check:
 
 
 def _once_refunded(competition: Competition) -> set[int]:
-    summaries = competition.audit.filter(action="undo_refund").values_list("summary", flat=True)
-    return {int(named[1]) for summary in summaries if (named := re.search(r"submission (\d+)", summary))}
+    return {each.data["submission"] for each in competition.audit.filter(action="undo_refund")}
 
 
 def _fault(submission: Submission, earlier: set[Submission], settings: list[Competition]) -> str | None:

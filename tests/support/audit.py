@@ -1,0 +1,9 @@
+from leaderboard.domain.core import audit
+from leaderboard.models import AuditRecord
+
+
+def sentences(**where):
+    """The audit log as it is shown, oldest first."""
+    return [
+        sentence for _, sentence in audit.with_sentences(AuditRecord.objects.filter(**where).order_by("pk"))
+    ]
