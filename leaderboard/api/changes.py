@@ -18,10 +18,13 @@ class DryRunSerializer(serializers.Serializer[Any]):
 
 
 class EffectsSerializer(serializers.Serializer[Any]):
-    """A route that answers with more lists its other fields in a subclass. A dry run leaves those out."""
-
     is_done = serializers.BooleanField(help_text="False for a dry run.")
     effects = serializers.ListField(child=serializers.CharField(), help_text="Who gains or loses what.")
+
+
+def with_effects(serializer: type[serializers.Serializer[Any]]) -> type[Any]:
+    """For the schema of a route that answers with more. A dry run leaves the rest out."""
+    return type(f"Changed{serializer.__name__}", (serializer, EffectsSerializer), {})
 
 
 def described(request: Any = None, response: Any = EffectsSerializer, status: int = HTTPStatus.OK) -> Any:
@@ -39,4 +42,5 @@ def answer(
     effects = list(change.effects)
     if validated(DryRunSerializer, request.query_params)["dry_run"]:
         return Response({"is_done": False, "effects": effects})
-    return Response({**fields(change.apply()), "is_done": True, "effects": effects}, status)
+    done = {**fields(change.apply()), "is_done": True, "effects": effects}
+    return Response(None if status == HTTPStatus.NO_CONTENT else done, status)

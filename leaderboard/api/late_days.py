@@ -1,4 +1,4 @@
-"""Late days: a student's in one competition, and a course's rules and accommodations."""
+"""Late days: a student's in one competition, and a course's rules."""
 
 from typing import Any
 
@@ -7,12 +7,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from leaderboard.api import changes
 from leaderboard.api.authentication import caller
 from leaderboard.api.base import ERRORS, CompetitionView, CourseView, validated
 from leaderboard.domain.core import participation
 from leaderboard.domain.core.errors import not_found
 from leaderboard.domain.core.permissions import Action
-from leaderboard.domain.people import accommodations, late_days
+from leaderboard.domain.people import late_days
 
 
 def _days(**options: Any) -> serializers.IntegerField:
@@ -60,12 +61,6 @@ class SpenderSerializer(serializers.Serializer[Any]):
         return {each.competition.slug: each.late_days for each in spender.spent}
 
 
-class AccommodationSerializer(serializers.Serializer[Any]):
-    email = serializers.EmailField(help_text="On the roster.")
-    extra_hours = serializers.IntegerField(min_value=0, max_value=accommodations.MOST_HOURS)
-    extra_late_days = _days()
-
-
 class Own(CompetitionView):
     needs = Action.TAKE_PART
 
@@ -108,7 +103,7 @@ class Rules(CourseView):
             {"budget": self.course.late_days, "usual_cap": self.course.late_day_cap, "caps": caps}
         )
 
-    @extend_schema(request=LateDayRulesSerializer, responses={200: LateDayRulesSerializer, **ERRORS})
+    @changes.described(LateDayRulesSerializer, changes.with_effects(LateDayRulesSerializer))
     def put(self, request: Request, course: str) -> Response:
         """Days that are spent stay spent."""
         rules = validated(LateDayRulesSerializer, request.data)
@@ -116,21 +111,5 @@ class Rules(CourseView):
         if not rules["caps"].keys() <= ids.keys():
             raise not_found("competition")
         rules["caps"] = {ids[slug]: days for slug, days in rules["caps"].items()}
-        late_days.set_rules(self.course, **rules, by=caller(request))
-        return self.get(request, course)
-
-
-class Accommodations(CourseView):
-    needs = Action.ORGANIZE
-
-    @extend_schema(responses={200: AccommodationSerializer(many=True), **ERRORS})
-    def get(self, request: Request, course: str) -> Response:
-        return Response(AccommodationSerializer(accommodations.seen_by(self.viewer), many=True).data)
-
-    @extend_schema(request=AccommodationSerializer, responses={200: AccommodationSerializer, **ERRORS})
-    def post(self, request: Request, course: str) -> Response:
-        """Replace one person's accommodation. Two noughts end it."""
-        given = validated(AccommodationSerializer, request.data)
-        student = accommodations.place_of(self.course, given.pop("email"))
-        accommodations.grant(student, **given, by=caller(request))
-        return Response(AccommodationSerializer(student).data)
+        change = late_days.plan_rules(self.course, **rules, by=caller(request))
+        return changes.answer(request, change, lambda _: self.get(request, course).data)

@@ -29,9 +29,15 @@ def test_a_roster_is_previewed_imported_and_changed(call):
     call("post", "roster/import/", {"file": file(ROSTER), "digest": "stale"}, 409)
     call("post", "roster/import/", {"file": file(ROSTER), "digest": preview["digest"]})
     added = call("post", "roster/", {"email": "di@example.edu", "section": "B"}, 201)
-    assert call("patch", f"roster/{added['id']}/", {"is_dropped": True})["dropped_at"]
+    tried = call("patch", f"roster/{added['id']}/?dry_run=true", {"is_dropped": True})
+    dropped = call("patch", f"roster/{added['id']}/", {"is_dropped": True})
+    assert dropped["dropped_at"]
+    assert tried == {"is_done": False, "effects": dropped["effects"]}
+    assert "di@example.edu loses access" in tried["effects"][0]
     assert call("patch", f"roster/{added['id']}/", {"is_dropped": False, "name": "Di"}) == added | {
-        "name": "Di"
+        "name": "Di",
+        "is_done": True,
+        "effects": ["di@example.edu has access again, with all that they had."],
     }
     assert call("post", "teams/draw/", {"size": 2})["teams"] == {
         "cy@example.edu": "Team 1",
@@ -52,7 +58,8 @@ def test_settings_staff_gathering_and_a_copy(call, organizer):
     call("patch", "settings/", {"time_zone": "Mars"}, 400)
     call("post", "staff/", {"email": "ta@example.edu", "role": "assistant", "sections": ["Z"]}, 400)
     role = call("post", "staff/", {"email": "ta@example.edu", "role": "assistant"}, 201)
-    assert call("get", "staff/")[1] == role
+    assert call("get", "staff/")[1].items() < role.items()
+    assert "loses access" in call("delete", f"staff/{role['id']}/?dry_run=true")["effects"][0]
     call("delete", f"staff/{role['id']}/", status=204)
     Lone("homework", by=organizer).enroll("zed")
     preview = call("post", "gather/", {"competition": "homework"})

@@ -75,7 +75,7 @@ def test_from_marks_to_a_students_published_points(term, staff, api_of):
     assert (line["points"], line["points_by_scale"], line["parts"]["report"]) == (9, 78, 15)
     assert (
         "(9 to 78)"
-        in staff.delete(hw.api(f"grades/overrides/{line['override']['id']}/")).json()["effects"][0]
+        in staff.delete(hw.api(f"grades/overrides/{line['override']['id']}/")).json()["effects"][1]
     )
     exported = read_csv(staff.post(hw.api("grades/export/"), {"layout": "brightspace"}, JSON).getvalue())
     assert [row["Hw Points Grade"] for row in exported] == ["78", "78", "70", "70", ""]

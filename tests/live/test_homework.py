@@ -77,6 +77,7 @@ def test_a_homework_from_a_labelled_file_to_the_gradebook(new_site, new_page):
     manage(organizer, "Submissions")
     organizer.locator("tbody tr a").first.click()
     click(organizer, "Grant a slot")
+    click(organizer, "Grant the slot")
     upload(two, model(test_rows, 18))
     expect(two.locator("#answer")).to_contain_text("Climbed")
     two.reload()

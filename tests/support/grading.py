@@ -65,7 +65,9 @@ def rescale(hw, **changes):
 
 def mark(term, hw, who, value, comment=""):
     viewer = Viewer(hw.competition, term.by)
-    return marks.give(viewer, hw.entrant(term.user(who)).pk, marks.Given(value, comment))
+    change = marks.plan_give(viewer, hw.entrant(term.user(who)).pk, marks.Given(value, comment))
+    change.apply()
+    return change.effects
 
 
 def marks_of(hw):

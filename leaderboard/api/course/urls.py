@@ -1,13 +1,13 @@
 from django.urls import URLPattern, include, path
 
 from leaderboard.api import home, late_days
-from leaderboard.api.organizer import courses, gradebook, people
+from leaderboard.api.organizer import accommodations, courses, gradebook, people
 
 in_course: list[URLPattern] = [
     path("home/", home.CourseHome.as_view(), name="course_home"),
     path("late-days/", late_days.Spent.as_view(), name="course_late_days"),
     path("late-days/rules/", late_days.Rules.as_view(), name="course_late_day_rules"),
-    path("accommodations/", late_days.Accommodations.as_view(), name="course_accommodations"),
+    path("accommodations/", accommodations.Accommodations.as_view(), name="course_accommodations"),
     *gradebook.urlpatterns,
     path("settings/", courses.Settings.as_view(), name="course_settings"),
     path("copies/", courses.Copy.as_view(), name="course_copies"),

@@ -27,15 +27,6 @@ def _points(**options: Any) -> serializers.FloatField:
     return _number(**{"min_value": 0, "max_value": MOST_POINTS} | options)
 
 
-class TrialQuerySerializer(Base):
-    dry_run = serializers.BooleanField(default=False, help_text="Say what it would do, and change nothing.")
-
-
-class GradeEffectsSerializer(Base):
-    is_done = serializers.BooleanField(help_text="False for a dry run.")
-    effects = serializers.ListField(child=serializers.CharField())
-
-
 class LevelSerializer(Base):
     beat = serializers.CharField(
         default=None, allow_null=True, help_text="A benchmark's name, or `Baseline`."

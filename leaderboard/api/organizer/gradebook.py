@@ -1,7 +1,6 @@
 """A course's gradebook, with its weights, its overrides and its export."""
 
 import io
-from collections.abc import Callable, Sequence
 
 from django.http import FileResponse
 from django.urls import path
@@ -10,10 +9,10 @@ from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from leaderboard.api import changes
 from leaderboard.api.authentication import caller
 from leaderboard.api.base import ERRORS, CourseView, validated
 from leaderboard.api.organizer import grade_serializers as serializers
-from leaderboard.api.organizer import trials
 from leaderboard.api.organizer.grades import DOWNLOAD
 from leaderboard.api.serializers import PageQuerySerializer
 from leaderboard.domain.core.errors import not_found
@@ -28,14 +27,6 @@ PAGE_SIZE = 100
 class TermView(CourseView):
     needs = Action.ORGANIZE
     parser_classes = [JSONParser]
-
-    def weighed(self, request: Request, change: Callable[[], Sequence[str] | None]) -> Response:
-        def compared() -> list[str]:
-            with term_changes.comparing(self.course) as said:
-                said += change() or ()
-            return said
-
-        return trials.answer(request, compared)
 
 
 class Gradebook(TermView):
@@ -60,12 +51,10 @@ class Gradebook(TermView):
 
 
 class Weights(TermView):
-    @trials.described(serializers.WeightsSerializer)
+    @changes.described(serializers.WeightsSerializer)
     def put(self, request: Request, course: str) -> Response:
         weights = validated(serializers.WeightsSerializer, request.data)["weights"]
-        return self.weighed(
-            request, lambda: term_changes.set_weights(self.course, weights, by=caller(request))
-        )
+        return changes.answer(request, term_changes.plan_weights(self.course, weights, by=caller(request)))
 
 
 class TermOverrides(TermView):
@@ -78,7 +67,7 @@ class TermOverrides(TermView):
         ]
         return Response(serializers.TermOverrideSerializer(shown, many=True).data)
 
-    @trials.described(serializers.TermOverrideSerializer)
+    @changes.described(serializers.TermOverrideSerializer)
     def post(self, request: Request, course: str) -> Response:
         """Set someone's total by hand, or excuse them from a competition."""
         sent = validated(serializers.TermOverrideSerializer, request.data)
@@ -87,15 +76,15 @@ class TermOverrides(TermView):
             if sent["excused_from"] is None:
                 raise not_found("competition")
         address = sent.pop("email")
-        return self.weighed(
-            request, lambda: term_changes.override(self.course, address, **sent, by=caller(request))
+        return changes.answer(
+            request, term_changes.plan_override(self.course, address, **sent, by=caller(request))
         )
 
 
 class TermOverride(TermView):
-    @trials.described()
+    @changes.described()
     def delete(self, request: Request, course: str, id: int) -> Response:
-        return self.weighed(request, lambda: term_changes.remove(self.course, id, by=caller(request)))
+        return changes.answer(request, term_changes.plan_remove(self.course, id, by=caller(request)))
 
 
 class TermExport(TermView):

@@ -1,7 +1,7 @@
 """A competition's scale, points, overrides, marks and export."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django.http import FileResponse
@@ -13,16 +13,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from leaderboard import wording
+from leaderboard.api import changes
 from leaderboard.api.authentication import caller
 from leaderboard.api.base import ERRORS, CompetitionView, validated
 from leaderboard.api.organizer import grade_serializers as serializers
-from leaderboard.api.organizer import trials
 from leaderboard.api.submissions import HundredAPage
 from leaderboard.domain.core.errors import Refusal, not_found
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.ending import results
 from leaderboard.domain.grading import (
-    effects,
     exports,
     gradebook,
     handing_back,
@@ -48,16 +47,6 @@ class GradesView(CompetitionView):
     needs = Action.ORGANIZE
     parser_classes: Sequence[Any] = [JSONParser]
 
-    def weighed(self, request: Request, change: Callable[[], Sequence[str] | None]) -> Response:
-        """With counts of points only for an organizer who may see private scores."""
-
-        def compared() -> list[str]:
-            before = effects.before_change(self.competition, self.viewer)
-            said = change() or ()
-            return [*said, *effects.since(before, self.competition)]
-
-        return trials.answer(request, compared)
-
 
 class PointScaleView(GradesView):
     @extend_schema(responses={200: serializers.ScaleSerializer, **ERRORS})
@@ -74,24 +63,13 @@ class PointScaleView(GradesView):
         shown |= {"levels": levels, "board_targets": [each.name for each in scale.targets]}
         return Response(serializers.ScaleSerializer(shown | {"is_shown": self.competition.shows_points}).data)
 
-    @trials.described(serializers.ScaleSerializer)
+    @changes.described(serializers.ScaleSerializer)
     def put(self, request: Request, slug: str) -> Response:
         """Replace the whole scale."""
-        sent, by, competition = (
-            validated(serializers.ScaleSerializer, request.data),
-            caller(request),
-            self.competition,
-        )
-
-        def save() -> list[str]:
-            references = points.references_for(competition, by)
-            scale = _scale(sent, references, reference_lines.released(competition))
-            earlier = points.load(competition, references)
-            said = effects.of_scale(competition, earlier, scale, is_shown=sent["is_shown"], by=by)
-            points.save(competition, scale, by=by, is_shown=sent["is_shown"])
-            return said
-
-        return self.weighed(request, save)
+        sent, competition = validated(serializers.ScaleSerializer, request.data), self.competition
+        references = points.references_for(competition, caller(request))
+        scale = _scale(sent, references, reference_lines.released(competition))
+        return changes.answer(request, points.plan_save(self.viewer, scale, is_shown=sent["is_shown"]))
 
 
 def _scale(sent: dict[str, Any], references: list[Reference], on_board: list[Reference]) -> Scale:
@@ -138,34 +116,34 @@ class Publication(GradesView):
         at = publishing.published_at(self.competition)
         return Response(serializers.PublicationSerializer({"published_at": at}).data)
 
-    @trials.described(serializers.PublicationSerializer)
+    @changes.described(serializers.PublicationSerializer)
     def put(self, request: Request, slug: str) -> Response:
         """Show students their points. While reports await a mark, this is a 409 with the code `unmarked`."""
         sent = validated(serializers.PublicationSerializer, request.data)
-        return trials.answer(
-            request, lambda: handing_back.publish(self.competition, **sent, by=caller(request))
+        return changes.answer(
+            request, handing_back.plan_publish(self.competition, **sent, by=caller(request))
         )
 
-    @trials.described()
+    @changes.described()
     def delete(self, request: Request, slug: str) -> Response:
         """Withdraw the published grades."""
-        return trials.answer(request, lambda: handing_back.withdraw(self.competition, by=caller(request)))
+        return changes.answer(request, handing_back.plan_withdraw(self.competition, by=caller(request)))
 
 
 class Overrides(GradesView):
-    @trials.described(serializers.PointOverrideSerializer)
+    @changes.described(serializers.PointOverrideSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """Set one person's points by hand."""
         unsealing.require_private_scores(self.competition, caller(request))
         sent = validated(serializers.PointOverrideSerializer, request.data)
-        return self.weighed(request, lambda: overrides.put(self.competition, **sent, by=caller(request)))
+        return changes.answer(request, overrides.plan_put(self.viewer, **sent))
 
 
 class Override(GradesView):
-    @trials.described()
+    @changes.described()
     def delete(self, request: Request, slug: str, id: int) -> Response:
-        given = overrides.in_force(self.competition)
-        return self.weighed(request, lambda: overrides.remove(one(given, id), by=caller(request)))
+        given = one(overrides.in_force(self.competition), id)
+        return changes.answer(request, overrides.plan_remove(self.viewer, given))
 
 
 class Export(GradesView):
@@ -202,28 +180,26 @@ class Marks(MarksView):
 
 
 class Mark(MarksView):
-    @trials.described(serializers.MarkSerializer)
+    @changes.described(serializers.MarkSerializer)
     def put(self, request: Request, slug: str, id: int) -> Response:
         """Give each of a team's members this mark and comment."""
         given = marks.Given(**validated(serializers.MarkSerializer, request.data))
-        return trials.answer(request, lambda: marks.give(self.viewer, id, given))
+        return changes.answer(request, marks.plan_give(self.viewer, id, given))
 
-    @trials.described()
+    @changes.described()
     def delete(self, request: Request, slug: str, id: int) -> Response:
-        return trials.answer(request, lambda: marks.give(self.viewer, id, None))
+        return changes.answer(request, marks.plan_give(self.viewer, id, None))
 
 
 class MarksImport(MarksView):
     parser_classes = [MultiPartParser]
 
-    @trials.described(serializers.MarksFileSerializer)
+    @changes.described(serializers.MarksFileSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """Import marks. A faulty file is refused whole, with its lines in `problems`."""
         sent = validated(serializers.MarksFileSerializer, request.data)
         data = contents(sent["file"])
-        return trials.answer(
-            request, lambda: mark_sheets.import_marks(self.viewer, data, column=sent["column"]).effects
-        )
+        return changes.answer(request, mark_sheets.plan_import(self.viewer, data, column=sent["column"]))
 
 
 class ReportFile(MarksView):

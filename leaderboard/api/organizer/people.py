@@ -3,12 +3,12 @@
 import secrets
 from http import HTTPStatus
 
-from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from leaderboard.api import changes
 from leaderboard.api.authentication import caller
 from leaderboard.api.base import ERRORS, validated
 from leaderboard.api.organizer import course_serializers as serializers
@@ -18,10 +18,12 @@ from leaderboard.api.serializers import FileSerializer
 from leaderboard.api.submissions import HundredAPage
 from leaderboard.domain import accounts
 from leaderboard.domain.core import locks
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.people import assigned_teams, roster, roster_import, staff, team_plans
-from leaderboard.models import StaffRole
+from leaderboard.domain.plans.people import plan_appoint, plan_drop, plan_restore
+from leaderboard.models import StaffRole, Student
 from leaderboard.web.transfers import contents
 from leaderboard.web.views import one
 
@@ -47,21 +49,26 @@ class Places(OrganizerView):
 
 
 class Place(OrganizerView):
-    @extend_schema(request=serializers.PlaceChangeSerializer, responses={200: PlaceSerializer, **ERRORS})
+    @changes.described(serializers.PlaceChangeSerializer, changes.with_effects(PlaceSerializer))
     def patch(self, request: Request, course: str, id: int) -> Response:
         sent, by = validated(serializers.PlaceChangeSerializer, request.data), caller(request)
-        with transaction.atomic():
+        student, rest = one(self.course.roster.all(), id), Change([], lambda: None)
+        if "is_dropped" in sent:
+            rest = (plan_drop if sent["is_dropped"] else plan_restore)(self.viewer, student)
+
+        def amend() -> Student:
             locks.course_row(self.course)
-            student = one(self.course.roster.all(), id)
+            student.refresh_from_db()
             roster.amend(
                 student,
                 name=sent.get("name", student.name),
                 section=sent.get("section", student.section),
                 by=by,
             )
-            if "is_dropped" in sent:
-                (roster.drop if sent["is_dropped"] else roster.restore)(student, by=by)
-        return Response(PlaceSerializer(one(self.course.roster.all(), id)).data)
+            rest.work()
+            return one(self.course.roster.all(), id)
+
+        return changes.answer(request, Change(rest.effects, amend), lambda done: PlaceSerializer(done).data)
 
 
 class RosterImport(OrganizerView):
@@ -136,20 +143,18 @@ class Staff(OrganizerView):
         roles = staff.current(self.course).select_related("user").order_by("pk")
         return Response(StaffSerializer(roles, many=True).data)
 
-    @extend_schema(request=StaffSerializer, responses={201: StaffSerializer, **ERRORS})
+    @changes.described(StaffSerializer, changes.with_effects(StaffSerializer), HTTPStatus.CREATED)
     def post(self, request: Request, course: str) -> Response:
         """Appoint someone, or change their role. They can never be ranked in this course."""
-        sent, by = validated(StaffSerializer, request.data), caller(request)
-        with transaction.atomic():
-            account = accounts.for_role(sent["user"]["email"], by=by)
-            role = staff.appoint(
-                self.course, account, StaffRole.Role(sent["role"]), sections=sent["sections"], by=by
-            )
-        return Response(StaffSerializer(role).data, HTTPStatus.CREATED)
+        sent = validated(StaffSerializer, request.data)
+        change = plan_appoint(
+            self.viewer, sent["user"]["email"], StaffRole.Role(sent["role"]), sections=sent["sections"]
+        )
+        return changes.answer(request, change, lambda role: StaffSerializer(role).data, HTTPStatus.CREATED)
 
 
 class StaffMember(OrganizerView):
-    @extend_schema(responses={204: None, **ERRORS})
+    @changes.described(response=None, status=HTTPStatus.NO_CONTENT)
     def delete(self, request: Request, course: str, id: int) -> Response:
-        staff.dismiss(one(staff.current(self.course), id), by=caller(request))
-        return Response(status=HTTPStatus.NO_CONTENT)
+        change = staff.plan_dismiss(one(staff.current(self.course), id), by=caller(request))
+        return changes.answer(request, change, status=HTTPStatus.NO_CONTENT)

@@ -45,3 +45,21 @@ def naming(sentence: str, details: Mapping[str, str]) -> list[str]:
     named = [f"{who} ({details[who]})" if details[who] else who for who in sorted(details)]
     counted = sentence.replace("{}", wording.count(len(named), "student"), 1)
     return [f"{counted}: {wording.first_few(named, MOST_NAMED)}."] if named else []
+
+
+def rising_and_falling(what: str, before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
+    """Who gains or loses something that is counted, such as "points". Both are by address."""
+    falls, rises, firsts = (dict[str, str]() for _ in range(3))
+    for who in before.keys() | after.keys():
+        was, now = before.get(who), after.get(who)
+        if was is None:
+            firsts[who] = f"{now:g}"
+        elif now is None:
+            falls[who] = f"{was:g} to blank"
+        elif now != was:
+            (falls if now < was else rises)[who] = f"{was:g} to {now:g}"
+    return [
+        *naming(f"The {what} of {{}} go down", falls),
+        *naming(f"The {what} of {{}} go up", rises),
+        *naming(f"This gives {what} to {{}} who had none", firsts),
+    ]

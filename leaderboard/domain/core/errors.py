@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from http import HTTPStatus
 
+from leaderboard import wording
 from leaderboard.tables import BadFile, Problem
 
 
@@ -35,6 +36,12 @@ class Refusal(Exception):
         if self.retry_at is None:
             return {}
         return {"Retry-After": str(max(1, math.ceil((self.retry_at - datetime.now(UTC)).total_seconds())))}
+
+
+def require_reason(text: str, length: int = 200) -> str:
+    if not (reason := wording.one_line(text, length)):
+        raise Refusal("no_reason", "Give a reason, for the record.")
+    return reason
 
 
 def not_found(what: str) -> Refusal:

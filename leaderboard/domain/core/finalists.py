@@ -6,7 +6,7 @@ Two students with one mailbox, or with the same name and ids, are one person and
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -52,6 +52,12 @@ _Row = tuple[int, str, int, int | None, float, int]
 
 def ranked(competition: Competition) -> list[Finalist]:
     return list(_finalists(competition, _ranked(competition), more_time.in_class(competition)))
+
+
+def among(competition: Competition, people: Collection[int], held: more_time.ByPerson) -> list[Finalist]:
+    """As they would be if, in their pools, just these people were ranked, and held this time."""
+    members = competition.participations.entered().filter(student__in=people)
+    return list(_finalists(competition, _rows(members), held))
 
 
 def dropped(competition: Competition) -> list[Finalist]:

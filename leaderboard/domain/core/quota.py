@@ -1,6 +1,7 @@
 """How many slots a pool has left. Every door counts them here."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -28,18 +29,65 @@ class Quota:
 def quota(competition: Competition, entrant: Entrant, at: datetime, people: list[int] | None = None) -> Quota:
     """The quota of the entrant's pool. It is only advice unless the caller holds the pool's lock."""
     people = people or pools.people(entrant.ladder_id)
-    used, resets_at = _usage(competition, people, at)
+    times = _spent_since(competition, people, periods.counted_since(competition, at))
+    return _quota(competition, entrant.no_slots_until, times, _unused_grants(competition, people), at)
+
+
+def _quota(
+    competition: Competition,
+    no_slots_until: datetime | None,
+    times: Sequence[datetime],
+    grants: tuple[int, ...],
+    at: datetime,
+) -> Quota:
+    used, resets_at = _usage(competition, times, at)
     regular = max(0, competition.limit - used)
-    if entrant.no_slots_until and at < entrant.no_slots_until:
-        regular, resets_at = 0, entrant.no_slots_until
-    return Quota(competition.limit, used, regular, _unused_grants(competition, people), resets_at)
+    if no_slots_until and at < no_slots_until:
+        regular, resets_at = 0, no_slots_until
+    return Quota(competition.limit, used, regular, grants, resets_at)
+
+
+def if_refunded(
+    competition: Competition, entrant: Entrant, submission: Submission, refunded: bool, at: datetime
+) -> Quota:
+    """The quota as it would be with this submission refunded, or charged again."""
+    people = pools.people(entrant.ladder_id)
+    others = counted(competition, people).exclude(pk=submission.pk)
+    charged = others if refunded else others | Submission.objects.filter(pk=submission.pk)
+    times = list(
+        _regular(charged, periods.counted_since(competition, at)).values_list("received_at", flat=True)
+    )
+    grants = set(_held_grants(competition, people)).difference(charged.values_list("grant", flat=True))
+    return _quota(competition, entrant.no_slots_until, times, tuple(grants), at)
+
+
+def left_by_student(competition: Competition, at: datetime) -> dict[int, int]:
+    """The slots that everyone has left within the limit, in two queries."""
+    members = competition.participations.entered().values_list(
+        "student", "entrant__ladder", "entrant__no_slots_until"
+    )
+    ladder_of = {student: ladder for student, ladder, _ in members}
+    regular = _regular(_charged(competition.submissions.all()), periods.counted_since(competition, at))
+    spent = defaultdict[int | None, dict[int, datetime]](dict)
+    for student, pk, received_at in regular.values_list("charges__student", "pk", "received_at"):
+        spent[ladder_of.get(student)][pk] = received_at
+    return {
+        student: _quota(competition, until, list(spent[ladder].values()), (), at).regular
+        for student, ladder, until in members
+    }
 
 
 def counted(competition: Competition, student_ids: list[int]) -> QuerySet[Submission]:
     """The submissions that cost these people a slot, each once."""
-    return pools.submissions_of(competition, student_ids).filter(
-        status__in=Submission.COUNTED, refunded_at=None
-    )
+    return _charged(pools.submissions_of(competition, student_ids))
+
+
+def _charged(among: QuerySet[Submission]) -> QuerySet[Submission]:
+    return among.filter(status__in=Submission.COUNTED, refunded_at=None)
+
+
+def _regular(charged: QuerySet[Submission], start: datetime) -> QuerySet[Submission]:
+    return charged.filter(grant=None, received_at__gte=start).order_by("received_at")
 
 
 def fits(competition: Competition, spent: Sequence[datetime], at: datetime) -> bool:
@@ -52,8 +100,7 @@ def fits(competition: Competition, spent: Sequence[datetime], at: datetime) -> b
     )
 
 
-def _usage(competition: Competition, people: list[int], at: datetime) -> tuple[int, datetime | None]:
-    times = _spent_since(competition, people, periods.counted_since(competition, at))
+def _usage(competition: Competition, times: Sequence[datetime], at: datetime) -> tuple[int, datetime | None]:
     if not competition.is_rolling:
         end = periods.next_start(competition, at)
         return bisect_left(times, end), end
@@ -68,8 +115,7 @@ def _spent_since(
     competition: Competition, people: list[int], start: datetime
 ) -> QuerySet[Submission, datetime]:
     """When each regular slot was spent, in order."""
-    regular = counted(competition, people).filter(grant=None, received_at__gte=start)
-    return regular.order_by("received_at").values_list("received_at", flat=True)
+    return _regular(counted(competition, people), start).values_list("received_at", flat=True)
 
 
 def _unused_grants(competition: Competition, people: list[int]) -> tuple[int, ...]:

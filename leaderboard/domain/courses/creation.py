@@ -9,6 +9,7 @@ from django.db import IntegrityError, transaction
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.people import staff
 from leaderboard.domain.setup import competitions
@@ -75,11 +76,23 @@ def blank_competition(course: Course) -> Competition:
     return Competition(course=course, time_zone=course.time_zone, **usual | course.defaults)
 
 
+def plan_delete(course: Course, *, by: User | None) -> Change[None]:
+    _require_empty(course)
+    people = wording.count(course.roster.count(), "student")
+    said = f"“{course}” is deleted for good, with its roster of {people}. Their accounts stay."
+    return Change([said], lambda: delete(course, by=by))
+
+
+def _require_empty(course: Course) -> None:
+    if course.competitions.exists():
+        raise conflict("has_competitions", "A course can be deleted only when it has no competition.")
+
+
 @transaction.atomic
 def delete(course: Course, *, by: User | None) -> None:
     """Its audit log moves to the site's. The accounts stay."""
-    if locks.competitions_of(course):
-        raise conflict("has_competitions", "A course can be deleted only when it has no competition.")
+    locks.course_row(course)
+    _require_empty(course)
     audit.hand_down(course)
     audit.record(None, by, "delete_course", "Deleted the course {slug}.", course.slug)
     course.delete()

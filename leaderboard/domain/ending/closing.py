@@ -36,17 +36,22 @@ class Blocker:
 def close(competition: Competition, *, by: User | None) -> None:
     """Stop taking uploads now. Closing twice does no harm."""
     locks.competition_row(competition)
+    now = timezone.now()
+    if (at := closing_time(competition, now)) == competition.closed_at:
+        return
+    competition.closed_at = at
+    competition.save(update_fields=["closed_at"])
+    template = "Closed the competition." if competition.closed_at == now else "Closed at the deadline."
+    audit.record(competition, by, "close", template)
+
+
+def closing_time(competition: Competition, now: datetime) -> datetime | None:
+    """What a close at this moment goes on record with."""
     if competition.is_draft:
         raise conflict(
             "draft", "This competition is a draft, so there is nothing to close. Publish it first."
         )
-    now = timezone.now()
-    if _is_closed(competition, now):
-        return
-    competition.closed_at = min(now, competition.deadline or now)
-    competition.save(update_fields=["closed_at"])
-    template = "Closed the competition." if competition.closed_at == now else "Closed at the deadline."
-    audit.record(competition, by, "close", template)
+    return competition.closed_at if _is_closed(competition, now) else min(now, competition.deadline or now)
 
 
 def _is_closed(competition: Competition, now: datetime) -> bool:
@@ -69,17 +74,21 @@ def close_due() -> None:
 def reopen(competition: Competition, *, by: User | None) -> None:
     """Undo a close by hand."""
     locks.competition_row(competition)
-    phases.require_unrevealed(competition)
-    if _is_past_deadline(competition):
-        raise conflict(
-            "deadline_passed", "The deadline has passed. To reopen, set a later one in the settings."
-        )
+    require_reopenable(competition)
     if competition.closed_at:
         competition.closed_at = None
         competition.save(update_fields=["closed_at"])
         assigned_teams.follow(competition)
         template = "Reopened the competition, after its private scores were in view."
         audit.record(competition, by, "reopen", template)
+
+
+def require_reopenable(competition: Competition) -> None:
+    phases.require_unrevealed(competition)
+    if _is_past_deadline(competition):
+        raise conflict(
+            "deadline_passed", "The deadline has passed. To reopen, set a later one in the settings."
+        )
 
 
 def can_reopen(competition: Competition) -> bool:

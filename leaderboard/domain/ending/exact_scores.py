@@ -25,8 +25,10 @@ class Exact:
     private: float | None
 
 
-def scores(competition: Competition, submission_ids: Collection[int]) -> dict[int, Exact]:
-    """By submission. One that is queued, on hold or failed is left out."""
+def scores(
+    competition: Competition, submission_ids: Collection[int], *, keep: bool = True
+) -> dict[int, Exact]:
+    """By submission. One that is queued, on hold or failed is left out. Without `keep`, nothing is written."""
     holdout = public_facts.holdout(competition)
     sealed = SealedScore.objects.filter(holdout=holdout, submission__in=submission_ids)
     columns = sealed.values_list("submission", "public", "private", "submission__status")
@@ -35,7 +37,8 @@ def scores(competition: Competition, submission_ids: Collection[int]) -> dict[in
     if keys := dict(missing.values_list("pk", "predictions_key")):
         judge = Judge(competition, holdout)
         new = [judge.seal(pk, files.get_array(key)) for pk, key in keys.items()]
-        judging.save_sealed(*new)
+        if keep:
+            judging.save_sealed(*new)
         found |= {score.submission_id: Exact(score.public, score.private) for score in new}
     return found
 

@@ -20,6 +20,7 @@ from leaderboard.models import Competition, Entrant, LadderEvent, Student, Submi
 from leaderboard.models.compiled import compiled
 
 _NEXT = 0  # stands for the id of an upload that is yet to come
+_FEW = 20  # finalists; for more, the whole class is read
 _ORDER = [Reason.PICKED, Reason.LEADER, Reason.LATEST, Reason.LATE]
 
 
@@ -105,7 +106,12 @@ class WhichToReplace(Refusal):
 def chosen(competition: Competition, among: Sequence[Finalist]) -> dict[Finalist, list[int]]:
     """The ids of each finalist's finals."""
     recorded = defaultdict(list)
-    for student_id, submission_id in graded_files.everyones(competition):
+    theirs = competition.finals.filter(student__in=[each.people[0] for each in among[:_FEW]])
+    for student_id, submission_id in (
+        graded_files.everyones(competition)
+        if len(among) > _FEW
+        else theirs.values_list("student", "submission")
+    ):
         recorded[student_id].append(submission_id)
     return {
         each: [file.id for file in _files(competition, each)] if each.is_pool else recorded[each.people[0]]
@@ -113,9 +119,23 @@ def chosen(competition: Competition, among: Sequence[Finalist]) -> dict[Finalist
     }
 
 
+def topped_up(competition: Competition, among: Sequence[Finalist]) -> dict[Finalist, list[int]]:
+    """As `chosen`, once every free place has been filled."""
+    found = chosen(competition, among)
+    for finalist in [each for each in among if found[each]]:
+        records = [graded_files.topped_up(competition, each) for each in _entrants(competition, finalist)]
+        files = {file.id: file for record in reversed(records) for file in record}
+        found[finalist] = [file.id for file in _within_limit(competition, finalist, list(files.values()))]
+    return found
+
+
 def _files(competition: Competition, finalist: Finalist) -> list[File]:
-    """The most recent first. Each account of a pool keeps its own record, for an undo, and only one limit counts."""
-    files = graded_files.of(competition, *finalist.people)
+    """The most recent first."""
+    return _within_limit(competition, finalist, graded_files.of(competition, *finalist.people))
+
+
+def _within_limit(competition: Competition, finalist: Finalist, files: list[File]) -> list[File]:
+    """Each account of a pool keeps its own record, for an undo, and only one limit counts."""
     if not finalist.is_pool:
         return files
     # A rescore must take no file away, so it has no say in which account's leader is the pool's.

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from statistics import NormalDist
 
@@ -22,6 +22,8 @@ from mechanisms import Score
 
 # A gap of fewer paired standard errors than this is within chance, at 95%.
 _ERRORS = NormalDist().inv_cdf(0.975)
+
+Chosen = Mapping[Finalist, list[int]]  # the ids of each one's finals
 
 
 @dataclass(slots=True)  # not frozen, which would double the cost of a large class
@@ -65,16 +67,21 @@ def provisional(competition: Competition) -> list[Result]:
     return _standings(competition, finalists.ranked(competition), _public_ranks(competition))
 
 
+def foreseen(competition: Competition, chosen: Chosen) -> list[Result]:
+    """The rows that these finalists would have with these finals, for their scores alone. It writes nothing."""
+    ladders = competition.ladders.filter(pk__in=[each.ladder_id for each in chosen]).exclude(
+        reached_with=None
+    )
+    return _unranked(competition, chosen, dict.fromkeys(ladders.values_list("pk", flat=True), 0), _unkept)
+
+
+def _unkept(competition: Competition, submission_ids: set[int]) -> dict[int, float | None]:
+    found = exact_scores.scores(competition, submission_ids, keep=False)
+    return {pk: both.private for pk, both in found.items()}
+
+
 def _standings(competition: Competition, among: list[Finalist], board: dict[int, int]) -> list[Result]:
-    chosen = finals.chosen(competition, among)
-    if public_facts.holdout(competition).has_private_rows:
-        unranked = list(_by_private_score(competition, chosen, board))
-    else:
-        unranked = [
-            _result(finalist, board, finalist.release, finalist.leader_id, on_time_score=finalist.release)
-            for finalist, own in chosen.items()
-            if own and finalist.ladder_id in board
-        ]
+    unranked = _unranked(competition, finals.chosen(competition, among), board, exact_scores.of_finals)
     merit = merit_in(competition)
     ordered = sorted(unranked, key=lambda row: (-merit(row.score), row.submission_id or 0, row.entrant_id))
     for row, rank in zip(ordered, _shared_ranks(-merit(each.score) for each in ordered), strict=True):
@@ -82,24 +89,40 @@ def _standings(competition: Competition, among: list[Finalist], board: dict[int,
     return ordered
 
 
-def _by_private_score(
-    competition: Competition, chosen: dict[Finalist, list[int]], board: dict[int, int]
-) -> Iterator[Result]:
-    private = exact_scores.of_finals(competition, {pk for own in chosen.values() for pk in own})
-    marked = {each.pk: each for each in _marked_late(competition)}
-    merit = merit_in(competition)
+def _unranked(
+    competition: Competition,
+    chosen: Chosen,
+    board: dict[int, int],
+    private_scores: Callable[[Competition, set[int]], dict[int, float | None]],
+) -> list[Result]:
+    if not public_facts.holdout(competition).has_private_rows:
+        return [
+            _result(finalist, board, finalist.release, finalist.leader_id, on_time_score=finalist.release)
+            for finalist, own in chosen.items()
+            if own and finalist.ladder_id in board
+        ]
+    private = private_scores(competition, {pk for own in chosen.values() for pk in own})
+    merit, late, found = merit_in(competition), late_files(competition, chosen), []
     for finalist, own in chosen.items():
         if best_first := [pk for _, pk in sorted([(-merit(private[pk]), pk) for pk in own if pk in private])]:
-            best = best_first[0]
-            late = [pk for pk in own if pk in marked and deadlines.is_late(competition, finalist, marked[pk])]
-            on_time = [private[pk] for pk in best_first if pk not in late] or [None]
-            yield _result(finalist, board, private[best], best, on_time[0], is_late=best in late)
+            best, tardy = best_first[0], late[finalist]
+            on_time = [private[pk] for pk in best_first if pk not in tardy] or [None]
+            found.append(_result(finalist, board, private[best], best, on_time[0], is_late=best in tardy))
+    return found
+
+
+def late_files(competition: Competition, chosen: Chosen) -> Chosen:
+    marked = {each.pk: each for each in _marked_late(competition)}
+    return {
+        finalist: [pk for pk in own if pk in marked and deadlines.is_late(competition, finalist, marked[pk])]
+        for finalist, own in chosen.items()
+    }
 
 
 @compiled
 def _marked_late(competition: Competition) -> QuerySet[Submission]:
     recorded = Final.objects.filter(competition=competition).values("submission")
-    return Submission.objects.filter(pk__in=recorded, was_late=True).only("was_late", "received_at")
+    return Submission.objects.filter(pk__in=recorded, was_late=True).only("was_late", "received_at", "sender")
 
 
 def _result(
@@ -219,6 +242,10 @@ def frozen(competition: Competition) -> QuerySet[FinalStanding]:
 def with_dropped(competition: Competition) -> QuerySet[FinalStanding]:
     """The frozen standings, and beside them the rows of those who were dropped then."""
     return FinalStanding.objects.filter(competition=competition).order_by("position")
+
+
+def frozen_of(competition: Competition, people: Collection[int]) -> list[Result]:
+    return rows(with_dropped(competition).filter(members__student__in=people).distinct())
 
 
 @compiled

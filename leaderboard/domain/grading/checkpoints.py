@@ -23,9 +23,9 @@ class Met(NamedTuple):
     in_own_time: set[int]
 
 
-def met_by(competition: Competition, checkpoint: datetime) -> Met:
+def met_by(competition: Competition, checkpoint: datetime, time: more_time.ByPerson | None = None) -> Met:
     met, holders = Met(set(_punctual(competition, checkpoint)), set()), defaultdict(list)
-    for person, held in more_time.in_class(competition).items():
+    for person, held in (more_time.in_class(competition) if time is None else time).items():
         if held.extra_hours and person not in met.in_time:
             holders[held.extra_hours].append(person)
     for hours, people in holders.items():

@@ -7,7 +7,7 @@ import numpy as np
 from django.db.models import QuerySet
 
 from leaderboard import wording
-from leaderboard.domain.core import participation
+from leaderboard.domain.core import more_time, participation
 from leaderboard.domain.ending import results
 from leaderboard.domain.ending.results import Result
 from leaderboard.domain.grading import checkpoints, scales
@@ -77,19 +77,27 @@ def _late(competition: Competition) -> QuerySet[FinalMember, tuple[int, float | 
 class Earnings:
     """A class's points, worked out by columns: a term has tens of thousands of them.
 
-    Someone with neither a result nor a mark has none.
+    Someone with neither a result nor a mark has none. A plan gives `ranked` and `held`, which are otherwise read.
     """
 
-    def __init__(self, competition: Competition, scale: Scale, outcomes: Outcomes) -> None:
+    def __init__(
+        self,
+        competition: Competition,
+        scale: Scale,
+        outcomes: Outcomes,
+        ranked: frozenset[int] | None = None,
+        held: more_time.ByPerson | None = None,
+    ) -> None:
         marks = dict(_marks(competition)) if scale.report_weight else {}
         late = {
             n: outcomes.late[person] for n, person in enumerate(outcomes.people) if person in outcomes.late
         }
-        only_marked = _eligible(competition, marks.keys() - outcomes.people)
+        without_result = marks.keys() - outcomes.people
+        only_marked = _eligible(competition, without_result) if ranked is None else without_result & ranked
         self._people, nothing = [*outcomes.people, *only_marked], [0.0] * len(only_marked)
         self._score = scale.awards(competition, outcomes.scores, late) + nothing
         self._board = _for_board(competition, scale, outcomes) + nothing
-        self._checkpoint = _for_checkpoint(competition, scale, outcomes) + nothing
+        self._checkpoint = _for_checkpoint(competition, scale, outcomes, held) + nothing
         worth = {
             mark: round(scale.report_weight * mark / scale.report_out_of, 2) for mark in set(marks.values())
         }
@@ -120,10 +128,12 @@ def _for_board(competition: Competition, scale: Scale, outcomes: Outcomes) -> li
     return [worth[release] for release in outcomes.releases]
 
 
-def _for_checkpoint(competition: Competition, scale: Scale, outcomes: Outcomes) -> list[float]:
+def _for_checkpoint(
+    competition: Competition, scale: Scale, outcomes: Outcomes, held: more_time.ByPerson | None
+) -> list[float]:
     if not scale.checkpoint:
         return [0.0] * len(outcomes.people)
-    in_time, in_own_time = checkpoints.met_by(competition, scale.checkpoint)
+    in_time, in_own_time = checkpoints.met_by(competition, scale.checkpoint, held)
     members, worth = (
         list(zip(outcomes.people, outcomes.teams, strict=True)),
         round(scale.checkpoint_weight, 2),
@@ -146,10 +156,11 @@ def republish(competition: Competition, scale: Scale, only: Collection[int] | No
         return
     publication.most = scale.most
     publication.save(update_fields=["most"])
-    frozen, shown = results.with_dropped(competition), Participation.objects.filter(competition=competition)
-    if only is not None:
-        frozen, shown = frozen.filter(members__student__in=only).distinct(), shown.filter(student__in=only)
-    standings = results.rows(frozen)
+    shown = Participation.objects.filter(competition=competition)
+    if only is None:
+        standings = results.rows(results.with_dropped(competition))
+    else:
+        standings, shown = results.frozen_of(competition, only), shown.filter(student__in=only)
     result_of = {person: result for result in standings for person in result.people}
     earned = Earnings(competition, scale, Outcomes.of(standings)).in_parts()
     explain, marks = _Explainer(competition, scale, standings), dict(_marks(competition))

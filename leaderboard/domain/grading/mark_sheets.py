@@ -2,12 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-
-from django.db import transaction
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, locks
+from leaderboard.domain.core import audit
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import refusing_bad_file
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.grading import gradebook, marks
@@ -16,13 +14,6 @@ from leaderboard.domain.grading.marks import Given, Paper
 from leaderboard.domain.people import gradebook_ids
 from leaderboard.models import Competition
 from leaderboard.tables import ADDRESS, name_key, read_marks, write_csv
-
-
-@dataclass(frozen=True)
-class Imported:
-    changed: int  # people
-    effects: list[str]
-    notes: tuple[str, ...]
 
 
 def sheet(viewer: Viewer) -> bytes:
@@ -42,11 +33,12 @@ def sheet(viewer: Viewer) -> bytes:
     return write_csv(["email", "name", "section", "team", "report", "mark", "comment"], rows())
 
 
-@transaction.atomic
-def import_marks(viewer: Viewer, data: bytes, *, column: str = "") -> Imported:
-    """All of the file or none. A row also marks teammates who have none, unless they were marked differently."""
+def plan_import(viewer: Viewer, data: bytes, *, column: str = "") -> Change[int]:
+    """All of the file or none. A row also marks teammates who have none, unless they were marked differently.
+
+    It returns how many it has marked.
+    """
     competition = viewer.competition
-    locks.competition_row(competition)
     most, papers = marks.require_out_of(competition), marks.papers_for(viewer)
     with refusing_bad_file("No mark was imported."):
         read = read_marks(
@@ -66,14 +58,23 @@ def import_marks(viewer: Viewer, data: bytes, *, column: str = "") -> Imported:
     followers = {person: given for paper in papers for person, given in _followers(paper, listed, old)}
     # A mark that the file only repeats is left alone: it is no verdict on a report that has come in since.
     new = {person: given for person, given in (listed | followers).items() if given != old.get(person)}
-    effects = marks.store(competition, new, "import_marks", by=viewer.user)
+    effects = marks.describe(competition, new)
     if new:
         mates = len(new.keys() & followers.keys())
         through = f", {mates:,} of them through a teammate’s row" if mates else ""
         low, high = min(each.mark for each in new.values()), max(each.mark for each in new.values())
         spread = f"The marks run from {low:g} to {high:g}, out of {most:g}."
-        effects.insert(0, f"This marks {wording.count(len(new), 'student')}{through}. {spread}")
-    return Imported(len(new), effects, read.notes)
+        effects = [
+            f"This marks {wording.count(len(new), 'student')}{through}. {spread}",
+            *effects,
+            *read.notes,
+        ]
+
+    def store() -> int:
+        marks.store(competition, new, "import_marks", by=viewer.user)
+        return len(new)
+
+    return Change(effects, store, sorted(new.items()))
 
 
 def _followers(paper: Paper, listed: dict[int, Given], old: dict[int, Given]) -> Iterator[tuple[int, Given]]:

@@ -1,7 +1,7 @@
 """Marks for reports. A mark belongs to a person, and marking a team gives it to each of its members."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, finalists, locks, participation
+from leaderboard.domain.core.changes import Change, naming
 from leaderboard.domain.core.errors import Refusal, conflict, not_found
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.core.permissions import Viewer
@@ -20,7 +21,6 @@ from leaderboard.domain.grading import earning, points, publishing
 from leaderboard.models import Competition, Participation, PointScale, Report, Student, User
 
 LONGEST_COMMENT = 5000
-MOST_NAMED = 5
 MOST_A_RECORD = 50  # every mark is on record, in lines that a page can show
 
 
@@ -152,18 +152,40 @@ def next_after(among: list[Paper], paper: Paper | None) -> Paper | None:
     return min(left, key=lambda each: (each.id < after, each.id), default=None)
 
 
+def plan_give(viewer: Viewer, entrant_id: int, given: Given | None) -> Change[None]:
+    paper = one(papers_for(viewer), entrant_id)
+    said = describe(viewer.competition, dict.fromkeys(paper.team.people, given))
+    return Change(said, lambda: give(viewer, entrant_id, given))
+
+
 @transaction.atomic
-def give(viewer: Viewer, entrant_id: int, given: Given | None) -> list[str]:
-    """Mark a team or, with None, take its mark away. Returns what someone should be asked about first."""
+def give(viewer: Viewer, entrant_id: int, given: Given | None) -> None:
+    """Mark a team or, with None, take its mark away."""
     locks.competition_row(viewer.competition)
     paper = one(papers_for(viewer), entrant_id)
-    return store(viewer.competition, dict.fromkeys(paper.team.people, given), "mark_report", by=viewer.user)
+    store(viewer.competition, dict.fromkeys(paper.team.people, given), "mark_report", by=viewer.user)
+
+
+def describe(competition: Competition, wanted: Mapping[int, Given | None]) -> list[str]:
+    """The effects of storing these marks, none of which is sealed."""
+    most, replaced, changed = require_out_of(competition), {}, {}
+    for part in competition.participations.filter(student__in=wanted).select_related("student"):
+        old = None if part.mark is None else Given(part.mark, part.mark_comment)
+        if (new := (given := wanted[part.student_id]) and _checked(given, most)) != old:
+            changed[part.student.email] = _change(old, new)
+            if old:
+                replaced[part.student.email] = _change(old, new)
+    said = naming("This changes the mark or comment of {}", replaced)
+    if publishing.published_at(competition):
+        said += naming("Grades are published, so the mark and its points show at once to {}", changed)
+    return said
 
 
 def store(
     competition: Competition, wanted: Mapping[int, Given | None], action: str, *, by: User | None
-) -> list[str]:
-    """By student. The caller holds the competition's lock. Returns the effects, none of which is sealed."""
+) -> None:
+    """By student, in a transaction."""
+    locks.competition_row(competition)
     most = require_out_of(competition)
     new = {person: given and _checked(given, most) for person, given in wanted.items()}
     old = {person: Given(each.mark, each.comment) for person, each in given_in(competition).items()}
@@ -178,21 +200,13 @@ def store(
     student = {part.student_id: part.student for part in parts}
     changed = [each for each in sorted(new, key=lambda pk: student[pk].email) if new[each] != old.get(each)]
     how = {person: _change(old.get(person), new[person]) for person in changed}
-    told = {person: f"{student[person].email} ({how[person]})" for person in changed}
     for start in range(0, len(changed), MOST_A_RECORD):
         some = changed[start : start + MOST_A_RECORD]
         marks = [audit.phrase("{student} ({change})", student[each], how[each]) for each in some]
         template = "Marked the report of {students}, out of {most}: {marks}."
         audit.record(competition, by, action, template, wording.count(len(some), "student"), most, marks)
-    said = []
-    if replaced := [told[person] for person in changed if person in old]:
-        said.append(f"This changes the mark or comment of {_named(replaced)}.")
     if changed and publishing.published_at(competition) and (scale := points.load(competition)):
         earning.republish(competition, scale, only=set(changed))
-        said.append(
-            f"Grades are published, so this shows at once to {_named(told.values())}. Points follow the mark."
-        )
-    return said
 
 
 def _checked(given: Given, most: float) -> Given:
@@ -214,7 +228,3 @@ def _change(old: Given | None, new: Given | None) -> str:
         return f"{new.mark:g}, with another comment"
     mark = f"{new.mark:g}" if new else "no mark"
     return f"{old.mark:g} to {mark}" if old else mark
-
-
-def _named(people: Collection[str]) -> str:
-    return f"{wording.count(len(people), 'student')}: {wording.first_few(list(people), MOST_NAMED)}"

@@ -1,24 +1,23 @@
 """Points that an organizer sets by hand. They work after the reveal too, and each change is on record."""
 
+from dataclasses import replace
+
 from django.db import transaction
 from django.db.models import QuerySet
 
-from leaderboard import wording
 from leaderboard.domain.core import audit, locks, participation
-from leaderboard.domain.core.errors import Refusal
-from leaderboard.models import Competition, Participation, User
+from leaderboard.domain.core.changes import Change
+from leaderboard.domain.core.errors import Refusal, require_reason
+from leaderboard.domain.core.permissions import Viewer
+from leaderboard.domain.grading import effects, gradebook
+from leaderboard.models import Competition, Participation, Student, User
 
 
 def in_force(competition: Competition) -> QuerySet[Participation]:
     return competition.participations.filter(override_points__isnull=False)
 
 
-@transaction.atomic
-def put(competition: Competition, address: str, points: float, reason: str, *, by: User | None) -> None:
-    """For anyone in the course, whether or not they have taken part here."""
-    locks.competition_row(competition)
-    if not (reason := wording.one_line(reason, 200)):
-        raise Refusal("no_reason", "Give a reason, for the record.")
+def _student(competition: Competition, address: str) -> Student:
     staff = participation.unranked_staff(competition).values("user")
     students = competition.course.students.exclude(user__in=staff)
     here = students.filter(pk__in=competition.participations.current().values("student"))
@@ -27,11 +26,45 @@ def put(competition: Competition, address: str, points: float, reason: str, *, b
         raise Refusal(
             "unknown_person", f"Nobody in this gradebook has the address {address.strip().casefold()}."
         )
+    return student
+
+
+def plan_put(viewer: Viewer, address: str, points: float, reason: str) -> Change[None]:
+    competition, said = viewer.competition, []
+    require_reason(reason)
+    person = _student(competition, address).pk
+    facts = effects.read_facts(competition, viewer, [person])
+    if facts.scale and points > facts.scale.most:
+        said.append(f"{points:g} is more than the {facts.scale.most:g} points that the scale gives at most.")
+    if old := gradebook.overrides(competition).get(person):
+        said.append(
+            f"This replaces the {old.points:g} points that were set by hand, for the reason “{old.reason}”."
+        )
+    after = replace(
+        facts, in_gradebook=facts.in_gradebook | {person}, overrides={**facts.overrides, person: points}
+    )
+    said += effects.between(facts, after)
+    return Change(said, lambda: put(competition, address, points, reason, by=viewer.user))
+
+
+@transaction.atomic
+def put(competition: Competition, address: str, points: float, reason: str, *, by: User | None) -> None:
+    """For anyone in the course, whether or not they have taken part here."""
+    locks.competition_row(competition)
+    reason, student = require_reason(reason), _student(competition, address)
     competition.participations.update_or_create(
         defaults={"override_points": points, "override_reason": reason}, student=student
     )
     template = "Gave {student} {points} points: {reason}"
     audit.record(competition, by, "override_points", template, student, points, reason)
+
+
+def plan_remove(viewer: Viewer, given: Participation) -> Change[None]:
+    facts = effects.read_facts(viewer.competition, viewer, [given.student_id])
+    others = {person: points for person, points in facts.overrides.items() if person != given.student_id}
+    said = [f"This removes the points that were set by hand for {given.student.email}."]
+    said += effects.between(facts, replace(facts, overrides=others))
+    return Change(said, lambda: remove(given, by=viewer.user))
 
 
 @transaction.atomic

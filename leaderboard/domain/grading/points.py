@@ -1,14 +1,17 @@
 """Setting a competition's scale, and loading it with the private scores that it is applied with."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.db import transaction
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, dates, locks
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal
+from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import exact_scores
-from leaderboard.domain.grading import earning, publishing, scales
+from leaderboard.domain.grading import earning, effects, publishing, scales
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.scoring import public_facts, reference_lines, unsealing
 from leaderboard.domain.scoring.merit import as_merit
@@ -95,13 +98,36 @@ def _require_in_range(competition: Competition, score: float) -> None:
         raise Refusal("bad_scale", f"{metric.title} is at least {least:g}, so {score:g} cannot be a level.")
 
 
+def _require_showable(competition: Competition, is_shown: bool) -> None:
+    if not is_shown and publishing.published_at(competition):
+        raise Refusal("bad_scale", "Grades are published with their scale. To hide it, withdraw them first.")
+
+
+def plan_save(viewer: Viewer, scale: Scale, *, is_shown: bool) -> Change[None]:
+    competition = viewer.competition
+    check(competition, scale)
+    _require_showable(competition, is_shown)
+    facts, said = effects.read_facts(competition, viewer), []
+    old = facts.scale if facts.may_look else load(competition, reference_lines.released(competition))
+    was, now = (each.described(competition.zone) if each else "" for each in (old, scale))
+    everyone = wording.count(len(facts.ranked), "student")
+    if was != now and (was or facts.may_look):
+        said.append(f"The scale becomes: {now}." + (f" It was: {was}." if was else ""))
+        if facts.may_look:
+            said += effects.between(facts, replace(facts, scale=scale)) or ["Nobody’s points change."]
+        else:
+            said.append(f"The points of {everyone} may change with that. {effects.SEALED}")
+    if old and is_shown != competition.shows_points:
+        said.append(f"The scale {'becomes visible to' if is_shown else 'is hidden from'} {everyone}.")
+    return Change(said, lambda: save(competition, scale, by=viewer.user, is_shown=is_shown))
+
+
 @transaction.atomic
 def save(competition: Competition, scale: Scale, *, by: User | None, is_shown: bool = True) -> None:
     """Students see the scale unless told otherwise, and always once grades are published."""
     locks.competition_row(competition)
     check(competition, scale)
-    if not is_shown and publishing.published_at(competition):
-        raise Refusal("bad_scale", "Grades are published with their scale. To hide it, withdraw them first.")
+    _require_showable(competition, is_shown)
     PointScale.objects.filter(competition=competition).delete()
     stored = PointScale.objects.create(
         competition=competition,

@@ -5,7 +5,7 @@ Only revealed competitions count, so the total and all that the staff's pages sh
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -91,7 +91,16 @@ def book(
     course: Course, sections: Collection[str] = (), *, provisional: Collection[Competition] = ()
 ) -> Book:
     """Of everyone, or of some sections. Sealed results are read only for the competitions in `provisional`."""
-    columns = [_column(each, each in provisional) for each in competitions(course)]
+    columns = read_columns(course, provisional)
+    return add_up(columns, people(course, sections), TermOverride.objects.filter(student__course=course))
+
+
+def read_columns(course: Course, provisional: Collection[Competition] = ()) -> list[Column]:
+    return [_column(each, each in provisional) for each in competitions(course)]
+
+
+def add_up(columns: list[Column], everyone: Sequence[Person], overrides: Iterable[TermOverride]) -> Book:
+    """It reads nothing, so that a plan can give it other weights and overrides."""
     counted = [
         (n, each.competition, each.most or 1) for n, each in enumerate(columns) if not each.why_not_counted
     ]
@@ -101,7 +110,7 @@ def book(
     factors = [(n, each.pk, each.term_weight, each.term_weight / most) for n, each, most in counted]
     excused: defaultdict[int | None, dict[int, TermOverride]] = defaultdict(dict)
     totals: dict[int | None, TermOverride] = {}
-    for each in TermOverride.objects.filter(student__course=course):
+    for each in overrides:
         if each.excused_from_id:
             excused[each.student_id][each.excused_from_id] = each
         else:
@@ -116,7 +125,6 @@ def book(
         by_weights = round(100 * sum(parts) / weights, 2) if parts else None
         return Row(person, own, without, by_weights, totals.get(person.student_id))
 
-    everyone = people(course, sections)
     return Book(columns, list(map(row, everyone, *(column.points(everyone) for column in columns))))
 
 

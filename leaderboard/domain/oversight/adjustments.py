@@ -7,12 +7,39 @@ from django.db.models import Max
 from django.utils import timezone
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, dates, deadlines, locks, phases
-from leaderboard.domain.core.errors import Refusal, conflict
+from leaderboard.domain.core import audit, dates, deadlines, locks, phases, quota
+from leaderboard.domain.core.changes import Change, naming
+from leaderboard.domain.core.errors import Refusal, conflict, require_reason
 from leaderboard.domain.scoring import standings
 from leaderboard.models import Competition, Entrant, Grant, GrantHolder, Submission, User
 
 _EVERYONE = "the whole class"
+
+
+def plan_grant(competition: Competition, entrant: Entrant | None, *, by: User | None) -> Change[Grant]:
+    if entrant:
+        left = quota.quota(competition, entrant, timezone.now()).remaining
+        said = _slots(entrant, left, left + 1)
+    else:
+        everyone = wording.count(competition.participations.entered().current().count(), "student")
+        said = [f"This gives one more slot to every team, and to everyone who is alone: {everyone} in all."]
+    return Change([*said, *_obstacles(competition, entrant)], lambda: grant_slot(competition, entrant, by=by))
+
+
+def _slots(entrant: Entrant, left: int, then: int) -> list[str]:
+    members = dict.fromkeys(entrant.members.current().values_list("student__email", flat=True), "")
+    return naming(f"The slots left go from {left} to {then} for {{}}", members)
+
+
+def _obstacles(competition: Competition, entrant: Entrant | None) -> list[str]:
+    """Why a slot would be of no use."""
+    if entrant and entrant.excluded_at:
+        return ["They cannot upload while they are excluded."]
+    if competition.revealed_at:
+        return [] if competition.scores_after_reveal else ["Nobody can upload any more, since the reveal."]
+    end = deadlines.of_entrant(competition, entrant) if entrant else deadlines.of_class(competition)
+    has_passed = end and end <= timezone.now()
+    return ["The deadline has passed, so a slot is of use only with an extension."] if has_passed else []
 
 
 @transaction.atomic
@@ -30,6 +57,12 @@ def grant_slot(competition: Competition, entrant: Entrant | None, *, by: User | 
     return grant
 
 
+def plan_revoke(grant: Grant, *, by: User | None) -> Change[None]:
+    holders = dict.fromkeys(grant.holders.values_list("student__email", flat=True), "")
+    said = naming("Unless it has been used, the slot is taken back from {}", holders)
+    return Change(said, lambda: revoke_grant(grant, by=by))
+
+
 @transaction.atomic
 def revoke_grant(grant: Grant, *, by: User | None) -> None:
     """Those who have used it keep their submission."""
@@ -39,11 +72,29 @@ def revoke_grant(grant: Grant, *, by: User | None) -> None:
     audit.record(grant.competition, by, "revoke_grant", "Took back a slot granted to {entrant}.", whom)
 
 
+def plan_refund(submission: Submission, refunded: bool, *, by: User | None) -> Change[None]:
+    _require_charged(submission)
+    competition, entrant, now = submission.competition, submission.entrant, timezone.now()
+    while entrant.merged_into:
+        entrant = entrant.merged_into
+    left = quota.quota(competition, entrant, now).remaining
+    then = quota.if_refunded(competition, entrant, submission, refunded, now).remaining
+    said = _slots(entrant, left, then) if then != left else []
+    if refunded:
+        said = said or [f"That frees no slot in this {competition.period}. To give one, grant it."]
+        said += _obstacles(competition, entrant)
+    return Change(said, lambda: set_refunded(submission, refunded, by=by))
+
+
+def _require_charged(submission: Submission) -> None:
+    if submission.status not in Submission.COUNTED:
+        raise conflict("not_charged", "That submission cost no slot, so there is nothing to refund.")
+
+
 @transaction.atomic
 def set_refunded(submission: Submission, refunded: bool, *, by: User | None) -> None:
     """A refund gives the slot back. The submission, and what it released, stand."""
-    if submission.status not in Submission.COUNTED:
-        raise conflict("not_charged", "That submission cost no slot, so there is nothing to refund.")
+    _require_charged(submission)
     locks.pools_of(submission.entrant_id)
     submission.refunded_at = timezone.now() if refunded else None
     submission.save(update_fields=["refunded_at"])
@@ -56,23 +107,26 @@ def set_refunded(submission: Submission, refunded: bool, *, by: User | None) -> 
 def extend(entrant: Entrant, until: datetime | None, *, by: User | None) -> None:
     """Give each of an entrant's members a later deadline, which the reveal waits for. None takes it back."""
     competition = _lock_unrevealed(entrant)
+    require_extension(competition, until)
     if until is None:
         audit.record(competition, by, "undo_extension", "Took back the extension of {entrant}.", entrant)
     else:
-        dates.require_plausible(until)
-        end = deadlines.of_class(competition)
-        if end is None or until <= end:
-            raise Refusal("bad_extension", "An extension needs a deadline, and must end after it.")
         audit.record(competition, by, "extend", "Extended {entrant} to {until}.", entrant, until)
     entrant.members.update(extended_until=until)
+
+
+def require_extension(competition: Competition, until: datetime | None) -> None:
+    phases.require_unrevealed(competition)
+    dates.require_plausible(until)
+    end = deadlines.of_class(competition)
+    if until and (end is None or until <= end):
+        raise Refusal("bad_extension", "An extension needs a deadline, and must end after it.")
 
 
 @transaction.atomic
 def exclude(entrant: Entrant, reason: str, *, by: User | None) -> None:
     """Take an entrant out of all standings and stop their uploads. Nothing of theirs is deleted."""
-    reason = wording.one_line(reason, 500)
-    if not reason:
-        raise Refusal("no_reason", "Give a reason, for the record.")
+    reason = require_reason(reason, 500)
     _set_excluded(entrant, timezone.now())
     audit.record(entrant.competition, by, "exclude", "Excluded {entrant}: {reason}", entrant, reason)
 

@@ -41,8 +41,8 @@ def describe(student: Student) -> str:
 
 
 @transaction.atomic
-def grant(student: Student, *, extra_hours: int, extra_late_days: int, by: User | None) -> str:
-    """Replace what someone has, and describe what they had. A revealed competition keeps its hours."""
+def grant(student: Student, *, extra_hours: int, extra_late_days: int, by: User | None) -> None:
+    """Replace what someone has. A revealed competition keeps its hours."""
     if not (0 <= extra_hours <= MOST_HOURS and 0 <= extra_late_days <= late_days.MOST):
         raise Refusal(
             "bad_accommodation", f"Give up to {MOST_HOURS} hours, and up to {late_days.MOST} late days."
@@ -52,8 +52,7 @@ def grant(student: Student, *, extra_hours: int, extra_late_days: int, by: User 
     before = describe(student)
     student.extra_hours, student.extra_late_days = extra_hours, extra_late_days
     if describe(student) == before:
-        return before
+        return
     student.save(update_fields=["extra_hours", "extra_late_days"])
     template = "Changed the accommodation of {student} from {old} to {new}."
     audit.record(student.course, by, "accommodate", template, student, before, describe(student))
-    return before

@@ -7,6 +7,7 @@ what they have paid for, and a team has the most that any member has.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -17,6 +18,7 @@ from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, deadlines, finalists, locks, participation, phases
+from leaderboard.domain.core.changes import Change, rising_and_falling
 from leaderboard.domain.core.deadlines import LATE_DAY
 from leaderboard.domain.core.errors import Refusal, conflict, forbidden
 from leaderboard.domain.core.finalists import Finalist
@@ -260,33 +262,57 @@ def spending(course: Course, people: list[Student]) -> list[Spender]:
     return [Spender(each, purses[each.pk], spent[each.pk]) for each in people]
 
 
+def plan_rules(
+    course: Course, *, budget: int, usual_cap: int | None, caps: Mapping[int, int | None], by: User | None
+) -> Change[None]:
+    changed, competitions = copy(course), list(course.competitions.order_by("pk"))
+    said = [f"This changes {each}." for each in _take_rules(changed, competitions, budget, usual_cap, caps)]
+    if budget != course.late_days:
+        address = dict(course.students.current().values_list("pk", "email"))
+        left = [
+            {address[pk]: purse.left for pk, purse in balances(each, list(address)).items()}
+            for each in (course, changed)
+        ]
+        said += rising_and_falling("late days left", *left)
+    if said and (spent := _paid(course).values("student").distinct().count()):
+        said.append(f"Days that are spent stay spent, as by {wording.count(spent, 'student')} so far.")
+    return Change(said, lambda: set_rules(course, budget=budget, usual_cap=usual_cap, caps=caps, by=by))
+
+
 @transaction.atomic
 def set_rules(
     course: Course, *, budget: int, usual_cap: int | None, caps: Mapping[int, int | None], by: User | None
+) -> None:
+    """`caps` are by competition's id, with None for the usual one."""
+    competitions = locks.competitions_of(course)
+    if told := _take_rules(course, competitions, budget, usual_cap, caps):
+        course.save(update_fields=["late_days", "late_day_cap"])
+        Competition.objects.bulk_update(competitions, ["late_day_cap"])
+        audit.record(course, by, "set_late_days", "Changed {changes}.", told)
+
+
+def _take_rules(
+    course: Course,
+    competitions: list[Competition],
+    budget: int,
+    usual_cap: int | None,
+    caps: Mapping[int, int | None],
 ) -> list[str]:
-    """`caps` are by competition's id, with None for the usual one. Returns sentences on what has changed."""
+    """Change the instances, and say what is new. Nothing is saved."""
     if not all(0 <= (each or 0) <= MOST for each in (budget, usual_cap, *caps.values())):
         raise Refusal("bad_setting", f"A number of late days is from 0 to {MOST}.")
-    competitions, told = locks.competitions_of(course), []
+    told = []
     if course.late_days != budget:
         told.append(f"the term’s late days from {course.late_days} to {budget}")
     if course.late_day_cap != usual_cap:
         told.append(f"the usual cap from {_cap(course.late_day_cap, 'none')} to {_cap(usual_cap, 'none')}")
     course.late_days, course.late_day_cap = budget, usual_cap
-    course.save(update_fields=["late_days", "late_day_cap"])
     for each in competitions:
         if (new := caps.get(each.pk, each.late_day_cap)) != each.late_day_cap:
             phases.require_unrevealed(each)
             told.append(f"the cap of {each.slug} from {_cap(each.late_day_cap)} to {_cap(new)}")
             each.late_day_cap = new
-            each.save(update_fields=["late_day_cap"])
-    if not told:
-        return []
-    audit.record(course, by, "set_late_days", "Changed {changes}.", told)
-    said = [f"This changes {each}." for each in told]
-    if spent := _paid(course).values("student").distinct().count():
-        said.append(f"Days that are spent stay spent, as by {wording.count(spent, 'student')} so far.")
-    return said
+    return told
 
 
 def _cap(days: int | None, blank: str = "the usual") -> str:

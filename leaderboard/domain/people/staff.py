@@ -7,11 +7,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from leaderboard.domain.core import audit, locks, participation, pools, scopes
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.scopes import Scope
 from leaderboard.domain.people import assigned_teams, roster
 from leaderboard.domain.scoring import standings
-from leaderboard.models import Competition, Course, StaffRole, User
+from leaderboard.models import Competition, Course, Entrant, StaffRole, User
 
 
 def current(course: Course) -> QuerySet[StaffRole]:
@@ -25,7 +26,7 @@ def appoint(
     """From now on, and for good, this person is not ranked here; but a result that is revealed stands."""
     course, sections = scopes.course_of(scope), sorted(set(sections))
     competitions = locks.competitions_of(course)
-    _require_sections(course, role, sections)
+    require_appointable(course, user, role, sections)
     held = current(course).filter(user=user).first()
     if held and (held.role, held.sections) == (role, sections):
         return held
@@ -47,15 +48,29 @@ def unrank(competition: Competition, user: User) -> None:
         return
     assigned_teams.follow(competition)
     entrant = locks.pool_of(competition, own.student)
+    _require_alone(competition, user, entrant)
+    standings.refresh(competition, entrant.ladder)
+
+
+def _require_alone(competition: Competition, user: User, entrant: Entrant) -> None:
     if len(pools.people(entrant.ladder_id)) > 1:
         where = "here" if competition.course.is_lone else f"in {competition}"
         raise conflict(
             "in_a_team", f"{user.email} competes with others {where}, and must leave that team first."
         )
-    standings.refresh(competition, entrant.ladder)
 
 
-def _require_sections(course: Course, role: StaffRole.Role, sections: list[str]) -> None:
+def require_appointable(
+    course: Course, user: User | None, role: StaffRole.Role, sections: Collection[str]
+) -> None:
+    """`user` is None for someone who has no account yet."""
+    _require_sections(course, role, sections)
+    held = current(course).filter(user=user).first() if user else None
+    if held and held.role != role:
+        _require_another_organizer(held)
+
+
+def _require_sections(course: Course, role: StaffRole.Role, sections: Collection[str]) -> None:
     if not sections:
         return
     if role != StaffRole.Role.ASSISTANT:
@@ -68,6 +83,11 @@ def _require_sections(course: Course, role: StaffRole.Role, sections: list[str])
         )
 
 
+def plan_dismiss(role: StaffRole, *, by: User | None) -> Change[None]:
+    _require_another_organizer(role)
+    return Change([f"{role.user.email} loses access to the staff’s pages."], lambda: dismiss(role, by=by))
+
+
 @transaction.atomic
 def dismiss(role: StaffRole, *, by: User | None) -> None:
     locks.course_row(role.course)
@@ -75,10 +95,14 @@ def dismiss(role: StaffRole, *, by: User | None) -> None:
     audit.record(role.course, by, "dismiss_staff", "{account} is no longer an {role}.", role.user, role.role)
 
 
-def _end(role: StaffRole) -> None:
+def _require_another_organizer(role: StaffRole) -> None:
     if list(current(role.course).filter(role=StaffRole.Role.ORGANIZER)) == [role]:
         raise conflict(
             "last_organizer", f"A {role.course.noun} needs an organizer. Appoint another one first."
         )
+
+
+def _end(role: StaffRole) -> None:
+    _require_another_organizer(role)
     role.ended_at = timezone.now()
     role.save(update_fields=["ended_at"])

@@ -152,19 +152,24 @@ def failed(competition: Competition, submission: Submission) -> None:
 
 
 def top_up(competition: Competition, entrant: Entrant) -> None:
-    """Give free places to the entrant's leader, and then to its latest uploads."""
+    members = pools.members(entrant)
+    write(competition, members, of(competition, *members[:1]), topped_up(competition, entrant))
+
+
+def topped_up(competition: Competition, entrant: Entrant) -> list[File]:
+    """The entrant's record with its free places given to its leader, and then to its latest uploads."""
     members = pools.members(entrant)
     files = of(competition, *members[:1])
     room = competition.final_picks - sum(not file.is_late for file in files)
     if room <= 0 or not members:
-        return
+        return files
     leader_id, taken = _own_leader(competition, entrant.ladder, members), [file.id for file in files]
     sent = candidates(competition, members).filter(kind=Submission.Kind.REGULAR).exclude(pk__in=taken)
     latest = list(sent.order_by("-last_sent_at", "-pk").values_list("pk", flat=True)[:room])
     first = [leader_id] if leader_id and leader_id not in taken else []
     wanted = list(dict.fromkeys([*first, *latest]))[:room]
     added = [File(pk, Reason.LATEST) for pk in dict.fromkeys([*latest, *first]) if pk in wanted]
-    write(competition, members, files, _led_by([*added, *files], leader_id))
+    return _led_by([*added, *files], leader_id)
 
 
 def top_up_all(competition: Competition) -> None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict, refusing_bad_file
 from leaderboard.domain.linking import review
 from leaderboard.domain.scoring import public_facts
@@ -49,6 +50,11 @@ def require_unused(benchmarks: QuerySet[Benchmark]) -> None:
             f"There are points for beating “{used.name}”, and this would remove that benchmark. "
             "Take that level out under Grades first.",
         )
+
+
+def plan_remove(benchmark: Benchmark, *, by: User | None) -> Change[None]:
+    require_unused(benchmark.competition.benchmarks.filter(pk=benchmark.pk))
+    return Change([f"“{benchmark.name}” leaves the board and the exports."], lambda: remove(benchmark, by=by))
 
 
 @transaction.atomic

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Collection, Mapping
+from copy import copy
 from datetime import datetime
 from functools import cache
 from itertools import count
@@ -90,14 +91,11 @@ def update(competition: Competition, settings: Mapping[str, Any], *, by: User | 
     changes = {name: value for name, value in settings.items() if getattr(competition, name) != value}
     if not changes:
         return
-    _require_plausible_dates(changes)
-    _require_changeable(competition, changes)
-    if "deadline" in changes and _reopens(competition, changes["deadline"]):
-        competition.closed_at = None  # if the new deadline has passed, the sweep closes again
-    told = [describe_change(name, getattr(competition, name), new) for name, new in changes.items()]
-    for name, value in changes.items():
-        setattr(competition, name, value)
-    _validate(competition)
+    if changes.get("is_draft"):
+        locks.every_pool(competition)
+    old = copy(competition)
+    take_settings(competition, changes)
+    told = [describe_change(name, getattr(old, name), new) for name, new in changes.items()]
     competition.save()
     if competition.uses_course_teams:
         assigned_teams.follow(competition)
@@ -106,6 +104,19 @@ def update(competition: Competition, settings: Mapping[str, Any], *, by: User | 
     if "final_picks" in changes:
         graded_files.top_up_all(competition)
     audit.record(competition, by, "change_settings", "Changed {changes}.", told)
+
+
+def take_settings(competition: Competition, settings: Mapping[str, Any]) -> None:
+    """Change the instance, or refuse. Nothing is saved."""
+    changes = {name: value for name, value in settings.items() if getattr(competition, name) != value}
+    _require_plausible_dates(changes)
+    _require_changeable(competition, changes)
+    if "deadline" in changes and _reopens(competition, changes["deadline"]):
+        competition.closed_at = None  # if the new deadline has passed, the sweep closes again
+    for name, value in changes.items():
+        setattr(competition, name, value)
+    if changes:
+        _validate(competition)
 
 
 def choose_further_metrics(competition: Competition, names: Collection[str], *, by: User | None) -> None:
@@ -148,7 +159,6 @@ def _require_changeable(competition: Competition, changes: Mapping[str, Any]) ->
             "confirm an address and join. Use a roster or the join link.",
         )
     if changes.get("is_draft"):
-        locks.every_pool(competition)
         deletion.require_untouched(competition)
 
 

@@ -4,7 +4,9 @@ from functools import partial
 
 from django.db import transaction
 
+from leaderboard import wording
 from leaderboard.domain.core import audit, locks
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.linking import shared_places
 from leaderboard.domain.scoring import vault
@@ -24,6 +26,16 @@ def require_untouched(competition: Competition) -> None:
             "has_submissions",
             "Work has been sent to this competition, or it is over, so it can be neither unpublished nor deleted.",
         )
+
+
+def plan_delete(competition: Competition, *, by: User | None) -> Change[None]:
+    require_untouched(competition)
+    offered = wording.count(competition.data_files.count(), "data file")
+    said = [f"“{competition}” is deleted for good, with its solution and {offered}."]
+    if competition.course.is_lone:
+        people = wording.count(competition.participations.entered().count(), "student")
+        said.append(f"So is its list of {people}. Their accounts stay.")
+    return Change(said, lambda: delete(competition, by=by))
 
 
 @transaction.atomic

@@ -1,7 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import closing
+from leaderboard.domain.plans.competitions import plan_close
 from leaderboard.domain.workflows import recovery
 from leaderboard.management.base import SiteCommand, find_competition
 
@@ -20,7 +22,7 @@ class Command(SiteCommand):
         if competition.revealed_at:
             self.note(f"{competition.slug} is closed, and its results are already revealed.")
             return
-        closing.close(competition, by=None)
+        self.apply(plan_close(Viewer(competition, None)))
         if blockers := recovery.settle(competition):
             self.note(f"Closed {competition.slug}, but its results cannot be revealed yet:")
             for blocker in blockers:

@@ -12,5 +12,5 @@ class Command(SiteCommand):
         parser.add_argument("slug")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        deletion.delete(find_competition(options["slug"]), by=None)
+        self.apply(deletion.plan_delete(find_competition(options["slug"]), by=None))
         self.note(f"Deleted {options['slug']}. The accounts stay.")

@@ -1,7 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from leaderboard.domain.setup import competitions
+from leaderboard.domain.core.permissions import Viewer
+from leaderboard.domain.plans.competitions import plan_settings
 from leaderboard.management.base import SiteCommand, find_competition
 
 
@@ -12,5 +13,5 @@ class Command(SiteCommand):
         parser.add_argument("slug")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        competitions.update(find_competition(options["slug"]), {"is_draft": True}, by=None)
+        self.apply(plan_settings(Viewer(find_competition(options["slug"]), None), {"is_draft": True}))
         self.note(f"{options['slug']} is a draft. An organizer can publish it on its dashboard.")

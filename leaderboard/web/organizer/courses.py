@@ -10,14 +10,12 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from leaderboard import wording
 from leaderboard.domain.core import permissions
 from leaderboard.domain.core.permissions import Action, CourseViewer
 from leaderboard.domain.courses import copying, creation, gathering
 from leaderboard.domain.setup import data_files
 from leaderboard.models import Competition, Course
 from leaderboard.web.organizer.settings_form import SettingsForm, zone_choices
-from leaderboard.web.organizer.weighing import locked
 from leaderboard.web.posts import questions
 from leaderboard.web.views import (
     FORM,
@@ -91,7 +89,7 @@ def settings(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     course = viewer.course
     form = CourseForm(*posted(request), course=course)
     if form.is_valid():
-        with refusals_in(form), locked(viewer):
+        with refusals_in(form):
             changes, replaced = form.edits(request, CourseForm.blank(course))
             questions.ask(request, "Save the settings", *replaced)
             creation.update(course, changes, by=viewer.user)
@@ -110,11 +108,8 @@ def settings(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
 @course_view(Action.ORGANIZE, WRITE)
 def delete(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     course = viewer.course
-    with reporting(request, f"“{course}” is deleted."), locked(viewer):
-        people = wording.count(course.roster.count(), "student")
-        effect = f"“{course}” is deleted for good, with its roster of {people}. Their accounts stay."
-        creation.delete(course, by=viewer.user)
-        questions.ask(request, "Delete the course", effect)
+    with reporting(request, f"“{course}” is deleted."):
+        questions.confirm(request, "Delete the course", creation.plan_delete(course, by=viewer.user))
         return redirect("home")
     return go(viewer, "settings")
 

@@ -7,10 +7,10 @@ from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.linking import desk
 from leaderboard.domain.oversight import activity
 from leaderboard.domain.people import merge_offers
+from leaderboard.domain.plans.competitions import plan_settings
 from leaderboard.domain.setup import cautions, competitions
 from leaderboard.domain.workflows import disk_watch
 from leaderboard.web import charts
-from leaderboard.web.organizer.weighing import weighing
 from leaderboard.web.posts import questions
 from leaderboard.web.views import WRITE, competition_view, go, page, reporting
 
@@ -42,12 +42,8 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def publish(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    held = cautions.about_held_files(viewer.competition)
-    with (
-        reporting(request, "Published. Students can now see it."),
-        weighing(request, viewer, "Publish", *held),
-    ):
-        competitions.update(viewer.competition, {"is_draft": False}, by=viewer.user)
+    with reporting(request, "Published. Students can now see it."):
+        questions.confirm(request, "Publish", plan_settings(viewer, {"is_draft": False}))
     return go(viewer, "dashboard")
 
 

@@ -15,16 +15,15 @@ from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.core.quota import quota
 from leaderboard.domain.ending import reports
 from leaderboard.domain.grading import marks
-from leaderboard.domain.linking import pooling
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import merge_offers, teams
+from leaderboard.domain.plans.entrants import plan_exclude, plan_extend, plan_reinstate
 from leaderboard.domain.scoring import standings
 from leaderboard.models import Entrant, Student
 from leaderboard.web.forms import MomentField
-from leaderboard.web.organizer import slots
 from leaderboard.web.organizer.submissions import listing
 from leaderboard.web.organizer.weighing import weighing
-from leaderboard.web.posts import stale
+from leaderboard.web.posts import questions, stale
 from leaderboard.web.views import WRITE, competition_view, go, one, page, reporting
 
 EVENTS_SHOWN = 100
@@ -78,12 +77,13 @@ def _reports(viewer: Viewer, members: list[int]) -> dict[str, Any]:
 
 @competition_view(Action.ASSIST, WRITE)
 def grant(request: HttpRequest, viewer: Viewer, pk: int | None = None) -> HttpResponse:
-    with reporting(request, ""):
+    with reporting(request, "The slot is granted."):
         whose = one(_live(viewer), pk) if pk else None
         if whose is None:
             viewer.require_whole_class()
-        adjustments.grant_slot(viewer.competition, whose, by=viewer.user)
-        slots.report(request, viewer.competition, whose, "The slot is granted.")
+        questions.confirm(
+            request, "Grant the slot", adjustments.plan_grant(viewer.competition, whose, by=viewer.user)
+        )
     return _back(viewer, pk)
 
 
@@ -95,7 +95,7 @@ def revoke_grant(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     else:
         viewer.require_whole_class()
     with reporting(request, "The slot is taken back, unless it has been used."):
-        adjustments.revoke_grant(given, by=viewer.user)
+        questions.confirm(request, "Take the slot back", adjustments.plan_revoke(given, by=viewer.user))
     return _back(viewer, given.entrant_id)
 
 
@@ -105,9 +105,12 @@ def extend(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     with reporting(request, ""):
         if not (undo or form.is_valid()):
             raise Refusal("invalid", " ".join(map(str, form.errors["until"])))
-        with weighing(request, viewer, "Take the extension back" if undo else "Extend") as said:
-            said += stale.overwritten(request, "extension", _extension_as_shown(shown))
-            adjustments.extend(shown, None if undo else form.cleaned_data["until"], by=viewer.user)
+        questions.confirm(
+            request,
+            "Take the extension back" if undo else "Extend",
+            plan_extend(viewer, shown, None if undo else form.cleaned_data["until"]),
+            *stale.overwritten(request, "extension", _extension_as_shown(shown)),
+        )
         done = "The extension is taken back." if undo else "Extended."
         messages.success(request, f"{done} {_their_deadline(shown)}")
     return _back(viewer, pk)
@@ -130,17 +133,16 @@ def _their_deadline(shown: Entrant) -> str:
 @competition_view(Action.ORGANIZE, WRITE)
 def exclude(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     shown = one(_live(viewer), pk)
-    warning = pooling.warning_on_excluding([shown])
-    with reporting(request, f"“{shown}” is excluded."), weighing(request, viewer, "Exclude", warning):
-        adjustments.exclude(shown, request.POST.get("reason", ""), by=viewer.user)
+    with reporting(request, f"“{shown}” is excluded."):
+        questions.confirm(request, "Exclude", plan_exclude(viewer, shown, request.POST.get("reason", "")))
     return _back(viewer, pk)
 
 
 @competition_view(Action.ORGANIZE, WRITE)
 def reinstate(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     shown = one(_live(viewer), pk)
-    with reporting(request, f"“{shown}” is back."), weighing(request, viewer, "Reinstate"):
-        adjustments.reinstate(shown, by=viewer.user)
+    with reporting(request, f"“{shown}” is back."):
+        questions.confirm(request, "Reinstate", plan_reinstate(viewer, shown))
     return _back(viewer, pk)
 
 

@@ -2,7 +2,6 @@
 
 import codecs
 import io
-from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import messages
@@ -14,7 +13,6 @@ from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.ending import results
 from leaderboard.domain.grading import (
-    effects,
     export_checks,
     exports,
     gradebook,
@@ -28,8 +26,7 @@ from leaderboard.domain.grading.scales import Scale
 from leaderboard.domain.scoring import public_facts, unsealing
 from leaderboard.models import Competition
 from leaderboard.web.organizer.grades_forms import OverrideForm, ScaleForm
-from leaderboard.web.organizer.weighing import weighing
-from leaderboard.web.posts import stale
+from leaderboard.web.posts import questions, stale
 from leaderboard.web.posts.stamps import is_from_a_page
 from leaderboard.web.transfers import attachment
 from leaderboard.web.views import (
@@ -60,13 +57,11 @@ def grades(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             if "preview" in request.POST:
                 points.check(competition, scale)
                 return _page(request, viewer, scale, scale_form=form)
-            with weighing(request, viewer, "Save the points") as said:
-                earlier = points.load(competition, references)
-                said += stale.overwritten(request, "scale", _as_shown(competition, earlier))
-                said += effects.of_scale(
-                    competition, earlier, scale, is_shown=is_shown, by=signed_in(request)
-                )
-                points.save(competition, scale, by=viewer.user, is_shown=is_shown)
+            earlier = _as_shown(competition, points.load(competition, references))
+            change = points.plan_save(viewer, scale, is_shown=is_shown)
+            questions.confirm(
+                request, "Save the points", change, *stale.overwritten(request, "scale", earlier)
+            )
             messages.success(request, "The points are saved.")
             return go(viewer, "grades")
     return _page(request, viewer, scale_form=form)
@@ -74,23 +69,20 @@ def grades(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def publish(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    with (
-        reporting(request, "The grades are published."),
-        weighing(request, viewer, "Publish the grades", compare=False) as said,
-    ):
-        said += handing_back.publish(
+    with reporting(request, "The grades are published."):
+        change = handing_back.plan_publish(
             viewer.competition, by=viewer.user, despite_unmarked=is_from_a_page(request)
         )
+        questions.confirm(request, "Publish the grades", change)
     return go(viewer, "grades")
 
 
 @competition_view(Action.ORGANIZE, WRITE)
 def withdraw(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    with (
-        reporting(request, "The grades are no longer published."),
-        weighing(request, viewer, "Withdraw the grades", compare=False) as said,
-    ):
-        said += handing_back.withdraw(viewer.competition, by=viewer.user)
+    with reporting(request, "The grades are no longer published."):
+        questions.confirm(
+            request, "Withdraw the grades", handing_back.plan_withdraw(viewer.competition, by=viewer.user)
+        )
     return go(viewer, "grades")
 
 
@@ -100,33 +92,17 @@ def override(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = OverrideForm(request.POST)
     if form.is_valid():
         with refusals_in(form):
-            with weighing(request, viewer, "Set the points") as said:
-                earlier = gradebook.overrides(viewer.competition)
-                overrides.put(viewer.competition, **form.cleaned_data, by=viewer.user)
-                said += _doubts(viewer.competition, form.cleaned_data["points"], earlier)
+            questions.confirm(request, "Set the points", overrides.plan_put(viewer, **form.cleaned_data))
             messages.success(request, "The points are set, and on record.")
             return go(viewer, "grades")
     return _page(request, viewer, override_form=form)
 
 
-def _doubts(competition: Competition, given: float, earlier: dict[int, gradebook.Override]) -> Iterator[str]:
-    """About an override that has just been stored."""
-    scale = points.load(competition)
-    if scale and given > scale.most:
-        yield f"{given:g} is more than the {scale.most:g} points that the scale gives at most."
-    standing = gradebook.overrides(competition)
-    for gone in (each for person, each in earlier.items() if standing.get(person) != each):
-        yield f"This replaces the {gone.points:g} points that were set by hand, for the reason “{gone.reason}”."
-
-
 @competition_view(Action.ORGANIZE, WRITE)
 def remove_override(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    effect = "This removes the points that were set by hand."
-    with (
-        reporting(request, "The points set by hand are removed."),
-        weighing(request, viewer, "Undo the override", effect),
-    ):
-        overrides.remove(one(overrides.in_force(viewer.competition), pk), by=viewer.user)
+    with reporting(request, "The points set by hand are removed."):
+        given = one(overrides.in_force(viewer.competition), pk)
+        questions.confirm(request, "Undo the override", overrides.plan_remove(viewer, given))
     return go(viewer, "grades")
 
 

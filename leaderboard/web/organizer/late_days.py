@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 
 from leaderboard.domain.core.permissions import Action, CourseViewer
 from leaderboard.domain.people import accommodations, late_days
+from leaderboard.domain.plans.people import plan_accommodation
 from leaderboard.models import Course
-from leaderboard.web.organizer.weighing import locked, weighing_course
 from leaderboard.web.posts import questions, stale
 from leaderboard.web.views import WRITE, course_view, go, page, paged, refusals_in
 
@@ -85,20 +85,19 @@ def _page(request: HttpRequest, viewer: CourseViewer, **bound: forms.Form) -> Ht
 
 @course_view(Action.ORGANIZE, WRITE)
 def set_rules(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
-    with locked(viewer):
-        form = RulesForm(viewer.course, request.POST)
-        if form.is_valid():
-            with refusals_in(form):
-                edits = form.edits(request)
-                new = {**form.initial, **edits}
-                caps = {each.pk: new[f"cap_{each.pk}"] for each in form.competitions}
-                said = stale.overwritten(request, "late_days", form.replaced(edits))
-                said += late_days.set_rules(
-                    viewer.course, budget=new["budget"], usual_cap=new["usual_cap"], caps=caps, by=viewer.user
-                )
-                questions.ask(request, "Save the late days", *said)
-                messages.success(request, "Saved." if edits else "You changed nothing, so nothing was saved.")
-                return go(viewer, "late_days")
+    form = RulesForm(viewer.course, request.POST)
+    if form.is_valid():
+        with refusals_in(form):
+            edits = form.edits(request)
+            new = {**form.initial, **edits}
+            caps = {each.pk: new[f"cap_{each.pk}"] for each in form.competitions}
+            change = late_days.plan_rules(
+                viewer.course, budget=new["budget"], usual_cap=new["usual_cap"], caps=caps, by=viewer.user
+            )
+            replaced = stale.overwritten(request, "late_days", form.replaced(edits))
+            questions.confirm(request, "Save the late days", change, *replaced)
+            messages.success(request, "Saved." if edits else "You changed nothing, so nothing was saved.")
+            return go(viewer, "late_days")
     return _page(request, viewer, rules=form)
 
 
@@ -110,10 +109,8 @@ def accommodate(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
             student = accommodations.place_of(viewer.course, form.cleaned_data["email"])
             given = {name: form.cleaned_data[name] or 0 for name in ("extra_hours", "extra_late_days")}
             deed = "Save the accommodation" if any(given.values()) else "End the accommodation"
-            with weighing_course(request, viewer, deed) as said:
-                before = accommodations.grant(student, **given, by=viewer.user)
-                if before != (now := accommodations.describe(student)):
-                    said.append(f"The accommodation of {student.email} changes from {before} to {now}.")
+            questions.confirm(request, deed, plan_accommodation(viewer, student, **given))
+            now = accommodations.describe(student)
             messages.success(request, f"The accommodation of {student.email} is now: {now}.")
             return go(viewer, "late_days")
     return _page(request, viewer, accommodation=form)

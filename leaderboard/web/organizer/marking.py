@@ -14,8 +14,7 @@ from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.ending import reports
 from leaderboard.domain.grading import mark_sheets, marks, publishing
 from leaderboard.domain.grading.marks import Given, Paper
-from leaderboard.web.organizer.weighing import weighing
-from leaderboard.web.posts import stale
+from leaderboard.web.posts import questions, stale
 from leaderboard.web.transfers import attachment, contents, report_file
 from leaderboard.web.views import FORM, WRITE, competition_view, go, page, posted, refusals_in, reporting
 
@@ -57,13 +56,10 @@ def listing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if form.is_valid():
         with refusals_in(form):
             data = contents(form.cleaned_data["file"])
-            with weighing(request, viewer, "Import the marks", compare=False) as said:
-                imported = mark_sheets.import_marks(viewer, data, column=form.cleaned_data["column"])
-                said += [*imported.effects, *imported.notes] if imported.changed else []
-            done = f"Imported the marks of {wording.count(imported.changed, 'student')}."
-            messages.success(
-                request, done if imported.changed else "The file has only marks that are given already."
-            )
+            change = mark_sheets.plan_import(viewer, data, column=form.cleaned_data["column"])
+            marked = questions.confirm(request, "Import the marks", change)
+            done = f"Imported the marks of {wording.count(marked, 'student')}."
+            messages.success(request, done if marked else "The file has only marks that are given already.")
             return go(viewer, "marks")
     papers = marks.papers_for(viewer)
     ordered = sorted(papers, key=lambda paper: not (paper.is_expected or paper.marks))
@@ -96,10 +92,10 @@ def mark(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     form = MarkForm(posted(request)[0], paper, marks.require_out_of(viewer.competition))
     if form.is_valid():
         with refusals_in(form):
-            with weighing(request, viewer, "Save the mark", compare=False) as said:
-                now = _as_shown(marks.one(marks.papers_for(viewer), pk))
-                said += [_NEWER[name] for name in stale.differing(request, "paper", now) or ()]
-                said += marks.give(viewer, pk, Given(**form.cleaned_data))
+            newer = [_NEWER[name] for name in stale.differing(request, "paper", _as_shown(paper)) or ()]
+            questions.confirm(
+                request, "Save the mark", marks.plan_give(viewer, pk, Given(**form.cleaned_data)), *newer
+            )
             following = marks.next_after(papers, paper)
             rest = "" if following else " No report awaits a mark."
             messages.success(request, f"{paper.team.name} has {form.cleaned_data['mark']:g}.{rest}")
@@ -134,11 +130,8 @@ def _as_shown(paper: Paper) -> stale.Values:
 
 @competition_view(Action.ASSIST, WRITE)
 def unmark(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    with (
-        reporting(request, "The team has no mark now."),
-        weighing(request, viewer, "Remove the mark", compare=False) as said,
-    ):
-        said += marks.give(viewer, pk, None)
+    with reporting(request, "The team has no mark now."):
+        questions.confirm(request, "Remove the mark", marks.plan_give(viewer, pk, None))
     return go(viewer, "marks")
 
 

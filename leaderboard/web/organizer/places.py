@@ -11,6 +11,7 @@ from django.views.decorators.cache import never_cache
 from leaderboard.domain.core import locks, permissions
 from leaderboard.domain.core.permissions import Action, AnyViewer
 from leaderboard.domain.people import directory, letters, links, roster, student_accounts
+from leaderboard.domain.plans.people import plan_drop, plan_restore
 from leaderboard.models import Letter, Student
 from leaderboard.web.organizer.invitations import site_url
 from leaderboard.web.organizer.weighing import weighing_course
@@ -89,23 +90,16 @@ def send_mail(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
 @competition_view(Action.ORGANIZE, WRITE)
 def drop(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
     found = _find(viewer, pk)
-    effect = f"{found.email} loses access. Nothing is deleted, and you can undo it."
-    with (
-        reporting(request, f"{found.email} is dropped. You can undo that here."),
-        weighing_course(request, viewer, "Drop from the roster", effect),
-    ):
-        roster.drop(found, by=viewer.user)
+    with reporting(request, f"{found.email} is dropped. You can undo that here."):
+        questions.confirm(request, "Drop from the roster", plan_drop(viewer, found))
     return go(viewer, "place", pk)
 
 
 @competition_view(Action.ORGANIZE, WRITE)
 def restore(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
     found = _find(viewer, pk)
-    with (
-        reporting(request, f"{found.email} is back, with all that they had."),
-        weighing_course(request, viewer, "Undo the drop"),
-    ):
-        roster.restore(found, by=viewer.user)
+    with reporting(request, f"{found.email} is back, with all that they had."):
+        questions.confirm(request, "Undo the drop", plan_restore(viewer, found))
     return go(viewer, "place", pk)
 
 

@@ -10,8 +10,9 @@ from leaderboard.domain.core import participation
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.ending import closing, exact_scores, report_archive, results
+from leaderboard.domain.plans.competitions import plan_close, plan_reopen
 from leaderboard.domain.scoring import public_facts, standings, unsealing
-from leaderboard.web.organizer.weighing import weighing
+from leaderboard.web.posts import questions
 from leaderboard.web.transfers import attachment_in_pieces
 from leaderboard.web.views import WRITE, competition_view, go, page, reporting, signed_in
 
@@ -62,18 +63,15 @@ def look(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def close(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    with (
-        reporting(request, "Closed. Students see no result until you reveal."),
-        weighing(request, viewer, "Close it now"),
-    ):
-        closing.close(viewer.competition, by=viewer.user)
+    with reporting(request, "Closed. Students see no result until you reveal."):
+        questions.confirm(request, "Close it now", plan_close(viewer))
     return go(viewer, "manage_results")
 
 
 @competition_view(Action.ORGANIZE, WRITE)
 def reopen(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    with reporting(request, "It is no longer closed."), weighing(request, viewer, "Reopen"):
-        closing.reopen(viewer.competition, by=viewer.user)
+    with reporting(request, "It is no longer closed."):
+        questions.confirm(request, "Reopen", plan_reopen(viewer))
     return go(viewer, "manage_results")
 
 

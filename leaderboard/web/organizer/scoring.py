@@ -12,7 +12,6 @@ from leaderboard.domain.scoring import further_metrics, public_facts, unsealing,
 from leaderboard.domain.setup import benchmarks, cautions, holdouts, precedent
 from leaderboard.web.organizer import scoring_effects
 from leaderboard.web.organizer.scoring_forms import BenchmarkForm, RuleForm, StartOverForm
-from leaderboard.web.organizer.weighing import locked, weighing
 from leaderboard.web.posts import questions
 from leaderboard.web.transfers import attachment, contents
 from leaderboard.web.views import WRITE, competition_view, go, one, page, posted, refusals_in, reporting
@@ -27,7 +26,7 @@ def scoring(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def change_rule(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = RuleForm(*posted(request))
     if form.is_valid():
-        with refusals_in(form), locked(viewer):
+        with refusals_in(form):
             if not holdouts.is_frozen(viewer.competition):
                 questions.ask(
                     request,
@@ -78,10 +77,7 @@ def add_benchmark(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def remove_benchmark(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     with reporting(request, "The benchmark is off the board."):
         found = one(viewer.competition.benchmarks.all(), pk)
-        with weighing(
-            request, viewer, "Remove the benchmark", f"“{found.name}” leaves the board and the exports."
-        ):
-            benchmarks.remove(found, by=viewer.user)
+        questions.confirm(request, "Remove the benchmark", benchmarks.plan_remove(found, by=viewer.user))
     return go(viewer, "scoring")
 
 

@@ -1,4 +1,4 @@
-"""What changes to the scoring and the data files will do. They write files, so they cannot be tried and undone."""
+"""What changes to the scoring and the data files will do. They write files, which must not wait in a transaction."""
 
 from collections.abc import Collection, Iterator
 from copy import copy

@@ -3,20 +3,16 @@
 from copy import copy
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from leaderboard import wording
-from leaderboard.domain.core import locks
 from leaderboard.domain.core.permissions import Action, Viewer
-from leaderboard.domain.setup import competitions, deletion
+from leaderboard.domain.plans.competitions import plan_settings
+from leaderboard.domain.setup import deletion
 from leaderboard.web.organizer.settings_form import SettingsForm
-from leaderboard.web.organizer.weighing import weighing
 from leaderboard.web.posts import questions
 from leaderboard.web.views import FORM, WRITE, competition_view, go, page, posted, refusals_in, reporting
-
-_WITHOUT_EFFECTS = {"title", "description", "board_is_public"}
 
 
 @competition_view(Action.ORGANIZE, FORM)
@@ -39,11 +35,8 @@ def settings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 def _save(request: HttpRequest, viewer: Viewer, form: SettingsForm) -> str:
     competition = viewer.competition
-    is_plain = form.edits(request, competition)[0].keys() <= _WITHOUT_EFFECTS
-    with weighing(request, viewer, "Save the settings", compare=not is_plain) as said:
-        changes, replaced = form.edits(request, competition)  # again, now that it is locked
-        said += replaced
-        competitions.update(copy(competition), changes, by=viewer.user)
+    changes, replaced = form.edits(request, competition)
+    questions.confirm(request, "Save the settings", plan_settings(viewer, changes), *replaced)
     competition.refresh_from_db()
     notes = ["The settings are saved." if changes else "You changed nothing, so nothing was saved."]
     if "time_zone" in changes and competition.deadline and "deadline" not in changes:
@@ -59,30 +52,18 @@ def _save(request: HttpRequest, viewer: Viewer, form: SettingsForm) -> str:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def unpublish(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    with (
-        reporting(request, "It is a draft again. Only the staff can see it."),
-        weighing(request, viewer, "Unpublish"),
-    ):
-        competitions.update(viewer.competition, {"is_draft": True}, by=viewer.user)
+    with reporting(request, "It is a draft again. Only the staff can see it."):
+        questions.confirm(request, "Unpublish", plan_settings(viewer, {"is_draft": True}))
     return go(viewer, "dashboard")
 
 
 @competition_view(Action.ORGANIZE, WRITE)
 def delete(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     competition = viewer.competition
-    with reporting(request, f"“{competition}” is deleted."), transaction.atomic():
-        locks.competitions_of(viewer.course)
-        competition.refresh_from_db()
-        deletion.require_untouched(competition)
-        offered = wording.count(competition.data_files.count(), "data file")
-        people = wording.count(competition.participations.entered().count(), "student")
-        questions.ask(
-            request,
-            "Delete the competition",
-            f"“{competition}” is deleted for good, with its solution and {offered}.",
-            f"So is its list of {people}. Their accounts stay." if viewer.course.is_lone else "",
-        )
+    with reporting(request, f"“{competition}” is deleted."):
         after = "home" if viewer.course.is_lone else viewer.course
-        deletion.delete(competition, by=viewer.user)
+        questions.confirm(
+            request, "Delete the competition", deletion.plan_delete(competition, by=viewer.user)
+        )
         return redirect(after)
     return go(viewer, "settings")

@@ -4,17 +4,17 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from leaderboard.domain import accounts
-from leaderboard.domain.core import locks, permissions
+from leaderboard.domain.core import permissions
 from leaderboard.domain.core.permissions import Action, AnyViewer
 from leaderboard.domain.people import links, roster
 from leaderboard.domain.people import staff as roles
+from leaderboard.domain.plans.people import plan_appoint
 from leaderboard.models import StaffRole
-from leaderboard.web.organizer.weighing import weighing_course
+from leaderboard.web.posts import questions
 from leaderboard.web.views import (
     FORM,
     WRITE,
@@ -53,17 +53,12 @@ def staff(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     form = StaffForm(*posted(request), sections=sections)
     invitation: dict[str, Any] = {}
     if form.is_valid():
-        with refusals_in(form), transaction.atomic():
-            locks.course_row(course)
-            account = accounts.for_role(
-                form.cleaned_data["email"], checked=form.cleaned_data["checked"], by=viewer.user
+        with refusals_in(form):
+            sent = form.cleaned_data
+            change = plan_appoint(
+                viewer, sent["email"], sent["role"], sections=sent["sections"], checked=sent["checked"]
             )
-            role = form.cleaned_data["role"]
-            for_good = ", and can never be ranked here, but for results that are revealed"
-            with weighing_course(
-                request, viewer, "Add to the staff", f"{account.email} becomes an {role}{for_good}."
-            ):
-                roles.appoint(course, account, role, sections=form.cleaned_data["sections"], by=viewer.user)
+            account = questions.confirm(request, "Add to the staff", change).user
             if accounts.can_sign_in(account) or not permissions.may_issue_sign_in_link(viewer.user, account):
                 messages.success(request, f"{account.email} is on the staff.")
                 return go(viewer, "staff")
@@ -80,10 +75,7 @@ def staff(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
 def remove(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
     role = one(roles.current(viewer.course), pk)
     with reporting(request, f"{role.user.email} is off the staff."):
-        with weighing_course(
-            request, viewer, "Remove from the staff", f"{role.user.email} loses access to these pages."
-        ):
-            roles.dismiss(role, by=viewer.user)
+        questions.confirm(request, "Remove from the staff", roles.plan_dismiss(role, by=viewer.user))
         if role.user == viewer.user:
             return redirect("home")
     return go(viewer, "staff")

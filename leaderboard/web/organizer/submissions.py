@@ -6,13 +6,10 @@ from django import forms
 from django.db.models import Q, QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 
-from leaderboard.domain.core import locks
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.scoring import unsealing
 from leaderboard.models import Submission
-from leaderboard.web.organizer import slots
-from leaderboard.web.organizer.weighing import locked
 from leaderboard.web.posts import questions
 from leaderboard.web.transfers import submitted_file
 from leaderboard.web.views import WRITE, competition_view, go, one, page, paged, reporting, signed_in
@@ -82,12 +79,9 @@ def file(request: HttpRequest, viewer: Viewer, pk: int) -> FileResponse:
 @competition_view(Action.ASSIST, WRITE)
 def refund(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     submission, undo = one(viewer.submissions(), pk), "undo" in request.POST
-    with reporting(request, ""), locked(viewer):
-        (entrant,) = locks.pools_of(submission.entrant_id)
-        before = slots.left(viewer.competition, entrant)
-        adjustments.set_refunded(submission, not undo, by=viewer.user)
-        done = "The submission costs a slot again." if undo else "The submission is refunded."
-        slots.report(request, viewer.competition, entrant, done, before=None if undo else before)
+    with reporting(request, "The submission costs a slot again." if undo else "The submission is refunded."):
+        change = adjustments.plan_refund(submission, not undo, by=viewer.user)
+        questions.confirm(request, "Take the refund back" if undo else "Refund", change)
     return go(viewer, "entrant", submission.entrant_id)
 
 

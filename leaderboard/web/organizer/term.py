@@ -3,13 +3,11 @@
 import codecs
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.safestring import SafeString
@@ -21,7 +19,7 @@ from leaderboard.domain.grading import term, term_changes, term_exports
 from leaderboard.domain.grading.lms_files import Layout
 from leaderboard.domain.grading.scales import MOST_POINTS
 from leaderboard.domain.grading.term import Book, Row, Spread
-from leaderboard.models import Competition, Course
+from leaderboard.models import Competition
 from leaderboard.web import charts
 from leaderboard.web.posts import questions, stale
 from leaderboard.web.transfers import attachment
@@ -77,14 +75,6 @@ def _histogram(spread: Spread) -> SafeString:
     )
 
 
-@contextmanager
-def _weighing(request: HttpRequest, course: Course, deed: str) -> Iterator[list[str]]:
-    with transaction.atomic():
-        with term_changes.comparing(course) as said:
-            yield said
-        questions.ask(request, deed, *said)
-
-
 class WeightsForm(forms.Form):
     def __init__(self, data: Any, competitions: list[Competition]) -> None:
         super().__init__(data, prefix="weight")
@@ -104,11 +94,9 @@ def weights(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     form = WeightsForm(posted(request)[0], competitions)
     if form.is_valid():
         with refusals_in(form):
-            with _weighing(request, course, "Save the weights") as said:
-                said += stale.overwritten(
-                    request, "weights", _as_shown(term.competitions(course, drafts=True))
-                )
-                term_changes.set_weights(course, form.cleaned_data, by=viewer.user)
+            change = term_changes.plan_weights(course, form.cleaned_data, by=viewer.user)
+            replaced = stale.overwritten(request, "weights", _as_shown(competitions))
+            questions.confirm(request, "Save the weights", change, *replaced)
             messages.success(request, "The weights are saved.")
             return go(viewer, "gradebook")
     whole = sum(each.term_weight for each in competitions) or 1
@@ -148,8 +136,9 @@ def overrides(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     form.fields["excused_from"].queryset = course.competitions.order_by("pk")  # type: ignore[attr-defined]
     if form.is_valid():
         with refusals_in(form):
-            with _weighing(request, course, "Override") as said:
-                said += term_changes.override(course, **form.cleaned_data, by=viewer.user)
+            questions.confirm(
+                request, "Override", term_changes.plan_override(course, **form.cleaned_data, by=viewer.user)
+            )
             messages.success(request, "The override is in force, and on record.")
             return go(viewer, "term_overrides")
     return page(request, viewer, "course/term_overrides.html", form=form, given=term_changes.in_force(course))
@@ -157,11 +146,10 @@ def overrides(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
 
 @course_view(Action.ORGANIZE, WRITE)
 def remove_override(request: HttpRequest, viewer: CourseViewer, pk: int) -> HttpResponse:
-    with (
-        reporting(request, "The override is removed."),
-        _weighing(request, viewer.course, "Undo the override"),
-    ):
-        term_changes.remove(viewer.course, pk, by=viewer.user)
+    with reporting(request, "The override is removed."):
+        questions.confirm(
+            request, "Undo the override", term_changes.plan_remove(viewer.course, pk, by=viewer.user)
+        )
     return go(viewer, "term_overrides")
 
 

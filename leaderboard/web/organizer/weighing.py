@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from leaderboard.domain.core import locks
 from leaderboard.domain.core.permissions import AnyViewer, Viewer
-from leaderboard.domain.grading import effects
+from leaderboard.domain.grading import pictures as effects
 from leaderboard.models import Competition
 from leaderboard.web.posts import questions, stamps
 

@@ -21,7 +21,7 @@ AGREED = "agreed_to"
 
 
 class Question(Exception):
-    """Unwinds the view, and with it any transaction in which the change was tried."""
+    """Unwinds the view."""
 
     def __init__(self, deed: str, effects: Sequence[str], covering: str) -> None:
         super().__init__(deed)
@@ -39,9 +39,9 @@ def ask(request: HttpRequest, deed: str, *effects: str, covering: str = "") -> N
         raise question
 
 
-def confirm(request: HttpRequest, deed: str, change: Change[Result]) -> Result:
-    """Make a planned change, once its sender has agreed to its effects."""
-    ask(request, deed, *change.effects, covering=change.digest)
+def confirm(request: HttpRequest, deed: str, change: Change[Result], *warnings: str) -> Result:
+    """Make a planned change, once its sender has agreed to its effects, and to any warnings about their page."""
+    ask(request, deed, *warnings, *change.effects, covering=change.digest)
     return change.apply()
 
 

@@ -33,7 +33,7 @@ def differing(request: HttpRequest, subject: str, values: Values) -> list[str] |
 
 
 def overwritten(request: HttpRequest, subject: str, current: Values) -> list[str]:
-    """Sentences for `questions.ask`, on newer changes that saving would undo. Read `current` under a lock."""
+    """Sentences for a question, on newer changes that saving would undo."""
     return [
         f"After you opened this page, someone changed {key} to “{_short(current[key])}”. This replaces their change."
         for key in differing(request, subject, current) or ()

@@ -85,7 +85,7 @@ def test_an_organizer_sets_the_rules_and_a_stale_page_undoes_nothing(
     assert "less than or equal to 100" in text(form(browser, page, "Save the late days").send(budget="101"))
     assert api.put(rules, {"budget": 1, "usual_cap": None, "caps": {"other": 1}}, JSON).status_code == 404
     new = {"budget": 1, "usual_cap": None, "caps": {"birds": None}}
-    assert api.put(rules, new, JSON).json() == new
+    assert api.put(rules, new, JSON).json().items() > new.items()
     assert term.course.audit.filter(action="set_late_days").count() == 4
 
 
@@ -100,7 +100,7 @@ def test_an_accommodation_says_what_it_moves_and_is_on_record(term, birds, organ
     agree(asked)
     api, path = api_of(organizer), term.api("accommodations/")
     bo = {"email": "bo@example.edu", "extra_hours": 0, "extra_late_days": 2}
-    assert api.post(path, bo, JSON).json() == bo
+    assert api.post(path, bo, JSON).json().items() > bo.items()
     agree(form(browser, page, "End it").send())
     assert api.get(path).json() == [bo]
     assert term.course.audit.filter(action="accommodate").count() == 3

@@ -103,7 +103,7 @@ def test_a_change_of_published_grades_says_so_and_asks(term, hw, browser):
     mark(term, hw, "ann", 5)
     handing_back.publish(hw.competition, by=None, despite_unmarked=True)
     asked = form(browser, paper(term, hw, "ann"), "Save, and mark the next").send(mark=3)
-    assert "shows at once to 2 students: ann@example.edu (5 to 3)" in effects(asked)
+    assert "show at once to 2 students: ann@example.edu (5 to 3)" in effects(asked)
     asked = form(browser, hw.url("manage/grades/"), "Save the points").send(checkpoint_weight=5)
     assert "The points of 2 students go down: ann@example.edu (73 to 68)" in effects(asked)
     assert "students see this at once" in effects(asked)

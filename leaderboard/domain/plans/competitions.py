@@ -1,0 +1,115 @@
+"""Plans for a competition's settings, and for publishing, closing and reopening it."""
+
+from collections.abc import Iterator, Mapping
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+from django.utils import timezone
+
+from leaderboard import wording
+from leaderboard.domain.core import periods, phases, quota
+from leaderboard.domain.core.changes import Change, rising_and_falling
+from leaderboard.domain.core.permissions import Viewer
+from leaderboard.domain.core.phases import Phase
+from leaderboard.domain.ending import closing
+from leaderboard.domain.grading import effects
+from leaderboard.domain.grading.effects import Outcome, moment
+from leaderboard.domain.setup import cautions, competitions
+from leaderboard.models import Competition
+
+
+def plan_settings(viewer: Viewer, settings: Mapping[str, Any]) -> Change[None]:
+    """To publish or unpublish, set `is_draft`."""
+    competition, changed = viewer.competition, copy(viewer.competition)
+    competitions.take_settings(changed, settings)
+    held = cautions.about_held_files(competition) if competition.is_draft and not changed.is_draft else []
+    return Change(
+        [*held, *_effects(viewer, changed)],
+        lambda: competitions.update(copy(competition), settings, by=viewer.user),
+    )
+
+
+def plan_close(viewer: Viewer) -> Change[None]:
+    changed = copy(viewer.competition)
+    changed.closed_at = closing.closing_time(changed, timezone.now())
+    return Change(_effects(viewer, changed), lambda: closing.close(viewer.competition, by=viewer.user))
+
+
+def plan_reopen(viewer: Viewer) -> Change[None]:
+    changed = copy(viewer.competition)
+    closing.require_reopenable(changed)
+    changed.closed_at = None
+    return Change(_effects(viewer, changed), lambda: closing.reopen(viewer.competition, by=viewer.user))
+
+
+def _effects(viewer: Viewer, new: Competition) -> list[str]:
+    old = viewer.competition
+    facts = effects.read_facts(old, viewer)
+    before = effects.work_out(facts)
+    after = effects.work_out(replace(facts, competition=new, is_topped_up=new.final_picks > old.final_picks))
+    everyone = wording.count(len(facts.ranked), "student")
+    said = list(_phase(after, everyone, phases.phase(old)))
+    if not new.is_draft:
+        said += _settings(old, new, everyone)
+    if phases.phase(new) is Phase.OPEN and not old.is_draft:
+        said += _slots(old, new, {person: facts.address[person] for person in facts.ranked})
+    return said + effects.compare(before, after)
+
+
+def _phase(after: Outcome, everyone: str, was: Phase) -> Iterator[str]:
+    competition = after.facts.competition
+    phase = phases.phase(competition)
+    if phase is was:
+        return
+    if phase is Phase.DRAFT:
+        yield f"The competition becomes a draft, hidden from its {everyone}."
+    elif phase is Phase.UPCOMING:
+        yield f"Its {everyone} can neither download nor upload until {moment(competition, competition.opens_at)}."
+    elif phase is Phase.OPEN:
+        others = "" if competition.access == Competition.Access.ROSTER else " and whoever joins"
+        yield f"The competition opens{' again' if was is Phase.CLOSED else ''} now, for {everyone}{others}."
+        if was is Phase.CLOSED:
+            yield "Its organizers have been able to see the private scores."
+    else:
+        now = timezone.now()
+        spared = sum(each.deadline is not None and each.deadline > now for each in after.work.values())
+        stopped = wording.count(len(after.work) - spared, "student")
+        yield f"The competition closes now. Uploads and picks stop for {stopped}."
+        if spared:
+            yield f"They go on for {wording.count(spared, 'student')} with an extension, late days or an accommodation."
+
+
+def _settings(old: Competition, new: Competition, everyone: str) -> Iterator[str]:
+    for name, label in (("opens_at", "The opening"), ("merge_deadline", "The day on which teams freeze")):
+        if getattr(old, name) != getattr(new, name):
+            yield f"{label} changes from {moment(new, getattr(old, name))} to {moment(new, getattr(new, name))}."
+    if old.deadline != new.deadline:
+        yield f"The deadline changes from {moment(new, old.deadline)} to {moment(new, new.deadline)}, for {everyone}."
+    if old.grace_hours != new.grace_hours:
+        hours = wording.count(new.grace_hours, "hour")
+        yield f"The grace period changes from {old.grace_hours} to {hours}, for {everyone}."
+    if old.final_picks != new.final_picks:
+        yield f"The number of graded files changes from {old.final_picks} to {new.final_picks}, for {everyone}."
+    if _limit(old) != _limit(new):
+        yield f"The limit changes from {_limit(old)} to {_limit(new)}, for {everyone}."
+
+
+def _limit(competition: Competition) -> str:
+    return f"{competition.limit} a {'rolling ' if competition.is_rolling else ''}{competition.period}"
+
+
+def _slots(old: Competition, new: Competition, address: Mapping[int, str]) -> Iterator[str]:
+    """A period that begins at another time takes in other uploads, at once."""
+    now = timezone.now()
+    began, begins = periods.counted_since(old, now), periods.counted_since(new, now)
+    if began != begins and not new.is_rolling:
+        yield f"The current {new.period} counts from {moment(new, begins)}, so only uploads since then use a slot."
+    if (began, old.limit) != (begins, new.limit):
+        left = [quota.left_by_student(each, now) for each in (old, new)]
+        yield from rising_and_falling(
+            "slots left now", *({address[pk]: each[pk] for pk in address} for each in left)
+        )
+    was, will = periods.next_start(old, now), periods.next_start(new, now)
+    if was != will and not (old.is_rolling or new.is_rolling):
+        yield f"Slots are next renewed on {moment(new, will)}, instead of {moment(new, was)}."

@@ -1,0 +1,104 @@
+"""Plans for the changes to one person that reach all of a course's competitions."""
+
+from collections.abc import Callable, Collection, Iterable
+from copy import copy
+from dataclasses import replace
+
+from leaderboard.domain import accounts
+from leaderboard.domain.core import participation
+from leaderboard.domain.core.changes import Change
+from leaderboard.domain.core.permissions import AnyViewer
+from leaderboard.domain.grading import effects
+from leaderboard.domain.grading.effects import Facts
+from leaderboard.domain.people import accommodations, roster, staff
+from leaderboard.models import Competition, StaffRole, Student
+
+
+def plan_drop(viewer: AnyViewer, student: Student) -> Change[None]:
+    said = []
+    if not student.dropped_at:
+        said = [f"{student.email} loses access. Nothing is deleted, and you can undo it."]
+        said += _in_each(viewer, _not_frozen(student), student, lambda facts: facts.without(student.pk))
+    return Change(said, lambda: roster.drop(student, by=viewer.user))
+
+
+def plan_restore(viewer: AnyViewer, student: Student) -> Change[None]:
+    def with_them(facts: Facts) -> Facts:
+        competition = facts.competition
+        if student.user and participation.unranked_staff(competition).filter(user=student.user).exists():
+            return facts
+        is_out = competition.participations.filter(
+            student=student, entrant__excluded_at__isnull=False
+        ).exists()
+        ranked = facts.ranked | {student.pk} if student.user and not is_out else facts.ranked
+        return replace(facts, in_gradebook=facts.in_gradebook | {student.pk}, ranked=ranked)
+
+    said = []
+    if student.dropped_at:
+        said = [f"{student.email} has access again, with all that they had."]
+        said += _in_each(viewer, _not_frozen(student), student, with_them)
+    return Change(said, lambda: roster.restore(student, by=viewer.user))
+
+
+def plan_accommodation(
+    viewer: AnyViewer, student: Student, *, extra_hours: int, extra_late_days: int
+) -> Change[None]:
+    changed, said = copy(student), []
+    changed.extra_hours, changed.extra_late_days = extra_hours, extra_late_days
+    if (was := accommodations.describe(student)) != (now := accommodations.describe(changed)):
+        said = [f"The accommodation of {student.email} changes from {was} to {now}."]
+        said += _in_each(
+            viewer,
+            _running(viewer),
+            student,
+            lambda facts: facts.holding([student.pk], extra_hours=extra_hours),
+        )
+    return Change(
+        said,
+        lambda: accommodations.grant(
+            student, extra_hours=extra_hours, extra_late_days=extra_late_days, by=viewer.user
+        ),
+    )
+
+
+def plan_appoint(
+    viewer: AnyViewer, address: str, role: StaffRole.Role, *, sections: Collection[str], checked: bool = False
+) -> Change[StaffRole]:
+    """`checked` is as for `accounts.for_role`."""
+    course, address = viewer.course, accounts.clean_address(address)
+    account = accounts.find(address)
+    if account:
+        accounts.for_role(address, checked=checked, by=viewer.user)
+    staff.require_appointable(course, account, role, sections)
+    for_good = "and can never be ranked here, but for results that are revealed"
+    limit = f" for {', '.join(f'“{each}”' for each in sorted(sections))}" if sections else ""
+    said = [f"{address} becomes an {role}{limit}, {for_good}."]
+    if account and (student := course.students.filter(user=account).first()):
+        said += _in_each(viewer, _running(viewer), student, lambda facts: facts.without(student.pk))
+
+    def appoint() -> StaffRole:
+        user = accounts.for_role(address, checked=checked, by=viewer.user)
+        return staff.appoint(course, user, role, sections=sections, by=viewer.user)
+
+    return Change(said, appoint)
+
+
+def _running(viewer: AnyViewer) -> Iterable[Competition]:
+    return viewer.course.competitions.filter(revealed_at=None).order_by("pk")
+
+
+def _not_frozen(student: Student) -> Iterable[Competition]:
+    """Whoever was in at a reveal stays in that competition."""
+    frozen = student.participations.filter(was_in_at_reveal=True).values("competition")
+    return student.course.competitions.exclude(pk__in=frozen).order_by("pk")
+
+
+def _in_each(
+    viewer: AnyViewer, competitions: Iterable[Competition], student: Student, change: Callable[[Facts], Facts]
+) -> list[str]:
+    said = []
+    for competition in competitions:
+        facts = effects.read_facts(competition, viewer, [student.pk])
+        prefix = "" if viewer.course.is_lone else f"{competition}: "
+        said += [prefix + each for each in effects.between(facts, change(facts))]
+    return said
