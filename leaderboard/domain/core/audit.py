@@ -42,13 +42,9 @@ def record(scope: Scope | None, by: User | None, action: str, template: str, *va
     )
 
 
-def phrase(template: str, *values: object, **unshown: object) -> Data:
+def phrase(template: str, *values: object, **unshown: str) -> Data:
     """A part of a sentence, as a value for `record`: one of several changes, say."""
-    return {
-        TEMPLATE: template,
-        **data(template, *values),
-        **{key: _stored(each) for key, each in unshown.items()},
-    }
+    return {TEMPLATE: template, **data(template, *values), **unshown}
 
 
 def personal(detail: str) -> Data:
@@ -68,7 +64,9 @@ def _stored(value: Any) -> Any:
         return {TIME: value.isoformat()}
     if isinstance(value, list | tuple | QuerySet):
         return [_stored(each) for each in value]
-    return value if value is None or isinstance(value, int | float | dict) else str(value)
+    if isinstance(value, dict) and value.keys() & {TEMPLATE, PERSONAL}:
+        return value
+    return value if value is None or isinstance(value, int | float) else str(value)
 
 
 def reference(row: Student | User | Entrant) -> Data:
@@ -117,6 +115,8 @@ def _shown(value: Any, names: Mapping[tuple[str, int], str]) -> Any:
             return detail
         case dict():
             return names.get(*value.items(), "someone")  # type: ignore[call-overload]
+        case None | []:
+            return "none"
         case list():
             between = "; " if any(isinstance(each, dict) and TEMPLATE in each for each in value) else ", "
             return between.join(str(_shown(each, names)) for each in value)
@@ -124,7 +124,7 @@ def _shown(value: Any, names: Mapping[tuple[str, int], str]) -> Any:
             return "yes" if value else "no"
         case float():
             return f"{value:g}"
-    return "none" if value is None else value
+    return value
 
 
 def parts(value: Any) -> Iterator[Data]:
@@ -151,23 +151,26 @@ def edit(rows: QuerySet[AuditRecord], change: Callable[[Data], None]) -> None:
             row.save(update_fields=["data"])
 
 
-def replace_students(course: Course, heirs: Mapping[Student, Student | User | None]) -> None:
-    """Call before the students' rows are deleted. Of one with no heir, the records keep the address."""
-    new = {old.pk: reference(heir) if heir else {ADDRESS: old.email} for old, heir in heirs.items()}
+def merge_students(kept: Student, other: Student) -> None:
+    _replace(containing(records(kept.course), json.dumps(reference(other))), {other.pk: reference(kept)})
 
+
+def _replace(rows: QuerySet[AuditRecord], by_student: Mapping[int, Data]) -> None:
     def replace(data: Data) -> None:
-        for each in [each for each in parts(data) if each.get("@student") in new]:
-            each.update(new[each.pop("@student")])
+        for each in [each for each in parts(data) if each.get("@student") in by_student]:
+            each.update(by_student[each.pop("@student")])
 
-    edit(containing(records(course), "@student"), replace)
+    edit(rows, replace)
 
 
 def hand_down(scope: Scope) -> None:
     """Call before a deletion. A competition's log moves to its course's, and a course's to the site's."""
     course = scopes.course_of(scope)
     heir = None if scope == course or course.is_lone else course
-    if heir is None:
-        replace_students(course, {each: each.user for each in course.students.select_related("user")})
+    if heir is None:  # its students go with it
+        students = course.students.select_related("user")
+        left = {each.pk: reference(each.user) if each.user else {ADDRESS: each.email} for each in students}
+        _replace(scope.audit.all(), left)
     name = f"the course {scope.slug}" if scope == course else scope.slug
     scope.audit.filter(deleted_from="").update(deleted_from=name)
     scope.audit.update(competition=None, course=heir)

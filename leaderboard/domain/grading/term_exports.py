@@ -27,7 +27,7 @@ def export(course: Course, layout: Layout, *, total_only: bool = False, by: User
     else:
         table = lms_files.table(layout, *(_total(course, book) if total_only else _each(book)))
     what = "totals" if total_only and layout != Layout.FULL else "gradebook"
-    early = [each.slug for each in provisional] or None
+    early = [each.slug for each in provisional]
     template = "Exported the term’s {what}, in the {layout} layout. Provisional results in it: {provisional}."
     audit.record(course, by, "export_course", template, what, layout, early)
     return write_csv(*table)

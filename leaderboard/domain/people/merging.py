@@ -41,7 +41,7 @@ def merge_students(kept: Student, other: Student) -> None:
     kept.mailbox = kept.mailbox or other.mailbox
     kept.extra_hours = max(kept.extra_hours, other.extra_hours)
     kept.extra_late_days = max(kept.extra_late_days, other.extra_late_days)
-    audit.replace_students(kept.course, {other: kept})
+    audit.merge_students(kept, other)
     other.delete()
     kept.save()
 

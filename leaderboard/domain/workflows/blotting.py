@@ -1,8 +1,8 @@
 """Taking an erased person out of what staff have typed.
 
-Their addresses go wherever they stand. So does the full name that a roster or an LMS gave them, within their
-courses. Any other name is one that they chose, or one that a classmate may share, and goes only from what is about
-them: nobody can blank what was written of a classmate by taking those words for a name.
+Within their courses, their addresses go, and so does the full name that a roster or an LMS gave them. Any other name
+is one that they chose, or one that a classmate may share, and goes only from what is about them: nobody can blank what
+was written of a classmate by taking those words for a name.
 """
 
 import json
@@ -13,57 +13,56 @@ from django.db.models import Q
 
 from leaderboard.domain.core import audit
 from leaderboard.domain.lms import identities
-from leaderboard.models import AuditRecord, Competition, Decision, Entrant, Participation, TermOverride, User
+from leaderboard.models import Announcement, AuditRecord, Decision, Entrant, Participation, TermOverride, User
 
 BLOT = "…"
 SHORTEST_PART = 3
 _TYPED = {"reason", "text", audit.PERSONAL, audit.ADDRESS}
+# A model, the way to its course, the students whom a row is about, and what staff have typed in it.
+_WRITTEN = (
+    (Decision, "competition__course", ("account", "other"), ("reason", "message")),
+    (Participation, "competition__course", ("student",), ("override_reason", "mark_comment")),
+    (TermOverride, "student__course", ("student",), ("reason",)),
+    (Announcement, "competition__course", (), ("text",)),
+)
 
 
 def blot_out(user: User) -> None:
     """Call while the account, its students and its entrants still have their names."""
     students, alone = list(user.students.all()), _entrants_alone(user)
-    own, courses = {each.pk for each in students}, [each.course_id for each in students]
+    own = {each.pk for each in students}
+    courses = {*(each.course_id for each in students), *user.staff_roles.values_list("course", flat=True)}
     addresses = {user.email, *(each.email for each in students)}
     given = {*(each.name for each in students), *identities.memberships(user).values_list("name", flat=True)}
     names = {*given, user.name, *(each.name for each in alone)}
     words = {word.strip(",") for name in names for word in name.split()}
     words |= {text for each in students for text in each.identifiers.values()}
-    by_address = _any_of(addresses)
+
     elsewhere = _any_of(addresses | {name for name in given if " " in name})
     about_them = _any_of(addresses | names | {word for word in words if len(word) >= SHORTEST_PART})
     references = [audit.reference(user), *map(audit.reference, students), *map(audit.reference, alone)]
 
-    def blot_record(data: audit.Data, otherwise: re.Pattern[str]) -> None:
+    def blot_record(data: audit.Data) -> None:
         parts = list(audit.parts(data))
         is_theirs = any(each in references for each in parts)
+        pattern = about_them if is_theirs else elsewhere
         for each in parts:
             for key in each.keys() & _TYPED:
-                is_whole = is_theirs and key == audit.PERSONAL
                 each[key] = (
-                    BLOT if is_whole else (about_them if is_theirs else otherwise).sub(BLOT, each[key])
+                    BLOT if is_theirs and key == audit.PERSONAL else pattern.sub(BLOT, each[key] or "")
                 )
 
-    competitions = Competition.objects.filter(course__in=courses)
-    near, records = Q(course__in=courses) | Q(competition__in=competitions), AuditRecord.objects.all()
-    audit.edit(records.filter(near), lambda data: blot_record(data, elsewhere))
-    far = audit.containing(records.exclude(near), *addresses, json.dumps(audit.reference(user)))
-    audit.edit(far, lambda data: blot_record(data, by_address))
+    records = AuditRecord.objects.all()
+    audit.edit(records.filter(Q(course__in=courses) | Q(competition__course__in=courses)), blot_record)
+    # The site's log has what is left of deleted courses.
+    audit.edit(audit.containing(records, *addresses, json.dumps(audit.reference(user))), blot_record)
 
-    for rows, people, fields in (
-        (Decision.objects.filter(competition__in=competitions), ("account", "other"), ("reason", "message")),
-        (
-            Participation.objects.filter(competition__in=competitions),
-            ("student",),
-            ("override_reason", "mark_comment"),
-        ),
-        (TermOverride.objects.filter(student__course__in=courses), ("student",), ("reason",)),
-    ):
+    for model, course, people, fields in _WRITTEN:
+        rows = model._default_manager.filter(**{f"{course}__in": courses})
         for row in rows.values("pk", *people, *fields):
             pattern = about_them if own & {row[each] for each in people} else elsewhere
-            if blotted := {
-                each: pattern.sub(BLOT, row[each]) for each in fields if pattern.search(row[each])
-            }:
+            blotted = {each: pattern.sub(BLOT, row[each]) for each in fields if pattern.search(row[each])}
+            if blotted:
                 rows.filter(pk=row["pk"]).update(**blotted)
 
 
