@@ -28,7 +28,7 @@ def plan_grant(competition: Competition, entrant: Entrant | None, *, by: User | 
 
 def _slots(entrant: Entrant, left: int, then: int) -> list[str]:
     members = dict.fromkeys(entrant.members.current().values_list("student__email", flat=True), "")
-    return naming(f"The slots left go from {left} to {then} for {{}}", members)
+    return naming(f"The free slots go from {left} to {then} for {{}}", members)
 
 
 def _obstacles(competition: Competition, entrant: Entrant | None) -> list[str]:

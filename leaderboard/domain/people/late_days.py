@@ -273,7 +273,7 @@ def plan_rules(
             {address[pk]: purse.left for pk, purse in balances(each, list(address)).items()}
             for each in (course, changed)
         ]
-        said += rising_and_falling("late days left", *left)
+        said += rising_and_falling("unspent late days", *left)
     if said and (spent := _paid(course).values("student").distinct().count()):
         said.append(f"Days that are spent stay spent, as by {wording.count(spent, 'student')} so far.")
     return Change(said, lambda: set_rules(course, budget=budget, usual_cap=usual_cap, caps=caps, by=by))

@@ -108,7 +108,7 @@ def _slots(old: Competition, new: Competition, address: Mapping[int, str]) -> It
     if (began, old.limit) != (begins, new.limit):
         left = [quota.left_by_student(each, now) for each in (old, new)]
         yield from rising_and_falling(
-            "slots left now", *({address[pk]: each[pk] for pk in address} for each in left)
+            "free slots", *({address[pk]: each[pk] for pk in address} for each in left)
         )
     was, will = periods.next_start(old, now), periods.next_start(new, now)
     if was != will and not (old.is_rolling or new.is_rolling):

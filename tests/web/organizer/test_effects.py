@@ -339,7 +339,7 @@ def test_a_refund_or_a_grant_says_whether_it_gives_a_slot(course, student, tab, 
     assert "frees no slot in this week" in text(refund.send())
     refund.action = course.url(f"manage/submissions/{new.pk}/refund/")
     asked = refund.send()
-    assert effects(asked) == "The slots left go from 0 to 1 for 1 student: student@example.edu."
+    assert effects(asked) == "The free slots go from 0 to 1 for 1 student: student@example.edu."
     assert "is refunded" in text(agree(asked))
     clock.move_to(DEADLINE)
     assert "of use only with an extension" in text(tab(page_of(course, student), "Grant a slot").send())
