@@ -3,6 +3,7 @@
 from typing import Any, ClassVar
 
 from drf_spectacular.utils import OpenApiResponse
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
@@ -10,6 +11,7 @@ from rest_framework.views import APIView
 from leaderboard.api.authentication import caller
 from leaderboard.api.serializers import ErrorSerializer
 from leaderboard.domain.core import permissions
+from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, CourseViewer, Viewer
 from leaderboard.models import Competition, Course
 
@@ -28,6 +30,7 @@ class CompetitionView(APIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.viewer = permissions.viewer(kwargs["slug"], caller(request), self.needs)
+        _refuse_unknown_dry_run(self, request)
 
     @property
     def competition(self) -> Competition:
@@ -43,10 +46,21 @@ class CourseView(APIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.viewer = permissions.course_viewer(kwargs["course"], caller(request), self.needs)
+        _refuse_unknown_dry_run(self, request)
 
     @property
     def course(self) -> Course:
         return self.viewer.course
+
+
+def _refuse_unknown_dry_run(view: APIView, request: Request) -> None:
+    """To ignore it would make a change that its sender only meant to try."""
+    handler = getattr(view, str(request.method).lower(), None)
+    is_asked = "dry_run" in request.query_params and request.method not in SAFE_METHODS
+    if is_asked and handler and not hasattr(handler, "takes_dry_run"):
+        raise Refusal(
+            "no_dry_run", "This route has no dry run, so nothing was done. Send it without `dry_run`."
+        )
 
 
 def validated(serializer: type[Serializer[Any]], data: Any) -> dict[str, Any]:

@@ -29,7 +29,13 @@ def with_effects(serializer: type[serializers.Serializer[Any]]) -> type[Any]:
 
 def described(request: Any = None, response: Any = EffectsSerializer, status: int = HTTPStatus.OK) -> Any:
     responses = {HTTPStatus.OK.value: EffectsSerializer, int(status): response, **ERRORS}
-    return extend_schema(request=request, parameters=[DryRunSerializer], responses=responses)
+    describe = extend_schema(request=request, parameters=[DryRunSerializer], responses=responses)
+
+    def decorate(handler: Any) -> Any:
+        handler.takes_dry_run = True
+        return describe(handler)
+
+    return decorate
 
 
 def answer(

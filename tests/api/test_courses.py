@@ -56,6 +56,7 @@ def test_a_roster_is_previewed_imported_and_changed(call):
 def test_settings_staff_gathering_and_a_copy(call, organizer):
     assert call("patch", "settings/", {"limit": 4})["limit"] == call("get", "settings/")["limit"] == 4
     call("patch", "settings/", {"time_zone": "Mars"}, 400)
+    assert call("patch", "settings/?dry_run=true", {"title": "Tried"}, 400)["code"] == "no_dry_run"
     call("post", "staff/", {"email": "ta@example.edu", "role": "assistant", "sections": ["Z"]}, 400)
     role = call("post", "staff/", {"email": "ta@example.edu", "role": "assistant"}, 201)
     assert call("get", "staff/")[1].items() < role.items()

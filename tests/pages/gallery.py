@@ -116,6 +116,9 @@ def _course(gallery, demo):
     gallery.add("course-team", browser_of(demo.student).get(f"/competitions/{birds.SLUG}/team/"))
     awkward = Competition.objects.get(slug="awkward")
     gallery.add("course-gather", organizer.get(f"/courses/demo/gather/{awkward.pk}/"))
+    place = demo.student.students.get(course__slug="demo")
+    drop = form(organizer, f"/courses/demo/people/{place.pk}/", "Drop from the roster")
+    gallery.add("course-drop-question", drop.send())
     draw = form(organizer, "/courses/demo/teams/draw/", "Show the draw")
     gallery.add("course-draw-question", draw.send(anew="on"))
 

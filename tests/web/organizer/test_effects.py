@@ -412,6 +412,12 @@ def test_a_competition_made_by_mistake_can_be_unpublished_and_deleted(
         vault.store.get(labels)
 
 
+def test_a_command_reports_what_the_page_asks_about(course, graded, tab, capsys):
+    asked = effects(tab("results/", "Close it now").send())
+    call_command("close", course.slug, "--no-reveal")
+    assert capsys.readouterr().err.startswith(asked)
+
+
 @pytest.mark.parametrize("command", ["unpublish", "delete_competition"])
 def test_but_only_until_the_first_submission(course, student, command):
     Course("mistake")
