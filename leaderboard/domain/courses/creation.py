@@ -6,11 +6,10 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import F, TextField, Value
-from django.db.models.functions import Concat
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.people import staff
 from leaderboard.domain.setup import competitions
@@ -37,7 +36,7 @@ def create(title: str, *, slug: str = "", time_zone: str = "", by: User | None) 
         course.save()
     except IntegrityError:
         raise competitions.slug_taken(course.slug) from None
-    audit.record(course, by, "create_course", f"Created the course “{title}”.")
+    audit.record(course, by, "create_course", "Created the course “{title}”.", title)
     if by:
         staff.appoint(course, by, StaffRole.Role.ORGANIZER, by=by)
     return course
@@ -57,8 +56,8 @@ def update(course: Course, changes: Mapping[str, Any], *, by: User | None) -> No
     _validate(course)
     competitions.require_valid_settings(blank_competition(course), DEFAULTS)
     course.save(update_fields=["title", "time_zone", "defaults"])
-    told = "; ".join(competitions.describe_change(name, current[name], new) for name, new in changes.items())
-    audit.record(course, by, "change_course", f"Changed the course's {told}.")
+    told = [competitions.describe_change(name, current[name], new) for name, new in changes.items()]
+    audit.record(course, by, "change_course", "Changed the course's {changes}.", told)
 
 
 def settings_of(course: Course) -> dict[str, Any]:
@@ -77,14 +76,25 @@ def blank_competition(course: Course) -> Competition:
     return Competition(course=course, time_zone=course.time_zone, **usual | course.defaults)
 
 
+def plan_delete(course: Course, *, by: User | None) -> Change[None]:
+    _require_empty(course)
+    people = wording.count(course.roster.count(), "student")
+    said = f"“{course}” is deleted for good, with its roster of {people}. Their accounts stay."
+    return Change([said], lambda: delete(course, by=by))
+
+
+def _require_empty(course: Course) -> None:
+    if course.competitions.exists():
+        raise conflict("has_competitions", "A course can be deleted only when it has no competition.")
+
+
 @transaction.atomic
 def delete(course: Course, *, by: User | None) -> None:
     """Its audit log moves to the site's. The accounts stay."""
-    if locks.competitions_of(course):
-        raise conflict("has_competitions", "A course can be deleted only when it has no competition.")
-    prefix = Value(f"In the course {course.slug}, since deleted: ")
-    course.audit.update(course=None, summary=Concat(prefix, F("summary"), output_field=TextField()))
-    audit.record(None, by, "delete_course", f"Deleted the course {course.slug}.")
+    locks.course_row(course)
+    _require_empty(course)
+    audit.hand_down(course)
+    audit.record(None, by, "delete_course", "Deleted the course {slug}.", course.slug)
     course.delete()
 
 

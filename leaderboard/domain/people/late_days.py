@@ -7,6 +7,7 @@ what they have paid for, and a team has the most that any member has.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -17,6 +18,7 @@ from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, deadlines, finalists, locks, participation, phases
+from leaderboard.domain.core.changes import Change, rising_and_falling
 from leaderboard.domain.core.deadlines import LATE_DAY
 from leaderboard.domain.core.errors import Refusal, conflict, forbidden
 from leaderboard.domain.core.finalists import Finalist
@@ -185,7 +187,8 @@ def spend(competition: Competition, user: User, total: int) -> bool:
             late_days=F("late_days") + chosen.cost
         )
         days = wording.count(chosen.cost, "late day")
-        audit.record(competition, user, "spend_late_days", f"Spent {days} of {_addresses(offered)}.")
+        template = "Spent {days} of {students}."
+        audit.record(competition, user, "spend_late_days", template, days, _payers(offered))
         return True
 
 
@@ -201,14 +204,13 @@ def take_back(competition: Competition, user: User) -> int:
         paid = competition.participations.filter(student__in=offered.people)
         paid.update(late_days=Greatest(F("late_days") - offered.unbegun, 0))
         days = wording.count(offered.unbegun, "late day")
-        audit.record(competition, user, "take_back_late_days", f"Took back {days} of {_addresses(offered)}.")
+        template = "Took back {days} of {students}."
+        audit.record(competition, user, "take_back_late_days", template, days, _payers(offered))
         return offered.unbegun
 
 
-def _addresses(offered: Offer) -> str:
-    return ", ".join(
-        Student.objects.filter(pk__in=offered.people).order_by("email").values_list("email", flat=True)
-    )
+def _payers(offered: Offer) -> list[Student]:
+    return list(Student.objects.filter(pk__in=offered.people).order_by("email"))
 
 
 @contextmanager
@@ -260,33 +262,57 @@ def spending(course: Course, people: list[Student]) -> list[Spender]:
     return [Spender(each, purses[each.pk], spent[each.pk]) for each in people]
 
 
+def plan_rules(
+    course: Course, *, budget: int, usual_cap: int | None, caps: Mapping[int, int | None], by: User | None
+) -> Change[None]:
+    changed, competitions = copy(course), list(course.competitions.order_by("pk"))
+    said = [f"This changes {each}." for each in _take_rules(changed, competitions, budget, usual_cap, caps)]
+    if budget != course.late_days:
+        address = dict(course.students.current().values_list("pk", "email"))
+        left = [
+            {address[pk]: purse.left for pk, purse in balances(each, list(address)).items()}
+            for each in (course, changed)
+        ]
+        said += rising_and_falling("unspent late days", *left)
+    if said and (spent := _paid(course).values("student").distinct().count()):
+        said.append(f"Days that are spent stay spent, as by {wording.count(spent, 'student')} so far.")
+    return Change(said, lambda: set_rules(course, budget=budget, usual_cap=usual_cap, caps=caps, by=by))
+
+
 @transaction.atomic
 def set_rules(
     course: Course, *, budget: int, usual_cap: int | None, caps: Mapping[int, int | None], by: User | None
+) -> None:
+    """`caps` are by competition's id, with None for the usual one."""
+    competitions = locks.competitions_of(course)
+    if told := _take_rules(course, competitions, budget, usual_cap, caps):
+        course.save(update_fields=["late_days", "late_day_cap"])
+        Competition.objects.bulk_update(competitions, ["late_day_cap"])
+        audit.record(course, by, "set_late_days", "Changed {changes}.", told)
+
+
+def _take_rules(
+    course: Course,
+    competitions: list[Competition],
+    budget: int,
+    usual_cap: int | None,
+    caps: Mapping[int, int | None],
 ) -> list[str]:
-    """`caps` are by competition's id, with None for the usual one. Returns sentences on what has changed."""
+    """Change the instances, and say what is new. Nothing is saved."""
     if not all(0 <= (each or 0) <= MOST for each in (budget, usual_cap, *caps.values())):
         raise Refusal("bad_setting", f"A number of late days is from 0 to {MOST}.")
-    competitions, told = locks.competitions_of(course), []
+    told = []
     if course.late_days != budget:
         told.append(f"the term’s late days from {course.late_days} to {budget}")
     if course.late_day_cap != usual_cap:
         told.append(f"the usual cap from {_cap(course.late_day_cap, 'none')} to {_cap(usual_cap, 'none')}")
     course.late_days, course.late_day_cap = budget, usual_cap
-    course.save(update_fields=["late_days", "late_day_cap"])
     for each in competitions:
         if (new := caps.get(each.pk, each.late_day_cap)) != each.late_day_cap:
             phases.require_unrevealed(each)
             told.append(f"the cap of {each.slug} from {_cap(each.late_day_cap)} to {_cap(new)}")
             each.late_day_cap = new
-            each.save(update_fields=["late_day_cap"])
-    if not told:
-        return []
-    audit.record(course, by, "set_late_days", f"Changed {'; '.join(told)}.")
-    said = [f"This changes {each}." for each in told]
-    if spent := _paid(course).values("student").distinct().count():
-        said.append(f"Days that are spent stay spent, as by {wording.count(spent, 'student')} so far.")
-    return said
+    return told
 
 
 def _cap(days: int | None, blank: str = "the usual") -> str:

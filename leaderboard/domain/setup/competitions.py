@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Collection, Mapping
+from copy import copy
 from datetime import datetime
 from functools import cache
 from itertools import count
@@ -66,7 +67,8 @@ def save_new(competition: Competition, prepared: Prepared, *, by: User | None) -
     except IntegrityError:
         raise slug_taken(competition.slug) from None
     holdouts.add(competition, prepared)
-    audit.record(competition, by, "create", f"Created the competition, scored by {competition.metric}.")
+    template = "Created the competition, scored by {metric}."
+    audit.record(competition, by, "create", template, competition.metric)
     participations.add_roster(competition)
     if by and course.is_lone:
         staff.appoint(competition, by, StaffRole.Role.ORGANIZER, by=by)
@@ -89,16 +91,11 @@ def update(competition: Competition, settings: Mapping[str, Any], *, by: User | 
     changes = {name: value for name, value in settings.items() if getattr(competition, name) != value}
     if not changes:
         return
-    _require_plausible_dates(changes)
-    _require_changeable(competition, changes)
-    if "deadline" in changes and _reopens(competition, changes["deadline"]):
-        competition.closed_at = None  # if the new deadline has passed, the sweep closes again
-    summary = "; ".join(
-        describe_change(name, getattr(competition, name), value) for name, value in changes.items()
-    )
-    for name, value in changes.items():
-        setattr(competition, name, value)
-    _validate(competition)
+    if changes.get("is_draft"):
+        locks.every_pool(competition)
+    old = copy(competition)
+    take_settings(competition, changes)
+    told = [describe_change(name, getattr(old, name), new) for name, new in changes.items()]
     competition.save()
     if competition.uses_course_teams:
         assigned_teams.follow(competition)
@@ -106,7 +103,20 @@ def update(competition: Competition, settings: Mapping[str, Any], *, by: User | 
         assigned_teams.disband(competition)
     if "final_picks" in changes:
         graded_files.top_up_all(competition)
-    audit.record(competition, by, "change_settings", f"Changed {summary}.")
+    audit.record(competition, by, "change_settings", "Changed {changes}.", told)
+
+
+def take_settings(competition: Competition, settings: Mapping[str, Any]) -> None:
+    """Change the instance, or refuse. Nothing is saved."""
+    changes = {name: value for name, value in settings.items() if getattr(competition, name) != value}
+    _require_plausible_dates(changes)
+    _require_changeable(competition, changes)
+    if "deadline" in changes and _reopens(competition, changes["deadline"]):
+        competition.closed_at = None  # if the new deadline has passed, the sweep closes again
+    for name, value in changes.items():
+        setattr(competition, name, value)
+    if changes:
+        _validate(competition)
 
 
 def choose_further_metrics(competition: Competition, names: Collection[str], *, by: User | None) -> None:
@@ -149,13 +159,13 @@ def _require_changeable(competition: Competition, changes: Mapping[str, Any]) ->
             "confirm an address and join. Use a roster or the join link.",
         )
     if changes.get("is_draft"):
-        locks.every_pool(competition)
         deletion.require_untouched(competition)
 
 
-def describe_change(name: str, old: object, new: object) -> str:
-    label = name.replace("_", " ")
-    return f"the {label}" if name == "description" else f"{label} from “{old}” to “{new}”"
+def describe_change(name: str, old: object, new: object) -> audit.Data:
+    if name == "description":
+        return audit.phrase("the description", setting=name)
+    return audit.phrase("{label} from “{old}” to “{new}”", name.replace("_", " "), old, new, setting=name)
 
 
 @cache

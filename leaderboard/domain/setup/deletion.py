@@ -3,10 +3,10 @@
 from functools import partial
 
 from django.db import transaction
-from django.db.models import F, TextField, Value
-from django.db.models.functions import Concat
 
+from leaderboard import wording
 from leaderboard.domain.core import audit, locks
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.linking import shared_places
 from leaderboard.domain.scoring import vault
@@ -28,6 +28,16 @@ def require_untouched(competition: Competition) -> None:
         )
 
 
+def plan_delete(competition: Competition, *, by: User | None) -> Change[None]:
+    require_untouched(competition)
+    offered = wording.count(competition.data_files.count(), "data file")
+    said = [f"“{competition}” is deleted for good, with its solution and {offered}."]
+    if competition.course.is_lone:
+        people = wording.count(competition.participations.entered().count(), "student")
+        said.append(f"So is its list of {people}. Their accounts stay.")
+    return Change(said, lambda: delete(competition, by=by))
+
+
 @transaction.atomic
 def delete(competition: Competition, *, by: User | None) -> None:
     """Its audit log moves to its course's, or the site's. The accounts that were made for it stay."""
@@ -36,12 +46,9 @@ def delete(competition: Competition, *, by: User | None) -> None:
     locks.every_pool(competition)
     require_untouched(competition)
     _delete_files_on_commit(competition)
-    prefix = Value(f"In {competition.slug}, since deleted: ")
+    audit.hand_down(competition)
     heir = None if course.is_lone else course
-    competition.audit.update(
-        competition=None, course=heir, summary=Concat(prefix, F("summary"), output_field=TextField())
-    )
-    audit.record(heir, by, "delete_competition", f"Deleted the competition {competition.slug}.")
+    audit.record(heir, by, "delete_competition", "Deleted the competition {slug}.", competition.slug)
     shared_places.give_up(competition)
     competition.entrants.update(merged_into=None)
     # These protect the rows that they refer to, and so go first.

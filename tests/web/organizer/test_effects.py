@@ -338,7 +338,9 @@ def test_a_refund_or_a_grant_says_whether_it_gives_a_slot(course, student, tab, 
     refund.action = course.url(f"manage/submissions/{old.pk}/refund/")
     assert "frees no slot in this week" in text(refund.send())
     refund.action = course.url(f"manage/submissions/{new.pk}/refund/")
-    assert "They have 1 slot left." in text(refund.send())
+    asked = refund.send()
+    assert effects(asked) == "The free slots go from 0 to 1 for 1 student: student@example.edu."
+    assert "is refunded" in text(agree(asked))
     clock.move_to(DEADLINE)
     assert "of use only with an extension" in text(tab(page_of(course, student), "Grant a slot").send())
 
@@ -405,9 +407,15 @@ def test_a_competition_made_by_mistake_can_be_unpublished_and_deleted(
     with django_capture_on_commit_callbacks(execute=True):
         assert "“Course” is deleted." in text(agree(asked))
     assert not Competition.objects.exists()
-    assert AuditRecord.objects.filter(summary__startswith="In course, since deleted: Created").exists()
+    assert AuditRecord.objects.filter(deleted_from="course", action="create").exists()
     with pytest.raises(FileNotFoundError):
         vault.store.get(labels)
+
+
+def test_a_command_reports_what_the_page_asks_about(course, graded, tab, capsys):
+    asked = effects(tab("results/", "Close it now").send())
+    call_command("close", course.slug, "--no-reveal")
+    assert capsys.readouterr().err.startswith(asked)
 
 
 @pytest.mark.parametrize("command", ["unpublish", "delete_competition"])
