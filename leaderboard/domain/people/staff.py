@@ -35,10 +35,8 @@ def appoint(
     made = StaffRole.objects.create(course=course, user=user, role=role, sections=sections)
     for competition in competitions:
         unrank(competition, user)
-    template = "{account} became an {role}, for {sections}."
-    audit.record(
-        course, by, "appoint", template, user, role, [f"“{each}”" for each in sections] or "everyone"
-    )
+    limit = f" for {', '.join(f'“{each}”' for each in sections)}" if sections else ""
+    audit.record(course, by, "appoint", "{account} became an {role}{limit}.", user, role, limit)
     return made
 
 

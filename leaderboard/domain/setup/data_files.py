@@ -81,7 +81,8 @@ def let_through(data_file: DataFile, reasons: list[str], *, by: User | None) -> 
     """Overrule these reasons, and no other, for this content alone."""
     same = DataFile.objects.filter(pk=data_file.pk, key=data_file.key)
     if reasons and same.update(let_through=[*data_file.let_through, *reasons]):
-        template, faults = "Let {file} through for download, although it {faults}.", " and ".join(reasons)
+        template = "Let {file} through for download, although it {faults}."
+        faults = " and ".join(reasons)
         audit.record(data_file.competition, by, "let_data_file_through", template, data_file.name, faults)
 
 

@@ -1,4 +1,5 @@
 import ast
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -29,27 +30,41 @@ def tables():
     return "".join(repr(list(model._base_manager.values_list())) for model in apps.get_models()).lower()
 
 
-def is_literal(node):
+def literals(node):
+    """The texts that a template can be, or None for one that is worked out."""
     if isinstance(node, ast.IfExp):
-        return is_literal(node.body) and is_literal(node.orelse)
-    return isinstance(node, ast.Constant)
+        return literals(node.body) + literals(node.orelse)
+    return [node.value if isinstance(node, ast.Constant) else None]
 
 
-def test_no_template_is_built_from_values():
-    """One that was would keep a name through an erasure, and a brace in it would break the log's page."""
-    position, built, calls = {"audit.record": 3, "audit.phrase": 0}, [], 0
-    for path in Path(leaderboard.__file__).parent.rglob("*.py"):
-        source = path.read_text()
-        for node in ast.walk(ast.parse(source)) if "audit." in source else ():
-            if isinstance(node, ast.Call) and (name := ast.unparse(node.func)) in position:
-                calls, template = calls + 1, node.args[position[name]]
-                is_sound = is_literal(template) or ast.unparse(template) == "template"
-            elif isinstance(node, ast.Assign | ast.AugAssign) and ast.unparse(node).startswith("template "):
-                is_sound = is_literal(node.value)
-            else:
-                continue
-            built += [] if is_sound else [f"{path.name}:{node.lineno}"]
-    assert (built, calls > 50) == ([], True)
+def templates(source):
+    """Each template of a module with its line, and the values that it is given."""
+    position, assigned = {"audit.record": 3, "audit.phrase": 0, "record_viewing": 3}, None
+    nodes = [each for each in ast.walk(ast.parse(source)) if isinstance(each, ast.Call | ast.Assign)]
+    for node in sorted(nodes, key=lambda each: each.lineno):
+        if isinstance(node, ast.Assign):
+            assigned = node.value if ast.unparse(node.targets[0]) == "template" else assigned
+        elif (name := ast.unparse(node.func)) in position:
+            template, *values = node.args[position[name] :]
+            if not any(isinstance(each, ast.Starred) for each in values):
+                for each in literals(assigned if ast.unparse(template) == "template" else template):
+                    yield node.lineno, each, values
+
+
+def test_every_template_is_a_literal_with_a_value_for_each_field():
+    """One built from values would keep a name through an erasure, and a brace in it would break the log's page."""
+    found = [
+        (f"{path.name}:{line}", template, values)
+        for path in Path(leaderboard.__file__).parent.rglob("*.py")
+        if "audit." in (source := path.read_text())
+        for line, template, values in templates(source)
+    ]
+    wrong = [
+        where
+        for where, template, values in found
+        if template is None or len(set(re.findall(r"{(\w+)", template))) != len(values)
+    ]
+    assert (wrong, len(found) > 50) == ([], True)
 
 
 @pytest.mark.parametrize("values", [(), (1, 2)])
@@ -69,6 +84,7 @@ def test_the_page_shows_values_as_people_read_them_and_text_as_it_was_typed(term
             page
         )
         assert "Announced: Use {student} and &lt;b&gt;{0}&lt;/b&gt;" in page.text
+    assert "In Hw: Announced" in text(page)
 
 
 def test_a_page_of_records_takes_one_query_for_each_kind_of_name(term, django_assert_num_queries):

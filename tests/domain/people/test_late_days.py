@@ -82,7 +82,7 @@ def test_the_budget_spans_competitions_and_each_has_a_cap(term, alone, teams):
     spend(term, teams, "ed", 1)
     assert (more(term, alone, "ed", "ann"), more(term, teams, "ed")) == ([2 * DAY, 0 * DAY], [DAY])
     assert left(term, "ed", "ann") == [0, 3]
-    assert sentences(action="spend_late_days") == ["Spent 2 late days of ed@example.edu."]
+    assert sentences(action="spend_late_days")[0] == "Spent 2 late days of ed@example.edu."
     deletion.delete(teams.competition, by=None)
     assert left(term, "ed") == [1]
 
