@@ -35,9 +35,7 @@ def measure(term: course.Term, name: str, target: float, page: str, button: str,
 
     def change() -> None:
         asked = press(browser, page, button, **values)
-        if agreeing := BeautifulSoup(asked.text, "html.parser").select_one(
-            "button[name=agreed_to]"
-        ):
+        if agreeing := BeautifulSoup(asked.text, "html.parser").select_one("button[name=agreed_to]"):
             press(browser, asked, agreeing.string)
 
     wait = scratch.longest_wait_to_write(change)

@@ -87,7 +87,6 @@ class Competition(models.Model):
     )
     merge_deadline = models.DateTimeField(null=True, blank=True)
     uses_course_teams = models.BooleanField(default=False)  # then students form none of their own
-    teams_lag = models.BooleanField(default=False)  # a move between those teams has had to wait
 
     class Meta:
         constraints = [

@@ -13,6 +13,9 @@ class Entrant(models.Model):
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="entrants")
     name = models.CharField(max_length=40)  # the pseudonym on the board
+    course_team = models.CharField(
+        max_length=150, blank=True
+    )  # which of the course's teams it is, for the staff
     ladder = models.ForeignKey("Ladder", models.PROTECT, related_name="entrants")
     created_at = models.DateTimeField(default=timezone.now)
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
@@ -56,6 +59,8 @@ class Participation(models.Model):
     # Null until the student has an account.
     entrant = models.ForeignKey(Entrant, models.PROTECT, null=True, related_name="members")
     joined_at = models.DateTimeField(default=timezone.now)  # that entrant
+    own_name = models.CharField(max_length=40, blank=True)  # on the board, before they merged into a team
+    team_notice = models.CharField(max_length=300, blank=True)  # the latest, until they dismiss it
 
     # Teammates share this time for as long as they are a team.
     extended_until = models.DateTimeField(null=True)
@@ -95,6 +100,7 @@ class FormerMembership(models.Model):
     entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="former_members")
     joined_at = models.DateTimeField()
     left_at = models.DateTimeField()
+    left_behind = models.JSONField(null=True)  # what they held there, if staff moved them out
 
 
 class MergeOffer(models.Model):

@@ -35,7 +35,8 @@ class Report(models.Model):
     """A notebook or report. It is stored and handed to organizers, and never opened by the site."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="reports", db_index=False)
-    student = models.ForeignKey(Student, models.PROTECT, related_name="+")
+    # Null while staff have moved every member out of its team.
+    student = models.ForeignKey(Student, models.PROTECT, null=True, related_name="+")
     sender = models.ForeignKey(
         Student, models.PROTECT, null=True, related_name="+"
     )  # null: not noted at the time

@@ -102,7 +102,7 @@ class RosterImport(OrganizerView):
 
 class _Moving(OrganizerView):
     def carry_out(self, plan: team_plans.Plan) -> Response:
-        moves = team_plans.moves(plan)
+        moves = assigned_teams.moves(self.course, plan)
         waits = assigned_teams.assign(self.course, plan, by=self.viewer.user)
         return Response({"teams": {student.email: student.team for student in moves}, "waits": waits})
 

@@ -14,7 +14,7 @@ from leaderboard.domain.core import audit, deadlines, locks, phases
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.ending import results
-from leaderboard.domain.people import assigned_teams, late_days
+from leaderboard.domain.people import late_days
 from leaderboard.domain.scoring import ladders, public_facts, scorer
 from leaderboard.models import Backlog, Competition, Student, Submission, User
 
@@ -78,7 +78,6 @@ def reopen(competition: Competition, *, by: User | None) -> None:
     if competition.closed_at:
         competition.closed_at = None
         competition.save(update_fields=["closed_at"])
-        assigned_teams.follow(competition)
         template = "Reopened the competition, after its private scores were in view."
         audit.record(competition, by, "reopen", template)
 

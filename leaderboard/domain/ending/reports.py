@@ -139,7 +139,7 @@ def by_finalist(competition: Competition, among: Sequence[Finalist]) -> dict[Fin
     finalist_of = {student_id: finalist for finalist in among for student_id in finalist.people}
     found = defaultdict(list)
     for report in competition.reports.filter(replaced_at=None):
-        if finalist := finalist_of.get(report.student_id):
+        if report.student_id and (finalist := finalist_of.get(report.student_id)):
             found[finalist].append(report)
     return {finalist: _handed(competition, finalist, own) for finalist, own in found.items()}
 

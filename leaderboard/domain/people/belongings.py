@@ -1,14 +1,31 @@
 """What goes with a person when their team changes.
 
-Charges, graded files and reports are copied to every member of a team, so leaving needs no copy. An extension,
-late days and a granted slot stay with those who hold them.
+Charges, graded files and reports are copied to every member of a team, so leaving needs no copy. When students
+merge or leave, an extension, late days and a granted slot stay with those who hold them.
 """
 
-from django.db.models import Exists, OuterRef
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
 
 from leaderboard.domain.core import pools
 from leaderboard.domain.scoring import graded_files
-from leaderboard.models import Charge, Competition, Entrant, GrantHolder, Report, Student
+from leaderboard.models import (
+    Charge,
+    Competition,
+    Entrant,
+    FormerMembership,
+    GrantHolder,
+    Participation,
+    Report,
+    Student,
+)
+
+Record = dict[str, Any]  # as `FormerMembership.left_behind` keeps it
+_OWN = ("extended_until", "late_days", "mark", "mark_comment", "marked_at")
 
 
 def share(competition: Competition, team: Entrant, people: list[int]) -> None:
@@ -30,6 +47,79 @@ def share(competition: Competition, team: Entrant, people: list[int]) -> None:
         ),
         ignore_conflicts=True,
     )
+
+
+def _holdings(competition: Competition) -> dict[str, QuerySet[Any]]:
+    return {
+        "charges": Charge.objects.filter(submission__competition=competition),
+        "grants": GrantHolder.objects.filter(grant__competition=competition),
+        "finals": competition.finals.all(),
+        "reports": competition.reports.all(),
+    }
+
+
+def take_on(competition: Competition, teammate_of: Mapping[int, int]) -> None:
+    """Each of these students gives up what they hold, for a copy of a new teammate's. Nobody else's changes."""
+    heirs = defaultdict(list)
+    for student, teammate in teammate_of.items():
+        heirs[teammate].append(student)
+    for rows in _holdings(competition).values():
+        rows.filter(student__in=teammate_of).delete()
+        rows.model.objects.bulk_create(
+            rows.model(**row | {"id": None, "student_id": student})
+            for row in rows.filter(student__in=heirs).order_by("pk").values()
+            for student in heirs[row["student_id"]]
+        )
+    for teammate in competition.participations.filter(student__in=heirs).exclude(extended_until=None):
+        competition.participations.filter(student__in=heirs[teammate.student_id]).update(
+            extended_until=teammate.extended_until
+        )
+
+
+def give_up(competition: Competition, own: Participation, staying: list[int]) -> Record:
+    """Take all of the team's work from one member. Returns what `take_back` needs."""
+    held = {name: rows.filter(student=own.student_id) for name, rows in _holdings(competition).items()}
+    record: Record = {name: list(rows.order_by("pk").values()) for name, rows in held.items()}
+    record["reports"] = [row["id"] for row in record["reports"]]
+    record["own"] = {name: getattr(own, name) for name in _OWN}
+    GrantHolder.objects.bulk_create(
+        (
+            GrantHolder(**row | {"id": None, "student_id": heir})
+            for row in record["grants"]
+            for heir in staying
+        ),
+        ignore_conflicts=True,
+    )
+    if not staying:  # a stored file is kept, and backed up, only while a row names it
+        held["reports"].update(student=None)
+    for rows in held.values():
+        rows.delete()
+    return dict(json.loads(json.dumps(record, default=str)))
+
+
+def take_back(competition: Competition, own: Participation, record: Record) -> None:
+    """For the last member of a team, who returns to it."""
+    holdings = _holdings(competition)
+    holdings.pop("reports").filter(pk__in=record["reports"], student=None).update(student=own.student_id)
+    for name, rows in holdings.items():
+        rows.model.objects.bulk_create(
+            rows.model(**row | {"id": None, "student_id": own.student_id}) for row in record[name]
+        )
+    competition.participations.filter(pk=own.pk).update(extended_until=record["own"]["extended_until"])
+
+
+def erase_left_behind(competition: Competition, student: Student) -> QuerySet[Report]:
+    """Remove the comments on their marks. Returns the reports that nobody holds since they were moved."""
+    moved_out = FormerMembership.objects.filter(
+        participation__student=student, entrant__competition=competition
+    )
+    reports = []
+    for former in moved_out:
+        if former.left_behind:
+            reports += former.left_behind["reports"]
+            former.left_behind["own"]["mark_comment"] = ""
+            former.save(update_fields=["left_behind"])
+    return competition.reports.filter(pk__in=reports, student=None)
 
 
 def leave_behind(competition: Competition, student: Student, staying: list[int]) -> None:

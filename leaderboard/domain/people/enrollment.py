@@ -94,7 +94,7 @@ def enroll(scope: Scope, address: str, *, name: str = "", by: User | None) -> St
 def enroll_newcomers(course: Course, students: list[Student], *, by: User | None) -> list[Student]:
     """In a few queries, save those of these new places whose people the course has never met.
 
-    Returns the others, which are for `enroll`. Teams are left for `assigned_teams.follow` to complete.
+    Returns the others, which are for `enroll`.
     """
     competitions, addresses = locks.competitions_of(course), [student.email for student in students]
     taken = {*User.objects.filter(email__in=addresses).values_list("email", flat=True)}

@@ -1,14 +1,27 @@
 """Invitations from one entrant to another to become one team."""
 
+from collections.abc import Iterator
+
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, deadlines, locks, participation, periods, phases, pools, quota
+from leaderboard.domain.core import (
+    audit,
+    deadlines,
+    finalists,
+    locks,
+    participation,
+    periods,
+    phases,
+    pools,
+    quota,
+)
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict, not_found
 from leaderboard.domain.people import teams
-from leaderboard.domain.scoring import graded_files
+from leaderboard.domain.scoring import graded_files, public_facts
 from leaderboard.models import Competition, Entrant, MergeOffer, User
 
 MOST_OPEN = 20
@@ -65,26 +78,77 @@ def accept(competition: Competition, user: User, offer_id: int) -> bool:
     return True
 
 
+@transaction.atomic
 def withdraw(competition: Competition, user: User, offer_id: int) -> None:
     """Either side can end an offer."""
-    involving(participation.require(competition, user)[1]).filter(pk=offer_id).delete()
+    own = participation.require(competition, user)[1]
+    if offer := involving(own).filter(pk=offer_id).first():
+        if offer.receiver == own:
+            teams.tell(offer.sender.members.all(), "An invitation of yours to form a team has been declined.")
+        elif offer.needs_approval_for:
+            teams.tell(
+                offer.receiver.members.all(), "An invitation that you had accepted has been withdrawn."
+            )
+        offer.delete()
 
 
-@transaction.atomic
-def decide(competition: Competition, offer_id: int, approved: bool, *, by: User | None) -> None:
+def plan_decision(
+    competition: Competition, offer_id: int, approved: bool, *, by: User | None
+) -> Change[None]:
+    phases.require_unrevealed(competition)
+    offer = _find(awaiting_approval(competition), offer_id)
+    effects = [f"“{offer.sender}” and “{offer.receiver}” stay apart, and both are told."]
+    if approved:
+        _require_possible(competition, offer)
+        effects = list(_on_merging(competition, offer))
+    return Change(effects, lambda: _decide(competition, offer_id, approved, by))
+
+
+def _on_merging(competition: Competition, offer: MergeOffer) -> Iterator[str]:
+    sides, now = (offer.sender, offer.receiver), timezone.now()
+    yield f"“{offer.sender}” and “{offer.receiver}” become one team. {offer.needs_approval_for}"
+    best = min(
+        (each.ladder.release for each in sides), key=lambda score: public_facts.as_loss(competition, score)
+    )
+    people = [person for each in sides for person in pools.members(each)]
+    files = {file.id for file in graded_files.of(competition, *people)}
+    slots = min(sides, key=lambda each: each.no_slots_until or now)
+    left = quota.quota(competition, slots, now, people).remaining
+    held = [finalists.of(competition, each) for each in sides]
+    until = max(filter(None, (each.extended_until for each in held)), default=None)
+    together = held[0]._replace(extended_until=until, late_days=max(each.late_days for each in held))
+    end = deadlines.of_finalist(competition, together)
+    for entrant in sides:
+        own = {file.id for file in graded_files.of(competition, *pools.members(entrant))}
+        changes = [f"slots left from {quota.quota(competition, entrant, now).remaining} to {left}"]
+        changes.append(f"graded files from {len(own)} to {len(files)}")
+        if entrant.ladder.release != best:
+            was, new = (wording.score(each, competition.grid) for each in (entrant.ladder.release, best))
+            changes.append(f"the score from {was} to {new}")
+        if end and end != deadlines.of_entrant(competition, entrant):
+            changes.append(f"the deadline to {wording.moment(end, competition.zone)}")
+        who = ", ".join(entrant.members.order_by("student__email").values_list("student__email", flat=True))
+        yield f"For {who}, this changes {', '.join(changes)}."
+
+
+def _decide(competition: Competition, offer_id: int, approved: bool, by: User | None) -> None:
     locks.competition_row(competition)
     phases.require_unrevealed(competition)
     waiting = awaiting_approval(competition)
     offer = _lock(competition, waiting, offer_id) if approved else _find(waiting, offer_id)
-    merge = audit.phrase("the merge of {sender} and {receiver}", offer.sender, offer.receiver)
+    both = competition.participations.filter(entrant__in=[offer.sender_id, offer.receiver_id])
+    merge, why = (
+        audit.phrase("the merge of {sender} and {receiver}", offer.sender, offer.receiver),
+        offer.needs_approval_for,
+    )
     if approved:
         teams.merge(competition, offer.sender, offer.receiver)
-        template = "Approved {merge}. {why}"
-        audit.record(competition, by, "approve_merge", template, merge, offer.needs_approval_for)
+        teams.tell(both, "An organizer has approved your merge. You are now one team.")
+        audit.record(competition, by, "approve_merge", "Approved {merge}. {why}", merge, why)
     else:
         offer.delete()
-        template = "Declined {merge}. {why}"
-        audit.record(competition, by, "decline_merge", template, merge, offer.needs_approval_for)
+        teams.tell(both, "An organizer has declined your merge, so both sides go on as they were.")
+        audit.record(competition, by, "decline_merge", "Declined {merge}. {why}", merge, why)
 
 
 def _find(offers: QuerySet[MergeOffer], offer_id: int) -> MergeOffer:
@@ -97,10 +161,14 @@ def _find(offers: QuerySet[MergeOffer], offer_id: int) -> MergeOffer:
 def _lock(competition: Competition, offers: QuerySet[MergeOffer], offer_id: int) -> MergeOffer:
     offer = _find(offers, offer_id)
     offer.sender, offer.receiver = locks.pools_of(offer.sender_id, offer.receiver_id)
+    _require_possible(competition, offer)
+    return offer
+
+
+def _require_possible(competition: Competition, offer: MergeOffer) -> None:
     _require_eligible(competition, offer.sender, offer.receiver)
     teams.require_settled(offer.sender)
     teams.require_settled(offer.receiver)
-    return offer
 
 
 def _require_eligible(competition: Competition, *entrants: Entrant) -> None:

@@ -52,6 +52,26 @@ def _names() -> Iterator[str]:
         number += str(random.randint(2, 9))
 
 
+def give_if_free(competition: Competition, entrant: Entrant, name: str) -> bool:
+    if not name or _is_a_line(competition, name):
+        return False
+    try:
+        with transaction.atomic():
+            Entrant.objects.filter(pk=entrant.pk).update(name=name)
+    except IntegrityError:
+        return False
+    entrant.name = name
+    return True
+
+
+def give_random(competition: Competition, entrant: Entrant) -> None:
+    next(name for name in _names() if name != entrant.name and give_if_free(competition, entrant, name))
+
+
+def _is_a_line(competition: Competition, name: str) -> bool:
+    return any(name.casefold() == mark.name.casefold() for mark in reference_lines.marks(competition))
+
+
 @transaction.atomic
 def rename(competition: Competition, user: User, name: str) -> None:
     name = wording.one_line(name, MAX_LENGTH + 1)
@@ -60,12 +80,8 @@ def rename(competition: Competition, user: User, name: str) -> None:
     entrant = locks.pool_of(competition, participation.require_student(competition, user))
     if Competition.objects.filter(pk=competition.pk, revealed_at__isnull=False).exists():
         raise conflict("revealed", "The final standings are out, so names no longer change.")
-    if any(name.casefold() == mark.name.casefold() for mark in reference_lines.marks(competition)):
+    if _is_a_line(competition, name):
         raise conflict("name_taken", f"“{name}” is a line on the board to compare with. Choose another name.")
-    entrant.name = name
-    try:
-        with transaction.atomic():
-            entrant.save(update_fields=["name"])
-    except IntegrityError:
-        raise conflict("name_taken", f"Someone else here goes by “{name}”. Choose another name.") from None
+    if not give_if_free(competition, entrant, name):
+        raise conflict("name_taken", f"Someone else here goes by “{name}”. Choose another name.")
     standings.refresh(competition, entrant.ladder)

@@ -14,7 +14,7 @@ from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, scopes
 from leaderboard.domain.core.errors import Refusal, conflict, refusing_bad_file
 from leaderboard.domain.core.scopes import Scope
-from leaderboard.domain.people import assigned_teams, enrollment, gradebook_ids, roster
+from leaderboard.domain.people import assigned_teams, enrollment, gradebook_ids, roster, team_changes
 from leaderboard.models import Course, Student, User
 from leaderboard.tables import Problem, RosterEntry, read_roster
 
@@ -129,12 +129,10 @@ def _on_moves(course: Course, paired: list[Match]) -> Iterator[str]:
     alone = sum(not match.entry.team for match in moves)
     said = f"This list moves {wording.count(len(moves), 'student')} between teams"
     said += f", {alone:,} of them into none." if alone else "."
-    if reached := [f"“{each}”" for each in assigned_teams.following(course) if not each.is_draft]:
-        said += (
-            f" That changes the teams in {', '.join(reached)}. Whoever leaves a team that has sent work takes a copy "
-            "of its score and graded files along, and alone has no slot until the next period."
-        )
     yield f"{said} To keep the teams as they are, remove the list’s column of teams."
+    names = {match.student.pk: match.entry.team or "" for match in moves}
+    for outcome in team_changes.foresee(assigned_teams.following(course), names):
+        yield from outcome.effects
 
 
 def _cleaned(course: Course, entries: Sequence[RosterEntry]) -> list[RosterEntry]:
@@ -239,16 +237,16 @@ def carry_out(scope: Scope, made: Plan, digest: str, *, drop: bool, by: User | N
         made.adds, key=lambda entry: entry.team or ""
     )  # so that few teams are split between batches
     batch = max(1, SEATS_AT_ONCE // (course.competitions.count() + 3))
-    with assigned_teams.put_off():
-        _in_short_transactions(
-            [
-                *(partial(_update, match, by) for match in (*made.changes, *made.returns)),
-                *(partial(_add, course, adds[at : at + batch], by) for at in range(0, len(adds), batch)),
-                *(partial(roster.drop, student, by=by) for student in drops),
-            ]
-        )
-    with transaction.atomic():
-        waits = assigned_teams.follow_all(course)
+    known = (*made.changes, *made.returns)
+    moves = {match.student: match.entry.team for match in known if match.entry.team is not None}
+    waits = assigned_teams.assign(course, moves, by=by)
+    _in_short_transactions(
+        [
+            *(partial(_update, match, by) for match in known),
+            *(partial(_add, course, adds[at : at + batch], by) for at in range(0, len(adds), batch)),
+            *(partial(roster.drop, student, by=by) for student in drops),
+        ]
+    )
     summary = (
         f"Imported a roster: {len(made.adds):,} added, {len(made.returns):,} brought back, "
         f"{len(made.changes):,} changed, {len(drops):,} dropped."
@@ -283,7 +281,9 @@ def _add(course: Course, entries: list[RosterEntry], by: User | None) -> None:
         for each in entries
     ]
     for known in enrollment.enroll_newcomers(course, students, by=by):
-        _fill_in(enrollment.enroll(course, known.email, name=known.name, by=by), by_address[known.email])
+        student = enrollment.enroll(course, known.email, name=known.name, by=by)
+        _fill_in(student, by_address[known.email])
+        assigned_teams.assign(course, {student: known.team or student.team}, by=by)
 
 
 def _update(match: Match, by: User | None) -> None:
@@ -310,5 +310,4 @@ def _fill_in(student: Student, entry: RosterEntry) -> None:
         entry.section or student.section,
     )
     student.identifiers = gradebook_ids.merged(student.identifiers, entry.identifiers)
-    student.team = student.team if entry.team is None else entry.team
-    student.save(update_fields=["email", "name", "section", "team", "identifiers"])
+    student.save(update_fields=["email", "name", "section", "identifiers"])

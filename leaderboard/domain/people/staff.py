@@ -10,7 +10,7 @@ from leaderboard.domain.core import audit, locks, participation, pools, scopes
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.scopes import Scope
-from leaderboard.domain.people import assigned_teams, roster
+from leaderboard.domain.people import roster, team_changes
 from leaderboard.domain.scoring import standings
 from leaderboard.models import Competition, Course, Entrant, StaffRole, User
 
@@ -44,7 +44,8 @@ def unrank(competition: Competition, user: User) -> None:
     """For someone who has just come on its staff. The caller holds its lock and the course's."""
     if competition.revealed_at or not (own := participation.find(competition, user)):
         return
-    assigned_teams.follow(competition)
+    if team_changes.are_followed(competition):
+        team_changes.carry_out([competition], {own.student_id: ""})
     entrant = locks.pool_of(competition, own.student)
     _require_alone(competition, user, entrant)
     standings.refresh(competition, entrant.ladder)
@@ -54,7 +55,8 @@ def _require_alone(competition: Competition, user: User, entrant: Entrant) -> No
     if len(pools.people(entrant.ladder_id)) > 1:
         where = "here" if competition.course.is_lone else f"in {competition}"
         raise conflict(
-            "in_a_team", f"{user.email} competes with others {where}, and must leave that team first."
+            "in_a_team",
+            f"{user.email} competes with others {where}. First move them out, on that team’s page.",
         )
 
 

@@ -5,7 +5,7 @@ from django.db import transaction
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks
 from leaderboard.domain.core.errors import Refusal, conflict
-from leaderboard.domain.people import merging, participations
+from leaderboard.domain.people import assigned_teams, merging, participations
 from leaderboard.models import Student, User
 
 
@@ -22,6 +22,9 @@ def set_account(student: Student, account: User | None) -> None:
     student.user = account
     student.save(update_fields=["user"])
     participations.follow(student)
+    if account and other:
+        for competition in locks.competitions_of(course):
+            assigned_teams.add_newcomers(competition, [student])
 
 
 @transaction.atomic

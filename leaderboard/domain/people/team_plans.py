@@ -1,4 +1,4 @@
-"""Where a course's teams come from: a file, or a draw. `assigned_teams.assign` carries a plan out."""
+"""Where a course's teams come from: a file, or a draw. `assigned_teams` carries a plan out."""
 
 import math
 import random
@@ -13,7 +13,6 @@ from leaderboard.models import Course, StaffRole, Student
 from leaderboard.tables import ADDRESS, LOGIN, Problem, TeamEntry, id_of, read_teams
 
 Plan = dict[Student, str]
-MOST_NAMED = 30
 _UNUSABLE = "This file cannot be used as a list of teams. Nothing has changed."
 
 
@@ -84,29 +83,3 @@ def drawn(course: Course, size: int, *, anew: bool, seed: int) -> Plan:
         teams = [next(names) for _ in range(math.ceil(len(people) / size))]
         plan |= {student: teams[number % len(teams)] for number, student in enumerate(people)}
     return plan
-
-
-def moves(plan: Plan) -> Plan:
-    """This and `describe` are for a plan that is not yet carried out."""
-    return {
-        student: to
-        for student, to in plan.items()
-        if assigned_teams.key(to) != assigned_teams.key(student.team)
-    }
-
-
-def describe(plan: Plan) -> list[str]:
-    into, moving = defaultdict(list), moves(plan)
-    joined = set(moving.values()) - {""}
-    for student, team in plan.items():
-        if student in moving or team in joined:
-            into[team].append(student.name or student.email)
-    said = [
-        f"{f'Into “{team}”' if team else 'Into no team'}: {', '.join(sorted(people)[: assigned_teams.MAX_SIZE])}"
-        f"{' and others' if len(people) > assigned_teams.MAX_SIZE else ''}."
-        for team, people in sorted(into.items(), key=lambda move: assigned_teams.in_order(move[0]))
-    ]
-    rest = (
-        [f"And into {wording.count(len(said) - MOST_NAMED, 'more team')}."] if len(said) > MOST_NAMED else []
-    )
-    return [*said[:MOST_NAMED], *rest]

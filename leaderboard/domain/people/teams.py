@@ -1,12 +1,13 @@
 """Merging entrants into a team, and leaving one. Neither ever yields a fresh slot or a fresh ladder."""
 
+from collections.abc import Mapping
 from datetime import datetime
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from leaderboard.domain.core import audit, deadlines, locks, participation, periods, phases, pools
+from leaderboard.domain.core import deadlines, locks, participation, periods, pools
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.people import belongings, pseudonyms
 from leaderboard.domain.scoring import ladders, standings
@@ -20,22 +21,38 @@ from leaderboard.models import (
     Submission,
     User,
 )
+from leaderboard.models.bulk import update_each
 
 MOST_CHANGES = 50  # of one person's team in a competition, since each leaves rows behind
 
 
-def move_members(members: QuerySet[Participation], team: Entrant) -> None:
+def move_members(entrant_of: Mapping[int, int]) -> None:
+    """By participation, the entrant that it joins. In a few queries, however many they are."""
+    if not entrant_of:
+        return
     now = timezone.now()
-    FormerMembership.objects.bulk_create(
-        FormerMembership(participation_id=pk, entrant_id=entrant_id, joined_at=since, left_at=now)
-        for pk, entrant_id, since in members.values_list("pk", "entrant", "joined_at")
-    )
-    members.update(entrant=team, joined_at=now)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "INSERT INTO leaderboard_formermembership (participation_id, entrant_id, joined_at, left_at) "
+            "SELECT id, entrant_id, joined_at, %s FROM leaderboard_participation "
+            f"WHERE id IN ({', '.join(['%s'] * len(entrant_of))})",
+            [connection.ops.adapt_datetimefield_value(now), *entrant_of],
+        )
+    update_each(Participation, "entrant", entrant_of, joined_at=now)
+
+
+def tell(members: QuerySet[Participation], notice: str) -> None:
+    """Their competition's pages show it. It names nobody, so that an erasure need not look there."""
+    members.update(team_notice=notice)
 
 
 def merge(competition: Competition, team: Entrant, other: Entrant) -> None:
     """Make `other` part of `team`. The caller holds the competition's lock and both pools'."""
-    move_members(other.members.all(), team)
+    for entrant in (team, other):
+        if entrant.members.count() == 1:
+            entrant.members.update(own_name=entrant.name)
+        tell(entrant.members.all(), "")
+    move_members({each.pk: team.pk for each in other.members.all()})
     # If only one side had to wait for slots, the team goes on with the other side's, which is no gain.
     waits = [team.no_slots_until, other.no_slots_until]
     team.no_slots_until = min(filter(None, waits)) if all(waits) else None
@@ -57,21 +74,8 @@ def leave(competition: Competition, user: User) -> Entrant:
         entrant__competition=competition, participation__student=student
     )
     if changes.count() >= MOST_CHANGES:
-        raise conflict("too_many", "You have changed teams too often here. Ask an organizer to take you out.")
-    return part(competition, student)
-
-
-@transaction.atomic
-def remove_member(competition: Competition, student: Student, *, by: User | None) -> Entrant:
-    """As `leave`, by an organizer, and also after teams have frozen."""
-    locks.competition_row(competition)
-    phases.require_unrevealed(competition)
-    if competition.uses_course_teams and are_open(competition):
-        raise conflict(
-            "teams_assigned", "This competition has the course's teams. Move them on its Teams page."
-        )
-    audit.record(competition, by, "remove_member", "Took {student} out of their team.", student)
-    return part(competition, student)
+        raise conflict("too_many", "You have changed teams too often here. Ask an organizer to move you.")
+    return _part(competition, student)
 
 
 def next_slot_on_leaving(competition: Competition, student: Student) -> datetime | None:
@@ -97,12 +101,17 @@ def are_open(competition: Competition) -> bool:
     return all(timezone.now() < end for end in ends)
 
 
+def is_tied(entrant: Entrant) -> bool:
+    """Excluded, or pooled."""
+    return (
+        bool(entrant.excluded_at)
+        or entrant.ladder.entrants.filter(merged_into=None).exclude(pk=entrant.pk).exists()
+    )
+
+
 def require_settled(entrant: Entrant) -> None:
     """A team can change only while its ladder is its own and at rest."""
-    if (
-        entrant.excluded_at
-        or entrant.ladder.entrants.filter(merged_into=None).exclude(pk=entrant.pk).exists()
-    ):
+    if is_tied(entrant):
         # One message for both, so that a classmate who is invited or invites learns of neither.
         raise conflict("team_locked", f"“{entrant.name}” cannot change its members now. Ask an organizer.")
     if Submission.objects.filter(entrant__ladder=entrant.ladder_id, status__in=Submission.PENDING).exists():
@@ -113,8 +122,7 @@ def require_settled(entrant: Entrant) -> None:
         raise conflict("rescoring", "The competition is being rescored. Try again in a minute.")
 
 
-def part(competition: Competition, student: Student) -> Entrant:
-    """The caller holds the competition's lock."""
+def _part(competition: Competition, student: Student) -> Entrant:
     team, now = locks.pool_of(competition, student), timezone.now()
     if len(pools.members(team)) == 1:
         raise conflict("alone", "There is no team to leave.")
@@ -122,8 +130,25 @@ def part(competition: Competition, student: Student) -> Entrant:
     alone = pseudonyms.found_entrant(competition, ladders.copy(competition, team.ladder))
     alone.no_slots_until = periods.next_start(competition, now)
     alone.save(update_fields=["no_slots_until"])
-    move_members(team.members.filter(student=student), alone)
+    move_members({team.members.get(student=student).pk: alone.pk})
     belongings.leave_behind(competition, student, pools.members(team))
+    _return_names(competition, team, alone)
+    tell(
+        team.members.all(),
+        "A member has left your team. You keep its score, its graded files and any report.",
+    )
+    tell(alone.members.all(), "You have left your team, with a copy of its score and its graded files.")
     for entrant in (team, alone):
         standings.refresh(competition, entrant.ladder)
     return alone
+
+
+def _return_names(competition: Competition, team: Entrant, alone: Entrant) -> None:
+    """Whoever is alone again goes by their own name, and a team does not keep the name of someone who has left."""
+    leaver, staying = alone.members.get(), list(team.members.order_by("joined_at", "pk"))
+    is_leavers = team.name.casefold() == leaver.own_name.casefold()
+    if is_leavers or len(staying) == 1:
+        is_renamed = pseudonyms.give_if_free(competition, team, staying[0].own_name)
+        if is_leavers and not is_renamed:
+            pseudonyms.give_random(competition, team)
+    pseudonyms.give_if_free(competition, alone, leaver.own_name)

@@ -80,8 +80,7 @@ def next_term(previous: Competition) -> Competition:
     kept = [
         field.name for field in fields if not (field.unique or isinstance(field, DateTimeField | ForeignKey))
     ]
-    afresh = ("teams_lag", "board_is_public")
-    return Competition(**{name: getattr(previous, name) for name in kept if name not in afresh})
+    return Competition(**{name: getattr(previous, name) for name in kept if name != "board_is_public"})
 
 
 @transaction.atomic
@@ -97,10 +96,8 @@ def update(competition: Competition, settings: Mapping[str, Any], *, by: User | 
     take_settings(competition, changes)
     told = [describe_change(name, getattr(old, name), new) for name, new in changes.items()]
     competition.save()
-    if competition.uses_course_teams:
-        assigned_teams.follow(competition)
-    elif "uses_course_teams" in changes:
-        assigned_teams.disband(competition)
+    if "uses_course_teams" in changes:
+        assigned_teams.plan_switch(competition).apply()
     if "final_picks" in changes:
         graded_files.top_up_all(competition)
     audit.record(competition, by, "change_settings", "Changed {changes}.", told)

@@ -11,6 +11,7 @@ from leaderboard.domain.core import audit, locks, pools
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.linking import cases, retention, signals
 from leaderboard.domain.lms import identities, launches
+from leaderboard.domain.people import belongings
 from leaderboard.domain.scoring import standings
 from leaderboard.domain.workflows import blotting
 from leaderboard.models import (
@@ -74,7 +75,7 @@ def erase(user: User) -> None:
         of_student.objects.filter(student__in=students).delete()
     for owned in (user.bulletins, user.signals, user.declarations, user.tokens, user.links):
         owned.all().delete()
-    parts.update(mark_comment="")
+    parts.update(mark_comment="", own_name="")
     Submission.objects.filter(sender__in=students).update(file_name="submission.csv", message="")
     Notice.objects.filter(student__in=students).update(needs_mail=False)
     students.update(
@@ -101,16 +102,14 @@ def _leave_anonymously(competition: Competition, student: Student) -> None:
         link.browser, link.findings = "", [finding | {"browser": ""} for finding in link.findings]
         link.save(update_fields=["browser", "findings"])
     # The names that they had alone, before joining a team, go too.
-    for former in competition.entrants.filter(
-        former_members__participation__student=student, merged_into__isnull=False
-    ):
+    for former in competition.entrants.filter(former_members__participation__student=student, members=None):
         if not former.former_members.exclude(participation__student=student).exists():
             _unname(former)
-    if pools.members(entrant) != [student.pk]:
-        return
-    _unname(entrant)
-    standings.rename(entrant.ladder)
-    own = competition.reports.filter(student=student)
+    own = belongings.erase_left_behind(competition, student)
+    if pools.members(entrant) == [student.pk]:
+        _unname(entrant)
+        standings.rename(entrant.ladder)
+        own |= competition.reports.filter(student=student)
     keys = set(own.values_list("key", flat=True))
     own.delete()
     keys -= set(

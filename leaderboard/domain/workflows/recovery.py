@@ -12,7 +12,7 @@ from leaderboard.domain.core import work
 from leaderboard.domain.ending import closing
 from leaderboard.domain.linking import scheduling
 from leaderboard.domain.lms import passback
-from leaderboard.domain.people import assigned_teams, letters
+from leaderboard.domain.people import letters
 from leaderboard.domain.scoring import ladders, scorer
 from leaderboard.domain.setup import offers, rescoring
 from leaderboard.domain.setup.datasets import jobs
@@ -36,7 +36,6 @@ def sweep() -> None:
     jobs.call_workers()
     letters.call_sender()
     passback.call_sender()
-    assigned_teams.catch_up()
     scheduling.sweep()
     _drop_abandoned_arrivals()
     closing.close_due()

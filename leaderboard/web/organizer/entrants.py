@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.utils import timezone
 
 from leaderboard import wording
@@ -16,13 +16,12 @@ from leaderboard.domain.core.quota import quota
 from leaderboard.domain.ending import reports
 from leaderboard.domain.grading import marks
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import merge_offers, teams
+from leaderboard.domain.people import merge_offers, team_moves
 from leaderboard.domain.plans.entrants import plan_exclude, plan_extend, plan_reinstate
 from leaderboard.domain.scoring import standings
 from leaderboard.models import Entrant, Student
 from leaderboard.web.forms import MomentField
 from leaderboard.web.organizer.submissions import listing
-from leaderboard.web.organizer.weighing import weighing
 from leaderboard.web.posts import questions, stale
 from leaderboard.web.views import WRITE, competition_view, go, one, page, reporting
 
@@ -39,6 +38,23 @@ class ExtensionForm(forms.Form):
     )
 
 
+class MoveForm(forms.Form):
+    def __init__(self, viewer: Viewer, shown: Entrant, data: QueryDict | None = None) -> None:
+        super().__init__(data)
+        members = Student.objects.current().filter(participations__entrant=shown).select_related("user")
+        others = _live(viewer).exclude(pk=shown.pk).order_by("course_team", "name")
+        if data is None:  # one with no members is offered only by its "Move back"
+            others = others.filter(pk__in=viewer.competition.participations.values("entrant"))
+        to = forms.ModelChoiceField(
+            others, label="Into", required=False, empty_label="A new team of their own"
+        )
+        to.label_from_instance = team_moves.label  # type: ignore[method-assign,assignment]
+        self.fields["student"] = forms.ModelChoiceField(
+            members.order_by("email"), label="Move", empty_label=None
+        )
+        self.fields["to"] = to
+
+
 @competition_view(Action.ASSIST)
 def entrant(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     competition = viewer.competition
@@ -46,12 +62,14 @@ def entrant(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     if shown.merged_into_id:
         return go(viewer, "entrant", shown.merged_into_id)
     members = pools.members(shown)
+    students = Student.objects.filter(pk__in=members).select_related("user").order_by("email")
     return page(
         request,
         viewer,
         "organizer/entrant.html",
         entrant=shown,
-        members=Student.objects.filter(pk__in=members).select_related("user").order_by("email"),
+        members=[(each, team_moves.came_from(each, competition)) for each in students],
+        move=MoveForm(viewer, shown) if members and (competition.has_teams or len(members) > 1) else None,
         pooled=_live(viewer).filter(ladder=shown.ladder_id).exclude(pk=pk),
         place=standings.place(competition, shown.ladder_id),
         quota=quota(competition, shown, timezone.now()),
@@ -147,25 +165,25 @@ def reinstate(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 @competition_view(Action.ORGANIZE, WRITE)
-def remove_member(request: HttpRequest, viewer: Viewer, pk: int, student_id: int) -> HttpResponse:
-    member = one(Student.objects.filter(pk__in=pools.members(one(_live(viewer), pk))), student_id)
-    effect = f"{member.email} goes on alone, with a copy of the ladder and no slot until the next period."
-    with (
-        reporting(request, f"{member.email} now competes alone."),
-        weighing(request, viewer, "Take out of the team", effect),
-    ):
-        teams.remove_member(viewer.competition, member, by=viewer.user)
+def move_member(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    form = MoveForm(viewer, one(_live(viewer), pk), request.POST)
+    with reporting(request, ""):
+        if not form.is_valid():
+            raise Refusal("invalid", "That member or that team is no longer there. Choose again.")
+        student, to = form.cleaned_data["student"], form.cleaned_data["to"]
+        change = team_moves.plan_move(viewer.competition, student, to, by=viewer.user)
+        joined = questions.confirm(request, "Move", change)
+        messages.success(request, f"{student.email} is now in “{joined}”.")
+        pk = joined.pk
     return _back(viewer, pk)
 
 
 @competition_view(Action.ORGANIZE, WRITE)
 def decide_merge(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     approved = "approve" in request.POST
-    with (
-        reporting(request, "They are now one team." if approved else "The merge is declined."),
-        weighing(request, viewer, "Approve the merge" if approved else "Decline"),
-    ):
-        merge_offers.decide(viewer.competition, pk, approved, by=viewer.user)
+    with reporting(request, "They are now one team." if approved else "The merge is declined."):
+        change = merge_offers.plan_decision(viewer.competition, pk, approved, by=viewer.user)
+        questions.confirm(request, "Approve the merge" if approved else "Decline", change)
     return _back(viewer, None)
 
 

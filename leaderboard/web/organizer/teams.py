@@ -12,7 +12,7 @@ from leaderboard import wording
 from leaderboard.domain.core import scopes
 from leaderboard.domain.core.permissions import Action, CourseViewer
 from leaderboard.domain.people import assigned_teams, team_plans
-from leaderboard.web.organizer.weighing import weighing_course
+from leaderboard.web.posts import questions
 from leaderboard.web.transfers import contents
 from leaderboard.web.views import FORM, course_view, go, page, posted, refusals_in
 
@@ -92,17 +92,11 @@ def _assign(
     if not form.is_valid():
         return False
     with refusals_in(form):
-        with weighing_course(request, viewer, "Move them") as said:
-            teams = plan()
-            moving = len(team_plans.moves(teams))
-            said += team_plans.describe(teams)
-            waits = assigned_teams.assign(viewer.course, teams, by=viewer.user)
-            said += waits
-            said += [
-                f"{each}: its teams stay as they are."
-                for each in assigned_teams.frozen(viewer.course)
-                if moving
-            ]
+        teams = plan()
+        moving = len(assigned_teams.moves(viewer.course, teams))
+        waits = questions.confirm(
+            request, "Move them", assigned_teams.plan_assign(viewer.course, teams, by=viewer.user)
+        )
         messages.success(
             request, f"Moved {wording.count(moving, 'student')}." if moving else "Nobody had to move."
         )

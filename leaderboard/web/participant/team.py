@@ -76,6 +76,13 @@ def withdraw(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 @competition_view(Action.TAKE_PART, WRITE)
+def dismiss_notice(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    with reporting(request, ""):
+        teams.tell(viewer.competition.participations.filter(student__user=signed_in(request)), "")
+    return go(viewer, "overview")
+
+
+@competition_view(Action.TAKE_PART, WRITE)
 def leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     until = teams.next_slot_on_leaving(
         viewer.competition, participation.require_student(viewer.competition, signed_in(request))
@@ -88,6 +95,6 @@ def leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         if until
         else "You will get no more submissions before your deadline.",
     )
-    with reporting(request, "You have left the team."):
+    with reporting(request, ""):
         teams.leave(viewer.competition, signed_in(request))
     return go(viewer, "team")

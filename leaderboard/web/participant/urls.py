@@ -34,6 +34,7 @@ in_competition = [
     path("team/invitations/", team.invite, name="invite"),
     path("team/invitations/<int:pk>/accept/", team.accept, name="accept_offer"),
     path("team/invitations/<int:pk>/withdraw/", team.withdraw, name="withdraw_offer"),
+    path("team/notice/dismiss/", team.dismiss_notice, name="dismiss_team_notice"),
     path("team/leave/", team.leave, name="leave_team"),
     path("finals/", finals.show, name="finals"),
     path("finals/swap/", finals.swap, name="swap_final"),

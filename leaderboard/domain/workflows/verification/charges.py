@@ -59,7 +59,8 @@ def _check_charges(found: Check, competition: Competition, set_aside: set[int]) 
     for submission in competition.submissions.order_by("pk").iterator():
         team = {submission.sender_id, *people.team(submission.entrant_id, submission.received_at)}
         for student_id in sorted(team - charged[submission.pk]):
-            found.problems.append(f"Submission {submission.pk} is not charged to student {student_id}.")
+            if (student_id, submission.pk) not in people.left_behind:
+                found.problems.append(f"Submission {submission.pk} is not charged to student {student_id}.")
         if submission.status in Submission.COUNTED and submission.pk not in set_aside:
             first = first_sent.setdefault((submission.entrant_id, submission.digest), submission.pk)
             if first != submission.pk:

@@ -37,6 +37,13 @@ class People:
             membership = _Membership(*row)  # type: ignore[arg-type]
             self._of_entrant[membership.entrant_id].append(membership)
             self._of_student[membership.student_id].append(membership)
+        moved_out = former.filter(left_behind__isnull=False).values_list(
+            "participation__student", "left_behind"
+        )
+        # Pairs of a student and a submission that stayed with the team which staff moved them out of.
+        self.left_behind = {
+            (student, charge["submission_id"]) for student, held in moved_out for charge in held["charges"]
+        }
         pooled = competition.decisions.filter(action=Decision.Action.POOL)
         self._pools = list(pooled.values_list("account", "other", "at", "undo__at"))
 

@@ -23,7 +23,8 @@ def check(competition: Competition) -> Check:
     for submission in counted.order_by("pk").iterator():
         found.examined += 1
         pool = {submission.sender_id, *people.pool(submission.entrant_id, submission.received_at)}
-        earlier = {*by_entrant[submission.entrant_id], *(each for one in pool for each in by_sender[one])}
+        own = (each for one in pool for each in by_sender[one] if (one, each.pk) not in people.left_behind)
+        earlier = {*by_entrant[submission.entrant_id], *own}
         if fault := _fault(submission, earlier, settings.around(submission.received_at)):
             found.problems.append(f"Submission {submission.pk} {fault}.")
         if not submission.refunded_at and submission.pk not in once_free:

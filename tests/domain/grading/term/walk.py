@@ -167,7 +167,6 @@ class Term:
         with connection.execute_wrapper(writes := Writes()):
             outcome = getattr(self, name)(person)
             if self.is_assigned:
-                assigned_teams.catch_up()  # as the sweep does
                 self.model.follow_the_staff(self.now, self.leader_of)
         if writes.any:
             self.read()
