@@ -13,7 +13,7 @@ from leaderboard.api import (
     subscriptions,
 )
 from leaderboard.api.course import urls as courses
-from leaderboard.api.organizer import desk, grades
+from leaderboard.api.organizer import desk, grades, teams
 
 app_name = "api"
 
@@ -39,6 +39,7 @@ in_competition = [
     path("results/", ending.Results.as_view(), name="results"),
     path("points/", points.Points.as_view(), name="points"),
     *grades.urlpatterns,
+    *teams.urlpatterns,
 ]
 
 urlpatterns = [

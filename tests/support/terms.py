@@ -1,7 +1,9 @@
 """A course for tests. `Course`, in the neighbouring file, is one competition."""
 
 from leaderboard import models
+from leaderboard.domain.core import deadlines, pools
 from leaderboard.domain.courses import creation
+from leaderboard.domain.ending import finals, reports
 from leaderboard.domain.people import accommodations, assigned_teams, late_days, roster_import
 from tests.support.course import Course
 
@@ -53,3 +55,26 @@ class Term:
 
     def api(self, tail=""):
         return f"/api/v1{self.url(tail)}"
+
+
+def lineup(course):
+    found = {}
+    for entrant, address in course.competition.participations.entered().values_list(
+        "entrant", "student__email"
+    ):
+        found.setdefault(entrant, []).append(address.partition("@")[0])
+    return sorted(" ".join(sorted(people)) for people in found.values())
+
+
+def standing(course, user):
+    """All that a change to somebody else must leave alone."""
+    competition, entrant = course.competition, course.entrant(user)
+    return (
+        entrant.name,
+        entrant.ladder.release,
+        course.quota(user).remaining,
+        sorted(pools.submissions_of(competition, [course.student(user).pk]).values_list("pk", flat=True)),
+        list(finals.selection(competition, entrant).ids),
+        [each.report.key for each in reports.of(competition, entrant)],
+        deadlines.of_person(competition, user),
+    )

@@ -117,10 +117,13 @@ class MovesSerializer(serializers.Serializer[Any]):
     waits = serializers.ListField(
         child=serializers.CharField(),
         read_only=True,
-        help_text="Why a move has not yet reached a competition.",
+        help_text="Whom the change does not reach, in which competition.",
     )
 
 
 class DrawSerializer(serializers.Serializer[Any]):
     size = serializers.IntegerField(help_text="Of the largest team.")
     anew = serializers.BooleanField(default=False, help_text="Draw also those who have a team.")
+    seed = serializers.IntegerField(
+        required=False, help_text="The same number draws what a dry run has shown."
+    )

@@ -100,15 +100,18 @@ class RosterImport(OrganizerView):
         return Response(serializers.RosterPlanSerializer(shown | {"notes": notes}).data)
 
 
+_MOVED = changes.with_effects(MovesSerializer)
+
+
 class _Moving(OrganizerView):
     def carry_out(self, plan: team_plans.Plan) -> Response:
-        moves = assigned_teams.moves(self.course, plan)
-        waits = assigned_teams.assign(self.course, plan, by=self.viewer.user)
-        return Response({"teams": {student.email: student.team for student in moves}, "waits": waits})
+        moved = {student.email: team for student, team in assigned_teams.moves(self.course, plan).items()}
+        change = assigned_teams.plan_assign(self.course, plan, by=self.viewer.user)
+        return changes.answer(self.request, change, lambda waits: {"teams": moved, "waits": waits})
 
 
 class Teams(_Moving):
-    @extend_schema(request=MovesSerializer, responses={200: MovesSerializer, **ERRORS})
+    @changes.described(MovesSerializer, _MOVED)
     def post(self, request: Request, course: str) -> Response:
         """Move these people. The answer names those who moved."""
         sent = validated(MovesSerializer, request.data)["teams"]
@@ -122,7 +125,7 @@ class Teams(_Moving):
 class TeamsImport(_Moving):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=FileSerializer, responses={200: MovesSerializer, **ERRORS})
+    @changes.described(FileSerializer, _MOVED)
     def post(self, request: Request, course: str) -> Response:
         """From a Canvas or Moodle group export, or any table of addresses and teams."""
         data = contents(validated(FileSerializer, request.data)["file"])
@@ -130,11 +133,11 @@ class TeamsImport(_Moving):
 
 
 class TeamsDraw(_Moving):
-    @extend_schema(request=serializers.DrawSerializer, responses={200: MovesSerializer, **ERRORS})
+    @changes.described(serializers.DrawSerializer, _MOVED)
     def post(self, request: Request, course: str) -> Response:
         """At random, within sections."""
         sent = validated(serializers.DrawSerializer, request.data)
-        return self.carry_out(team_plans.drawn(self.course, **sent, seed=secrets.randbits(64)))
+        return self.carry_out(team_plans.drawn(self.course, **{"seed": secrets.randbits(64), **sent}))
 
 
 class Staff(OrganizerView):

@@ -20,7 +20,7 @@ def follow(student: Student) -> None:
             enter(competition, student)
         elif student.is_listed:
             competition.participations.get_or_create(student=student)
-        if not competition.revealed_at and (entrant := pools.entrant_of(competition, student)):
+        if not competition.revealed_at and pools.entrant_of(competition, student):
             standings.refresh(competition, locks.pool_of(competition, student).ladder)
 
 

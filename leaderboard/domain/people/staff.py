@@ -12,7 +12,7 @@ from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.scopes import Scope
 from leaderboard.domain.people import roster, team_changes
 from leaderboard.domain.scoring import standings
-from leaderboard.models import Competition, Course, Entrant, StaffRole, User
+from leaderboard.models import Competition, Course, StaffRole, User
 
 
 def current(course: Course) -> QuerySet[StaffRole]:
@@ -46,13 +46,18 @@ def unrank(competition: Competition, user: User) -> None:
         return
     if team_changes.are_followed(competition):
         team_changes.carry_out([competition], {own.student_id: ""})
-    entrant = locks.pool_of(competition, own.student)
-    _require_alone(competition, user, entrant)
-    standings.refresh(competition, entrant.ladder)
+    _require_free_to_leave(competition, user)
+    standings.refresh(competition, locks.pool_of(competition, own.student).ladder)
 
 
-def _require_alone(competition: Competition, user: User, entrant: Entrant) -> None:
-    if len(pools.people(entrant.ladder_id)) > 1:
+def _require_free_to_leave(competition: Competition, user: User) -> None:
+    own = participation.find(competition, user)
+    if not (own and own.entrant) or len(pools.people(own.entrant.ladder_id)) == 1:
+        return
+    if not (
+        team_changes.are_followed(competition)
+        and team_changes.foresee([competition], {own.student_id: ""})[0].moves
+    ):
         where = "here" if competition.course.is_lone else f"in {competition}"
         raise conflict(
             "in_a_team",
@@ -68,6 +73,9 @@ def require_appointable(
     held = current(course).filter(user=user).first() if user else None
     if held and held.role != role:
         _require_another_organizer(held)
+    if user:
+        for competition in course.competitions.filter(revealed_at=None).order_by("pk"):
+            _require_free_to_leave(competition, user)
 
 
 def _require_sections(course: Course, role: StaffRole.Role, sections: Collection[str]) -> None:

@@ -15,6 +15,7 @@ from leaderboard.domain.core.phases import Phase
 from leaderboard.domain.ending import closing
 from leaderboard.domain.grading import effects
 from leaderboard.domain.grading.effects import Outcome, moment
+from leaderboard.domain.people import assigned_teams
 from leaderboard.domain.setup import cautions, competitions
 from leaderboard.models import Competition
 
@@ -24,8 +25,10 @@ def plan_settings(viewer: Viewer, settings: Mapping[str, Any]) -> Change[None]:
     competition, changed = viewer.competition, copy(viewer.competition)
     competitions.take_settings(changed, settings)
     held = cautions.about_held_files(competition) if competition.is_draft and not changed.is_draft else []
+    is_switched = changed.uses_course_teams != competition.uses_course_teams
+    teams = assigned_teams.plan_switch(changed).effects if is_switched else []
     return Change(
-        [*held, *_effects(viewer, changed)],
+        [*held, *_effects(viewer, changed), *teams],
         lambda: competitions.update(copy(competition), settings, by=viewer.user),
     )
 

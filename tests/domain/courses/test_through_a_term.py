@@ -3,7 +3,7 @@
 import pytest
 
 from leaderboard.domain.core.permissions import CourseViewer, Viewer
-from leaderboard.domain.ending import closing, results, revealed
+from leaderboard.domain.ending import results, revealed
 from leaderboard.domain.grading import exports, handing_back, overrides, points, publishing, term_exports
 from leaderboard.domain.grading import term as book
 from leaderboard.domain.grading.exports import Layout
@@ -11,13 +11,12 @@ from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.people import enrollment, late_days, roster, roster_import, student_accounts
 from leaderboard.domain.workflows import erasure, verification
 from leaderboard.models import User
-from tests.domain.people.test_assigned_teams import lineup
 from tests.support.course import account
 from tests.support.ending import read_csv, reveal
 from tests.support.forms import agree, form
 from tests.support.grading import hand_in, homework, mark, quiz
 from tests.support.sheets import predictions
-from tests.support.terms import CLASS, Term
+from tests.support.terms import CLASS, Term, lineup
 
 
 @pytest.fixture
@@ -159,22 +158,13 @@ def test_an_erased_teammate_does_not_turn_into_a_second_team(term):
     assert len(hw.board()) == 1
 
 
-def test_reopening_brings_in_the_moves_made_meanwhile_and_not_some_later_act(term):
-    hw = term.add("hw")
-    hw.submit(term.user("ann"), 200)
-    closing.close(hw.competition, by=None)
-    term.move(bo="Blue")
-    closing.reopen(hw.competition, by=None)
-    assert lineup(hw) == ["ann", "bo cy di", "ed"]
-
-
 def test_an_import_says_whom_it_moves_and_where_that_counts(term):
     term.add("hw").submit(term.user("ann"), 200)
     term.add("alone", uses_course_teams=False)
     listed = b"Email,Team\nann@example.edu,\nbo@example.edu,Red\ncy@example.edu,Red"
-    (note,) = [each for each in roster_import.plan(term.course, listed).notes if "team" in each]
+    note = " ".join(roster_import.plan(term.course, listed).notes)
     assert "moves 2 students" in note
-    assert "“Hw”" in note
+    assert "In Hw, nothing changes for ann@example.edu, cy@example.edu" in note
     assert "Alone" not in note
 
 

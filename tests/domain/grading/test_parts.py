@@ -11,7 +11,7 @@ from leaderboard.domain.ending import closing
 from leaderboard.domain.grading import exports, handing_back, overrides, own_points, points, publishing
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import accommodations, staff
+from leaderboard.domain.people import accommodations, staff, team_moves
 from leaderboard.domain.setup import benchmarks
 from leaderboard.domain.workflows import erasure, personal_data
 from leaderboard.models import StaffRole, Submission
@@ -74,10 +74,10 @@ def test_a_checkpoint_is_met_by_anything_that_came_before_it_and_did_not_fail(te
     assert parts(hw, "ed")[2] == "10"
 
 
-def test_a_mark_and_a_checkpoint_go_with_someone_who_changes_team(term, hw):
+def test_someone_who_is_moved_has_the_new_teams_mark_and_checkpoint(term, hw):
     mark(term, hw, "ann", 7.5)
-    term.move(bo="")
-    assert parts(hw, "bo") == ["48", "5", "10", "15", "78"]
+    team_moves.plan_move(hw.competition, term.place("cy"), hw.entrant(term.user("ann")), by=None).apply()
+    assert parts(hw, "cy") == parts(hw, "bo") == ["48", "5", "10", "15", "78"]
 
 
 def test_a_mark_gives_an_excluded_team_no_points(term, hw):

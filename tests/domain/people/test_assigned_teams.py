@@ -7,28 +7,15 @@ from django.utils import timezone
 
 from leaderboard.domain.core import pools
 from leaderboard.domain.ending import results
-from leaderboard.domain.people import assigned_teams, merge_offers, team_plans, teams
-from leaderboard.domain.scoring import ladders, scorer, standings
-from leaderboard.domain.setup import competitions
-from leaderboard.domain.workflows import recovery
-from leaderboard.domain.workflows.verification import verify
+from leaderboard.domain.people import merge_offers, team_plans, teams
 from tests.support.course import refused
 from tests.support.ending import reveal
-from tests.support.terms import Term
+from tests.support.terms import Term, lineup
 
 
 @pytest.fixture
 def term(organizer):
     return Term(by=organizer)
-
-
-def lineup(course):
-    found = {}
-    for entrant, address in course.competition.participations.entered().values_list(
-        "entrant", "student__email"
-    ):
-        found.setdefault(entrant, []).append(address.partition("@")[0])
-    return sorted(" ".join(sorted(people)) for people in found.values())
 
 
 def test_each_competition_has_the_courses_teams_or_none_or_the_students_own(term):
@@ -43,63 +30,11 @@ def test_each_competition_has_the_courses_teams_or_none_or_the_students_own(term
         teams.leave(assigned.competition, term.user("ann"))
 
 
-def test_a_move_yields_no_fresh_slot_and_loses_no_score(term):
-    homework = term.add("hw")
-    ann, bo, cy = map(term.user, ["ann", "bo", "cy"])
-    homework.submit(ann, 200)
-    homework.submit(bo, 300)
-    assert term.move(bo="blue") == []
-    assert (lineup(homework), term.place("bo").team) == (["ann", "bo cy di", "ed"], "Blue")
-    assert [homework.quota(each).remaining for each in (ann, bo, cy)] == [0, 0, 0]
-    assert [score for _, _, score in homework.board()] == [0.8, 0.8]
-
-
 def test_moving_those_who_have_sent_nothing_costs_nobody_a_slot(term):
     homework = term.add("hw")
     term.move(bo="", ed="Red", cy="Green")
     assert lineup(homework) == ["ann ed", "bo", "cy", "di"]
     assert {homework.quota(term.user(each)).remaining for each in ("ann", "bo", "cy", "di", "ed")} == {2}
-
-
-def test_moving_to_and_fro_counts_no_submission_twice(term):
-    homework = term.add("hw")
-    homework.submit(term.user("ann"), 200)
-    homework.submit(term.user("cy"), 300)
-    for _ in range(3):
-        term.move(bo="Blue", di="Red")
-        term.move(bo="Red", di="Blue")
-    assert [row.submissions for row in standings.page(homework.competition, 1).rows] == [2, 2]
-    assert verify(homework.competition).problems == []
-
-
-def test_a_merge_that_format_1_counted_twice_still_verifies(term, monkeypatch):
-    homework = term.add("hw")
-    homework.submit(term.user("ann"), 200)
-    term.move(bo="")
-    with monkeypatch.context() as patch:
-        patch.setattr(ladders, "in_common", lambda *_: 0)
-        term.move(bo="Red")
-    assert homework.entrant(term.user("bo")).ladder.submissions == 2
-    assert verify(homework.competition).problems == []
-
-
-def test_a_part_of_a_team_that_must_wait_holds_up_no_other(term):
-    homework = term.add("hw")
-    homework.upload(term.user("ann"), 200)
-    homework.submit(term.user("ed"), 300)
-    term.move(cy="Red", di="Red", ed="Red")
-    assert lineup(homework) == ["ann bo", "cy di ed"]
-
-
-def test_a_move_waits_for_an_upload_to_be_scored(term):
-    homework = term.add("hw")
-    queued = homework.upload(term.user("ann"), 200)
-    (wait,) = term.move(bo="Blue")
-    assert "not scored yet" in wait
-    assert lineup(homework) == ["ann bo", "cy di", "ed"]
-    scorer.score_queued(queued.entrant_id)
-    recovery.sweep()
-    assert (lineup(homework), homework.competition.teams_lag) == (["ann", "bo cy di", "ed"], False)
 
 
 def test_a_move_reaches_no_competition_that_is_revealed_or_frozen(term):
@@ -112,17 +47,6 @@ def test_a_move_reaches_no_competition_that_is_revealed_or_frozen(term):
     assert results.final(over.competition) == before
     assert lineup(over) == lineup(frozen) == ["ann bo", "cy di", "ed"]
     assert lineup(running) == ["ann", "bo cy di", "ed"]
-    assert assigned_teams.frozen(term.course) == [frozen.competition]
-
-
-def test_a_competition_can_take_up_the_teams_and_give_them_up(term):
-    homework = term.add("hw", uses_course_teams=False)
-    homework.submit(term.user("ann"), 200)
-    competitions.update(homework.competition, {"uses_course_teams": True}, by=None)
-    assert lineup(homework) == ["ann bo", "cy di", "ed"]
-    competitions.update(homework.competition, {"uses_course_teams": False}, by=None)
-    assert lineup(homework) == ["ann", "bo", "cy", "di", "ed"]
-    assert homework.quota(term.user("ann")).remaining <= 1
 
 
 def test_an_add_and_a_drop_reach_every_competition_until_its_reveal(term):

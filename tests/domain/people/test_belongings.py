@@ -10,7 +10,7 @@ from leaderboard.domain.core import deadlines, participation
 from leaderboard.domain.ending import closing, finals, reports
 from leaderboard.domain.grading import points
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import merge_offers, pseudonyms, roster, staff, teams
+from leaderboard.domain.people import merge_offers, pseudonyms, roster, staff, team_moves, teams
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import benchmarks
 from leaderboard.models import PointScale, StaffRole, Student
@@ -48,7 +48,7 @@ def extend(course, user, days):
 def approve_merge(course, inviter, invited):
     assert not team_up(course, inviter, invited)
     offer = merge_offers.awaiting_approval(course.competition).get()
-    merge_offers.decide(course.competition, offer.pk, True, by=None)
+    merge_offers.plan_decision(course.competition, offer.pk, True, by=None).apply()
 
 
 def drop(user):
@@ -98,14 +98,14 @@ def test_more_picks_than_one_entrant_may_have_need_an_organizer(course, student,
     assert len(final_ids(course, student)) == 3
 
 
-def test_work_sent_within_a_shared_extension_stays_on_time_for_both(course, student, classmate):
+def test_work_sent_within_a_shared_extension_stays_on_time_for_the_team(course, student, classmate):
     own = extend(course, student, 3)
     approve_merge(course, classmate, student)
     with later(2):
         course.submit(student, 50)
-        teams.remove_member(course.competition, course.student(student), by=None)
-    assert grades(course) == {"student": "100", "classmate": "100"}
-    assert [deadline(course, student), deadline(course, classmate)] == [own, course.competition.deadline]
+        team_moves.plan_move(course.competition, course.student(student), None, by=None).apply()
+    assert grades(course)["classmate"] == "100"
+    assert [deadline(course, student), deadline(course, classmate)] == [course.competition.deadline, own]
 
 
 def test_a_leaver_keeps_their_own_grants_and_a_teams_grant_stays_with_it(course, student):
@@ -165,9 +165,9 @@ def test_a_spent_quota_is_judged_by_the_students_own_deadline(course, student):
 
 
 def test_leaving_in_the_last_week_promises_no_slot(course, student):
-    assert teams.next_slot_on_leaving(course.competition, student) is None
+    assert teams.next_slot_on_leaving(course.competition, course.student(student)) is None
     extend(course, student, 3)
-    assert teams.next_slot_on_leaving(course.competition, student) is not None
+    assert teams.next_slot_on_leaving(course.competition, course.student(student)) is not None
 
 
 def test_a_revealed_grade_outlives_joining_the_staff_and_its_name_is_fixed(course, student, classmate):

@@ -100,13 +100,11 @@ def test_a_team_pays_from_every_member_or_not_at_all(term, alone, teams):
     assert late_days.balance(term.place("bo")).spent == 3
 
 
-def test_a_move_by_staff_charges_nobody_and_takes_no_day_away(term, teams):
+def test_a_newcomer_shares_the_teams_late_days_and_pays_none(term, teams):
     spend(term, teams, "ann", 1)
-    term.move(ann="Blue")
-    assert more(term, teams, "ann", "bo", "cy") == [DAY, DAY, DAY]
-    assert left(term, "ann", "bo", "cy") == [2, 2, 3]
-    term.move(ann="")
-    assert more(term, teams, "ann", "cy") == [DAY, 0 * DAY]
+    term.move(ann="Blue", ed="Red")
+    assert more(term, teams, "ann", "bo", "cy", "ed") == [DAY, DAY, 0 * DAY, DAY]
+    assert left(term, "ann", "bo", "cy", "ed") == [2, 2, 3, 3]
 
 
 def test_students_cannot_merge_their_way_to_a_free_day(term, alone):

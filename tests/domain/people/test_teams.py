@@ -14,11 +14,12 @@ from leaderboard.domain.core import periods, pools
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.quota import quota
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import merge_offers, teams
-from leaderboard.domain.scoring import public_facts
+from leaderboard.domain.people import merge_offers, pseudonyms, team_moves, teams
+from leaderboard.domain.scoring import ladders, public_facts
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.domain.scoring.replay import Replay
+from leaderboard.domain.workflows.verification import verify
 from leaderboard.models import Participation
 from tests.support.course import refused, team_up
 from tests.support.routes import undone
@@ -77,7 +78,13 @@ def test_merging_past_one_entrants_allowance_waits_for_an_organizer(course, orga
     assert len(course.board()) == 2
     offer = merge_offers.awaiting_approval(course.competition).get()
     assert "made 3 submissions, and one entrant is allowed 2" in offer.needs_approval_for
-    merge_offers.decide(course.competition, offer.pk, True, by=organizer)
+    change = merge_offers.plan_decision(course.competition, offer.pk, True, by=organizer)
+    assert change.effects[1:] == [
+        "For student@example.edu, this changes slots left from 0 to 0, graded files from 2 to 3, "
+        "the score from 0.752 to 0.800.",
+        "For classmate@example.edu, this changes slots left from 1 to 0, graded files from 1 to 3.",
+    ]
+    change.apply()
     assert len(course.board()) == 1
     assert course.competition.audit.filter(action="approve_merge", actor=organizer).exists()
 
@@ -121,7 +128,7 @@ def test_after_the_merge_deadline_only_an_organizer_changes_a_team(course, organ
         team_up(course, student, course.enroll("third"))
     with refused("teams_frozen"):
         teams.leave(course.competition, student)
-    teams.remove_member(course.competition, student, by=organizer)
+    team_moves.plan_move(course.competition, course.student(student), None, by=organizer).apply()
     assert course.entrant(student) != course.entrant(classmate)
 
 
@@ -215,3 +222,66 @@ def test_no_sequence_of_team_changes_yields_a_fresh_slot_or_ladder(course, rolli
         Class, settings=settings(derandomize=True, database=None, deadline=None, **quick)
     )
     assert happened == {"submit", "merge", "leave"}
+
+
+def test_leaving_and_returning_counts_no_submission_twice(
+    course, student, classmate, django_assert_max_num_queries
+):
+    rounds = 8
+    course.submit(student, 200)
+    for _ in range(rounds):
+        team_up(course, student, classmate)
+        teams.leave(course.competition, classmate)
+    competition, ladder = course.competition, course.entrant(classmate).ladder
+    assert ladder.submissions == 1
+    replay = Replay(competition, Judge(competition, ladder.holdout))
+    with django_assert_max_num_queries(3 * rounds):
+        assert replay.position(ladder.pk) == ladders.Position.of(ladder)
+
+
+def test_a_merge_that_format_1_counted_twice_still_verifies(course, student, classmate, monkeypatch):
+    course.submit(student, 200)
+    team_up(course, student, classmate)
+    teams.leave(course.competition, classmate)
+    with monkeypatch.context() as patch:
+        patch.setattr(ladders, "in_common", lambda *_: 0)
+        team_up(course, student, classmate)
+    assert course.entrant(student).ladder.submissions == 2
+    assert verify(course.competition).problems == []
+
+
+@pytest.mark.parametrize("team_name", ["Bob", "Owls"])
+@pytest.mark.parametrize("leaver", [0, 1])
+def test_each_gets_their_name_back_on_a_leave_and_is_told(course, student, classmate, leaver, team_name):
+    both = student, classmate
+    for user, name in zip(both, ["Bob", "Cat"], strict=True):
+        pseudonyms.rename(course.competition, user, name)
+    course.submit(student, 200)
+    team_up(course, student, classmate)
+    pseudonyms.rename(course.competition, classmate, team_name)
+    teams.leave(course.competition, both[leaver])
+    assert [course.entrant(user).name for user in both] == ["Bob", "Cat"]
+    assert sorted(name for _, name, _ in course.board()) == ["Bob", "Cat"]
+    assert "You have left" in course.part(both[leaver]).team_notice
+    assert "A member has left" in course.part(both[1 - leaver]).team_notice
+
+
+def test_a_team_gives_up_a_leavers_name_even_if_its_own_are_taken(course, student, classmate):
+    names = [course.entrant(user).name for user in (student, classmate)]
+    team_up(course, student, classmate)
+    pseudonyms.rename(course.competition, course.enroll("third"), names[1])
+    teams.leave(course.competition, student)
+    assert course.entrant(student).name == names[0]
+    assert course.entrant(classmate).name not in names
+
+
+def test_a_declined_invitation_or_merge_is_told(course, student, classmate):
+    offer = merge_offers.invite(course.competition, student, course.entrant(classmate).name)
+    merge_offers.withdraw(course.competition, classmate, offer.pk)
+    assert "has been declined" in course.part(student).team_notice
+    for user, wrong in [(student, 300), (student, 250), (classmate, 200)]:
+        course.submit(user, wrong)
+    team_up(course, student, classmate)
+    offer = merge_offers.awaiting_approval(course.competition).get()
+    merge_offers.plan_decision(course.competition, offer.pk, False, by=None).apply()
+    assert all("organizer has declined" in course.part(user).team_notice for user in (student, classmate))

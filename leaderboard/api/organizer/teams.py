@@ -1,0 +1,88 @@
+"""Changing the teams of one competition."""
+
+from typing import Any
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import JSONParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from leaderboard.api import changes
+from leaderboard.api.base import ERRORS, CompetitionView, validated
+from leaderboard.domain.core import participation, pools
+from leaderboard.domain.core.errors import Refusal, conflict
+from leaderboard.domain.core.permissions import Action
+from leaderboard.domain.people import merge_offers, team_moves
+from leaderboard.models import Student
+
+
+class TeamMoveSerializer(serializers.Serializer[Any]):
+    email = serializers.CharField(help_text="Who moves.")
+    to = serializers.CharField(
+        help_text="The address of a member of the new team; `alone` for a team of their own; `back` to undo a move."
+    )
+
+
+class WaitingMergeSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    sender = serializers.CharField()
+    receiver = serializers.CharField()
+    needs_approval_for = serializers.CharField()
+
+
+class MergeDecisionSerializer(serializers.Serializer[Any]):
+    approve = serializers.BooleanField()
+
+
+class _TeamsView(CompetitionView):
+    needs = Action.ORGANIZE
+    parser_classes = [JSONParser]
+
+
+class Moves(_TeamsView):
+    @changes.described(TeamMoveSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Move one student, in this competition only. They leave the old team's work behind."""
+        sent = validated(TeamMoveSerializer, request.data)
+        student, to = self._student(sent["email"]), None
+        if sent["to"] == "back":
+            if not (to := team_moves.came_from(student, self.competition)):
+                raise conflict("no_move", f"{student.email} has no move to undo.")
+        elif sent["to"] != "alone":
+            to = pools.entrant_of(self.competition, self._student(sent["to"]))
+        return changes.answer(
+            request, team_moves.plan_move(self.competition, student, to, by=self.viewer.user)
+        )
+
+    def _student(self, address: str) -> Student:
+        entered = Student.objects.filter(pk__in=self.competition.participations.entered().values("student"))
+        if student := participation.student_at(entered, address):
+            return student
+        raise Refusal("unknown_person", f"Nobody in this competition has the address {address}.")
+
+
+class Merges(_TeamsView):
+    @extend_schema(operation_id="merges_list", responses={200: WaitingMergeSerializer(many=True), **ERRORS})
+    def get(self, request: Request, slug: str) -> Response:
+        """Those that wait for an organizer."""
+        return Response(
+            WaitingMergeSerializer(merge_offers.awaiting_approval(self.competition), many=True).data
+        )
+
+
+class Merge(_TeamsView):
+    @changes.described(MergeDecisionSerializer)
+    def post(self, request: Request, slug: str, id: int) -> Response:
+        approved = validated(MergeDecisionSerializer, request.data)["approve"]
+        return changes.answer(
+            request, merge_offers.plan_decision(self.competition, id, approved, by=self.viewer.user)
+        )
+
+
+urlpatterns = [
+    path("manage/moves/", Moves.as_view(), name="move_member"),
+    path("manage/merges/", Merges.as_view(), name="merges"),
+    path("manage/merges/<int:id>/", Merge.as_view(), name="decide_merge"),
+]
