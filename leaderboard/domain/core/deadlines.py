@@ -75,7 +75,11 @@ def _missed(competition: Competition, entrant: Entrant, sender: Student, at: dat
 
 def is_late(competition: Competition, finalist: Finalist, work: Submission | Report) -> bool:
     """Nothing makes work late that was on time when it came, and more time granted since excuses it."""
-    end = of_finalist(competition, finalist, work.sender_id) if work.was_late else None
+    if not work.was_late:
+        return False
+    if work.sender_id not in finalist.people:  # their accommodation excuses it all the same
+        finalist = finalist._replace(extra_hours=tuple(more_time.hours_of(competition, work.sender_id)))
+    end = of_finalist(competition, finalist, work.sender_id)
     return end is not None and work.received_at >= end
 
 

@@ -61,16 +61,16 @@ def among(competition: Competition, people: Collection[int], held: more_time.ByP
 
 
 def dropped(competition: Competition) -> list[Finalist]:
-    """Each dropped student who has graded files, alone, with the deadline of their team."""
+    """Each dropped student who has graded files, alone, with the deadline that they would have if they came back."""
     gone = competition.participations.dropped().filter(student__in=competition.finals.values("student"))
-    held = more_time.in_class(competition)
-    return [
-        _of(competition, each.entrant, held)._replace(
-            entrant_id=each.entrant.pk, name=each.entrant.name, people=(each.student_id,), is_pool=False
+    held, found = more_time.in_class(competition), []
+    for own in map(_Member._make, _rows(participation.can_be_ranked(gone))):
+        pool = sorted([own, *_ranked_in(own.ladder_id)])
+        back = next(each for each in _finalists(competition, pool, held) if own.student_id in each.people)
+        found.append(
+            back._replace(entrant_id=own.entrant_id, name=own.name, people=(own.student_id,), is_pool=False)
         )
-        for each in participation.can_be_ranked(gone).select_related("entrant").order_by("pk")
-        if each.entrant
-    ]
+    return found
 
 
 def extended(competition: Competition) -> list[Finalist]:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from allauth.account.models import EmailAddress
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils.crypto import constant_time_compare
 
 from leaderboard import wording
@@ -131,7 +131,8 @@ def prove_address(address: str, *, name: str = "") -> User:
 @transaction.atomic
 def claim_waiting(account: User) -> None:
     """For an account whose address has been confirmed."""
-    listed = Student.objects.listed().filter(email=account.email)
+    further = EmailAddress.objects.filter(user=account, verified=True).values("email")
+    listed = Student.objects.listed().filter(Q(email=account.email) | Q(email__in=further))
     own = account.students.listed().values("course")
     for student in listed.exclude(course__in=own).order_by("course_id"):
         old = student.user

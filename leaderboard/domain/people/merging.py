@@ -5,10 +5,10 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from leaderboard.domain.core import audit, locks, pools
+from leaderboard.domain.core import audit, locks, pools, quota
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.linking import cases
-from leaderboard.domain.people import gradebook_ids
+from leaderboard.domain.people import belongings, gradebook_ids
 from leaderboard.domain.scoring import standings
 from leaderboard.models import Competition, GrantHolder, Participation, Student
 
@@ -19,7 +19,7 @@ _COMPETITION = {
     "GrantHolder": "grant__competition",
     "Notice": "decision__competition",
 }
-_GIVEN = [("override_points", "override_reason"), ("mark", "mark_comment", "marked_at"), ("extended_until",)]
+_GIVEN = [("override_points", "override_reason"), ("mark", "mark_comment", "marked_at")]
 
 
 def merge_students(kept: Student, other: Student) -> None:
@@ -87,10 +87,12 @@ def _has_acted(competition: Competition, part: Participation) -> bool:
     if part.entrant is None:
         return False
     student, entrant = part.student, locks.pool_of(competition, part.student)
-    work = pools.submissions_of(competition, [student.pk]), competition.reports.filter(student=student)
-    is_own = Q() if competition.revealed_at or len(pools.members(entrant)) == 1 else Q(sender=student)
+    # What they have sent may have stayed with a team that they were moved out of.
+    work = [competition.submissions.filter(sender=student), competition.reports.filter(sender=student)]
+    if competition.revealed_at or len(pools.members(entrant)) == 1:
+        work += [pools.submissions_of(competition, [student.pk]), competition.reports.filter(student=student)]
     return bool(
-        any(each.filter(is_own).exists() for each in work)
+        any(each.exists() for each in work)
         or len(pools.people(entrant.ladder_id)) > len(pools.members(entrant))
         or (competition.revealed_at and part.mark is not None)
         or entrant.excluded_at
@@ -104,8 +106,13 @@ def _add_what_was_given(busy: Participation, idle: Participation) -> None:
             for name in names:
                 setattr(busy, name, getattr(idle, name))
     busy.late_days = max(busy.late_days, idle.late_days)
+    busy.extended_until = max(filter(None, [busy.extended_until, idle.extended_until]), default=None)
     busy.save()
-    lacking = busy.competition.grants.exclude(holders__student=busy.student)
+    if idle.entrant:
+        teammates = [each for each in pools.members(idle.entrant) if each != idle.student_id]
+        belongings.leave_behind(busy.competition, idle.student, teammates)
+    spent = quota.counted(busy.competition, [idle.student_id]).exclude(grant=None).values("grant")
+    lacking = busy.competition.grants.exclude(holders__student=busy.student).exclude(pk__in=spent)
     GrantHolder.objects.filter(grant__in=lacking, student=idle.student).update(student=busy.student)
 
 

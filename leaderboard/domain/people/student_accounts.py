@@ -63,6 +63,7 @@ def take_away(student: Student) -> Student:
     assert account is not None
     is_free = not student.course.roster.filter(email=account.email).exists()
     address = account.email if is_free else f"former-{account.pk}@{accounts.NO_ADDRESS}"
+    accounts.remove_address(account, student.email)
     left = merging.split_off_account(student, address)
     for each in (left, student):
         participations.follow(each)

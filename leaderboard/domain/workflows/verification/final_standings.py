@@ -2,6 +2,8 @@
 
 from dataclasses import asdict
 
+from django.db.models import Count
+
 from leaderboard.domain.core import finalists, participation
 from leaderboard.domain.ending import finals, results
 from leaderboard.domain.ending.results import Result
@@ -13,6 +15,7 @@ from leaderboard.models.sealed import SealedScore
 
 # After the reveal these can still change who would be ranked, with whom, or by how many finals.
 _RESHAPING = ("amend_place", "appoint", "change_settings", "claim", "enroll", "import_roster")
+_LISTING = ("claim", "enroll", "gather")
 
 
 def check(competition: Competition) -> Check:
@@ -36,8 +39,16 @@ def _was_reshaped(competition: Competition) -> bool:
     has_erased_member = competition.participations.filter(student__user__is_active=False).exists()
     are_back = participation.active().filter(competition=competition, was_in_at_reveal=False)
     has_returned = are_back.filter(student__in=competition.finals.values("student")).exists()
+    # The roster says which accounts of a pool are one person.
+    has_pool = (
+        competition.entrants.filter(merged_into=None)
+        .values("ladder")
+        .alias(size=Count("pk"))
+        .filter(size__gt=1)
+    )
     return (
         has_returned
+        or (has_pool.exists() and since.filter(course=competition.course_id, action__in=_LISTING).exists())
         or since.filter(competition=competition, action__in=_RESHAPING).exists()
         or (has_erased_member and since.filter(action="erase").exists())
     )
