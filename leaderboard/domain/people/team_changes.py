@@ -24,6 +24,7 @@ from leaderboard.models import (
     Participation,
     Report,
     StaffRole,
+    Student,
     Submission,
 )
 from leaderboard.models.bulk import update_each
@@ -111,6 +112,14 @@ def foresee(
     """What putting these students in these teams would do. It only reads."""
     found = _read(_concerned(competitions, names), competitions, names)
     return [_judge(each, found[each.pk], names, newcomers_only) for each in competitions]
+
+
+def foresee_entry(competition: Competition, student: Student) -> Outcome:
+    """The same for someone who has no entrant here yet, and would start alone."""
+    names, alone = {student.pk: student.team}, Team(0, "")
+    alone.members.append(Member(0, student.pk, student.email, False, alone, student.team))
+    present = _read(_concerned([competition], names), [competition], names)[competition.pk]
+    return _judge(competition, [*present, alone], names, newcomers_only=True)
 
 
 def carry_out(

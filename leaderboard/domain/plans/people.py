@@ -1,6 +1,6 @@
 """Plans for the changes to one person that reach all of a course's competitions."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.permissions import AnyViewer
 from leaderboard.domain.grading import effects
 from leaderboard.domain.grading.effects import Facts
-from leaderboard.domain.people import accommodations, roster, staff
+from leaderboard.domain.people import accommodations, roster, staff, team_changes
 from leaderboard.models import Competition, StaffRole, Student
 
 
@@ -37,7 +37,16 @@ def plan_restore(viewer: AnyViewer, student: Student) -> Change[None]:
     if student.dropped_at:
         said = [f"{student.email} has access again, with all that they had."]
         said += _in_each(viewer, _not_frozen(student), student, with_them)
+        said += _teams_joined(student)
     return Change(said, lambda: roster.restore(student, by=viewer.user))
+
+
+def _teams_joined(student: Student) -> Iterator[str]:
+    """In the competitions that were set up while they were away."""
+    entered = student.participations.entered().values("competition")
+    for competition in student.course.competitions.exclude(pk__in=entered).order_by("pk"):
+        if student.user and student.team and team_changes.are_followed(competition):
+            yield from team_changes.foresee_entry(competition, student).effects
 
 
 def plan_accommodation(

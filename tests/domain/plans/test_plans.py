@@ -225,6 +225,18 @@ def test_a_new_deadline_says_who_gains_or_loses_slots_at_once(term, deadline, sa
     assert hw.quota(term.user("ann")).remaining == left
 
 
+def test_a_return_names_the_team_that_is_joined_in_a_competition_set_up_meanwhile(term):
+    viewer = CourseViewer(term.course, term.by)
+    plan_drop(viewer, term.place("bo")).apply()
+    hw = term.add("hw")
+    hw.submit(term.user("ann"), 200)
+    change = only_reading(lambda: plan_restore(viewer, term.place("bo")))
+    assert change.effects[1] == "Hw: This puts 1 student in the standings: bo@example.edu."
+    assert change.effects[2].startswith("In Hw, bo@example.edu joins “Red”, with its score")
+    change.apply()
+    assert hw.entrant(term.user("bo")) == hw.entrant(term.user("ann"))
+
+
 def test_an_assistant_learns_nothing_of_an_accommodation_outside_their_sections(organizer, clock):
     term = Term(by=organizer, people={"ann": ("A", "Red"), "bo": ("B", "Red")})
     hw, helper = term.add("hw", deadline=NOW + HOUR, grace_hours=48), grading.assistant_of(term, "A")
