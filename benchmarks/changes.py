@@ -23,7 +23,9 @@ def press(browser: Any, page: Any, button: str, **values: object) -> Any:
     shown = browser.get(page) if isinstance(page, str) else page
     pressed = BeautifulSoup(shown.text, "html.parser").find("button", string=button)
     form = pressed.find_parent("form")
-    sent = {each["name"]: each.get("value", "") for each in form.select("input[type=hidden]")}
+    sent: dict[str, Any] = {}
+    for each in form.select("input[type=hidden]"):
+        sent.setdefault(each["name"], []).append(each.get("value", ""))
     sent |= {pressed["name"]: pressed.get("value", "")} if pressed.has_attr("name") else {}
     return browser.post(form.get("action") or shown.wsgi_request.get_full_path(), sent | values, follow=True)
 
@@ -56,6 +58,10 @@ def one_student(term: course.Term) -> None:
     measure(term, "a drop", 0.1, page, "Drop from the roster")
     measure(term, "a return", 0.1, page, "Undo the drop")
     measure(term, "a move", 0.1, teams, "Move", people=[student.pk, student.pk + 1], team="Red")
+    part = student.participations.earliest("pk")
+    other = part.competition.entrants.latest("pk")
+    moving = f"/competitions/{part.competition.slug}/manage/entrants/{part.entrant_id}/", "Show the move"
+    measure(term, "a move in one competition", 0.1, *moving, student=student.pk, to=other.pk)
     given = {"email": student.email, "extra_hours": 48}
     measure(term, "an accommodation", 0.1, term.url("late-days/"), "Save the accommodation", **given)
 
@@ -76,8 +82,9 @@ def new_teams(term: course.Term) -> None:
     print(f"{WITH_WORK:,} students with work in {COMPETITIONS} competitions")
     draw = "/courses/teams/teams/draw/", "Show the draw"
     measure(term, "new teams for all", 0.5, *draw, size=4, anew="on")
-    classes.open_competition("untouched", course.ROWS, **settings)
-    measure(term, "the same, with a fourth where nobody has sent work", 0.5, *draw, size=3, anew="on")
+    for number in range(COMPETITIONS):
+        classes.open_competition(f"untouched{number}", course.ROWS, **settings)
+    measure(term, "the same, with three more where nobody has sent work", 0.5, *draw, size=3, anew="on")
 
 
 def main() -> None:

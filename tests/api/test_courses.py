@@ -46,6 +46,8 @@ def test_a_roster_is_previewed_imported_and_changed(call):
     assert call("post", "teams/", {"teams": {"Cy@example.edu": "red"}}) == {
         "teams": {"cy@example.edu": "Red"},
         "waits": [],
+        "is_done": True,
+        "effects": ["Into “Red”: cy@example.edu."],
     }
     call("post", "teams/", {"teams": {"zed@example.edu": "Red"}}, 400)
     assert call("post", "teams/import/", {"file": file(ROSTER)})["teams"] == {"cy@example.edu": ""}

@@ -107,7 +107,7 @@ def test_a_term_of_three_competitions(new_site, new_page):
         organizer.get_by_label(name).check()
     organizer.get_by_label("Move those ticked into").fill("Blue")
     click(organizer, "Move")
-    expect(organizer.get_by_text("Project: The team of 3 students changes")).to_be_visible()
+    expect(organizer.get_by_text("In Project, the team changes for bo@")).to_be_visible()
     click(organizer, "Move them")
     send(cy, "Project", 100)
     send(ann, "Project", 300)

@@ -77,6 +77,7 @@ def collect(settings):
     _bare(gallery, demo.organizer)
     _awkward(gallery, demo.organizer)
     _course(gallery, demo)
+    _teams(gallery, demo.organizer)
     _late_days(gallery, demo.organizer)
     _grades(gallery, demo.organizer)
     _accounts(gallery, demo.organizer, settings)
@@ -236,6 +237,21 @@ def _grades(gallery, owner):
     term_changes.override(term.course, "cy@example.edu", LONG, excused_from=quiz.competition, by=owner)
     for tail in ("", "weights/", "overrides/", "export/"):
         gallery.add(f"grades-term-{tail[:-1]}", organizer.get(term.url(f"gradebook/{tail}")))
+
+
+def _teams(gallery, owner):
+    term, organizer = Term("moved", by=owner), browser_of(owner)
+    hw, ed = term.add("moved-hw"), term.place("ed")
+    for who, wrong in [("ann", 50), ("ed", 300)]:
+        hw.submit(term.user(who), wrong)
+    term.add("moved-next")
+    asked = form(organizer, term.url("teams/"), "Move").send(people=term.place("bo").pk, team="Blue")
+    gallery.add("moved-course-question", asked)
+    page, red = hw.url(f"manage/entrants/{hw.entrant(ed.user).pk}/"), hw.entrant(term.user("ann"))
+    asked = gallery.add("moved-question", form(organizer, page, "Show the move").send(to=red.pk))
+    gallery.add("moved-into", forms.agree(asked))
+    gallery.add("moved-out", organizer.get(page))
+    gallery.add("moved-notice", browser_of(ed.user).get(hw.url()))
 
 
 def _late_days(gallery, owner):

@@ -33,7 +33,7 @@ ROUTES = {
     Action.SEE_OVERVIEW: "overview image api:competition",
     Action.TAKE_PART: """
         submissions submission submission_status submission_file edit_note api:quota
-        team rename invite accept_offer withdraw_offer leave_team
+        team rename invite accept_offer withdraw_offer leave_team dismiss_team_notice
         notices reply_to_notice declare_account api:notices api:replies
         class_postmortem
         spend_late_days take_back_late_days api:late_days api:announcements

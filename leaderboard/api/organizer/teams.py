@@ -15,6 +15,7 @@ from leaderboard.domain.core import participation, pools
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.people import merge_offers, team_moves
+from leaderboard.domain.plans.entrants import plan_merge_decision, plan_move
 from leaderboard.models import Student
 
 
@@ -52,9 +53,7 @@ class Moves(_TeamsView):
                 raise conflict("no_move", f"{student.email} has no move to undo.")
         elif sent["to"] != "alone":
             to = pools.entrant_of(self.competition, self._student(sent["to"]))
-        return changes.answer(
-            request, team_moves.plan_move(self.competition, student, to, by=self.viewer.user)
-        )
+        return changes.answer(request, plan_move(self.viewer, student, to))
 
     def _student(self, address: str) -> Student:
         entered = Student.objects.filter(pk__in=self.competition.participations.entered().values("student"))
@@ -76,9 +75,7 @@ class Merge(_TeamsView):
     @changes.described(MergeDecisionSerializer)
     def post(self, request: Request, slug: str, id: int) -> Response:
         approved = validated(MergeDecisionSerializer, request.data)["approve"]
-        return changes.answer(
-            request, merge_offers.plan_decision(self.competition, id, approved, by=self.viewer.user)
-        )
+        return changes.answer(request, plan_merge_decision(self.viewer, id, approved))
 
 
 urlpatterns = [

@@ -153,6 +153,13 @@ def _finalists(
             yield finalist if held.keys().isdisjoint(people) else _with_more_time(finalist, held)
 
 
+def as_one_team(competition: Competition, sides: list[Finalist], held: more_time.ByPerson) -> Finalist:
+    """What a merge would make of them."""
+    best = (max if competition.scoring.higher_is_better else min)(sides, key=lambda each: each.release)
+    team = best._replace(people=tuple(person for each in sides for person in each.people))
+    return team if held.keys().isdisjoint(team.people) else _with_more_time(team, held)
+
+
 def _with_more_time(finalist: Finalist, held: more_time.ByPerson) -> Finalist:
     own = {person: held[person] for person in finalist.people if person in held}
     return finalist._replace(

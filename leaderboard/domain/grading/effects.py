@@ -45,6 +45,7 @@ class Facts:
     scale: Scale | None = None
     overrides: Mapping[int, float] = field(default_factory=dict)
     is_topped_up: bool = False  # free places among the graded files are filled
+    is_one_team: bool = False  # all who are concerned have merged
 
     def without(self, *people: int) -> "Facts":
         return replace(self, in_gradebook=self.in_gradebook - {*people}, ranked=self.ranked - {*people})
@@ -106,6 +107,9 @@ def work_out(facts: Facts) -> Outcome:
     competition, address = facts.competition, facts.address
     among = [] if competition.revealed_at else finalists.among(competition, facts.ranked, facts.held)
     chosen = (finals.topped_up if facts.is_topped_up else finals.chosen)(competition, among)
+    if facts.is_one_team and among:
+        team = finalists.as_one_team(competition, among, facts.held)
+        chosen = {team: list(dict.fromkeys(file for own in chosen.values() for file in own))}
     work = {address[person]: each for person, each in _work(competition, chosen)}
     if not facts.may_look:
         return Outcome(facts, work, {}, {})

@@ -1,7 +1,5 @@
 """Invitations from one entrant to another to become one team."""
 
-from collections.abc import Iterator
-
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -10,7 +8,6 @@ from leaderboard import wording
 from leaderboard.domain.core import (
     audit,
     deadlines,
-    finalists,
     locks,
     participation,
     periods,
@@ -18,10 +15,9 @@ from leaderboard.domain.core import (
     pools,
     quota,
 )
-from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict, not_found
 from leaderboard.domain.people import teams
-from leaderboard.domain.scoring import graded_files, public_facts
+from leaderboard.domain.scoring import graded_files
 from leaderboard.models import Competition, Entrant, MergeOffer, User
 
 MOST_OPEN = 20
@@ -92,46 +88,17 @@ def withdraw(competition: Competition, user: User, offer_id: int) -> None:
         offer.delete()
 
 
-def plan_decision(
-    competition: Competition, offer_id: int, approved: bool, *, by: User | None
-) -> Change[None]:
+def to_decide(competition: Competition, offer_id: int, approved: bool) -> MergeOffer:
+    """The merge that waits; or the refusal that `decide` would give."""
     phases.require_unrevealed(competition)
     offer = _find(awaiting_approval(competition), offer_id)
-    effects = [f"“{offer.sender}” and “{offer.receiver}” stay apart, and both are told."]
     if approved:
         _require_possible(competition, offer)
-        effects = list(_on_merging(competition, offer))
-    return Change(effects, lambda: _decide(competition, offer_id, approved, by))
+    return offer
 
 
-def _on_merging(competition: Competition, offer: MergeOffer) -> Iterator[str]:
-    sides, now = (offer.sender, offer.receiver), timezone.now()
-    yield f"“{offer.sender}” and “{offer.receiver}” become one team. {offer.needs_approval_for}"
-    best = min(
-        (each.ladder.release for each in sides), key=lambda score: public_facts.as_loss(competition, score)
-    )
-    people = [person for each in sides for person in pools.members(each)]
-    files = {file.id for file in graded_files.of(competition, *people)}
-    slots = min(sides, key=lambda each: each.no_slots_until or now)
-    left = quota.quota(competition, slots, now, people).remaining
-    held = [finalists.of(competition, each) for each in sides]
-    until = max(filter(None, (each.extended_until for each in held)), default=None)
-    together = held[0]._replace(extended_until=until, late_days=max(each.late_days for each in held))
-    end = deadlines.of_finalist(competition, together)
-    for entrant in sides:
-        own = {file.id for file in graded_files.of(competition, *pools.members(entrant))}
-        changes = [f"slots left from {quota.quota(competition, entrant, now).remaining} to {left}"]
-        changes.append(f"graded files from {len(own)} to {len(files)}")
-        if entrant.ladder.release != best:
-            was, new = (wording.score(each, competition.grid) for each in (entrant.ladder.release, best))
-            changes.append(f"the score from {was} to {new}")
-        if end and end != deadlines.of_entrant(competition, entrant):
-            changes.append(f"the deadline to {wording.moment(end, competition.zone)}")
-        who = ", ".join(entrant.members.order_by("student__email").values_list("student__email", flat=True))
-        yield f"For {who}, this changes {', '.join(changes)}."
-
-
-def _decide(competition: Competition, offer_id: int, approved: bool, by: User | None) -> None:
+@transaction.atomic
+def decide(competition: Competition, offer_id: int, approved: bool, *, by: User | None) -> None:
     locks.competition_row(competition)
     phases.require_unrevealed(competition)
     waiting = awaiting_approval(competition)

@@ -3,6 +3,8 @@
 from functools import partial
 
 from django.db import transaction
+from django.db.models import CharField, Value
+from django.db.models.functions import Concat
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks
@@ -50,7 +52,8 @@ def delete(competition: Competition, *, by: User | None) -> None:
     heir = None if course.is_lone else course
     audit.record(heir, by, "delete_competition", "Deleted the competition {slug}.", competition.slug)
     shared_places.give_up(competition)
-    competition.entrants.update(merged_into=None)
+    # The name of one that has merged may be in use again, and no name that anyone chose has a line break.
+    competition.entrants.update(merged_into=None, name=Concat(Value("\n"), "pk", output_field=CharField()))
     # These protect the rows that they refer to, and so go first.
     for rows in (
         competition.decisions.exclude(undoes=None),

@@ -16,8 +16,14 @@ from leaderboard.domain.core.quota import quota
 from leaderboard.domain.ending import reports
 from leaderboard.domain.grading import marks
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import merge_offers, team_moves
-from leaderboard.domain.plans.entrants import plan_exclude, plan_extend, plan_reinstate
+from leaderboard.domain.people import team_moves
+from leaderboard.domain.plans.entrants import (
+    plan_exclude,
+    plan_extend,
+    plan_merge_decision,
+    plan_move,
+    plan_reinstate,
+)
 from leaderboard.domain.scoring import standings
 from leaderboard.models import Entrant, Student
 from leaderboard.web.forms import MomentField
@@ -171,7 +177,7 @@ def move_member(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         if not form.is_valid():
             raise Refusal("invalid", "That member or that team is no longer there. Choose again.")
         student, to = form.cleaned_data["student"], form.cleaned_data["to"]
-        change = team_moves.plan_move(viewer.competition, student, to, by=viewer.user)
+        change = plan_move(viewer, student, to)
         joined = questions.confirm(request, "Move", change)
         messages.success(request, f"{student.email} is now in “{joined}”.")
         pk = joined.pk
@@ -182,7 +188,7 @@ def move_member(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 def decide_merge(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     approved = "approve" in request.POST
     with reporting(request, "They are now one team." if approved else "The merge is declined."):
-        change = merge_offers.plan_decision(viewer.competition, pk, approved, by=viewer.user)
+        change = plan_merge_decision(viewer, pk, approved)
         questions.confirm(request, "Approve the merge" if approved else "Decline", change)
     return _back(viewer, None)
 

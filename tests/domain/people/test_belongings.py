@@ -48,7 +48,7 @@ def extend(course, user, days):
 def approve_merge(course, inviter, invited):
     assert not team_up(course, inviter, invited)
     offer = merge_offers.awaiting_approval(course.competition).get()
-    merge_offers.plan_decision(course.competition, offer.pk, True, by=None).apply()
+    merge_offers.decide(course.competition, offer.pk, True, by=None)
 
 
 def drop(user):

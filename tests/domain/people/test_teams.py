@@ -78,13 +78,7 @@ def test_merging_past_one_entrants_allowance_waits_for_an_organizer(course, orga
     assert len(course.board()) == 2
     offer = merge_offers.awaiting_approval(course.competition).get()
     assert "made 3 submissions, and one entrant is allowed 2" in offer.needs_approval_for
-    change = merge_offers.plan_decision(course.competition, offer.pk, True, by=organizer)
-    assert change.effects[1:] == [
-        "For student@example.edu, this changes slots left from 0 to 0, graded files from 2 to 3, "
-        "the score from 0.752 to 0.800.",
-        "For classmate@example.edu, this changes slots left from 1 to 0, graded files from 1 to 3.",
-    ]
-    change.apply()
+    merge_offers.decide(course.competition, offer.pk, True, by=organizer)
     assert len(course.board()) == 1
     assert course.competition.audit.filter(action="approve_merge", actor=organizer).exists()
 
@@ -283,5 +277,5 @@ def test_a_declined_invitation_or_merge_is_told(course, student, classmate):
         course.submit(user, wrong)
     team_up(course, student, classmate)
     offer = merge_offers.awaiting_approval(course.competition).get()
-    merge_offers.plan_decision(course.competition, offer.pk, False, by=None).apply()
+    merge_offers.decide(course.competition, offer.pk, False, by=None)
     assert all("organizer has declined" in course.part(user).team_notice for user in (student, classmate))

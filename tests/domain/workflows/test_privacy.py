@@ -165,9 +165,9 @@ def test_erasure_blots_out_every_name_that_staff_or_the_board_used(course, organ
     overrides.put(course.competition, ada.email, 3, "Quill was ill.", by=organizer)
     course.submit(mate, 100)
     assert not team_up(course, mate, ada)
-    merge_offers.plan_decision(
+    merge_offers.decide(
         course.competition, merge_offers.awaiting_approval(course.competition).get().pk, True, by=organizer
-    ).apply()
+    )
     erasure.erase(ada)
     assert not re.findall(r"(?i).{0,40}(?:adaline|addy|quill|first alias|ada@).{0,20}", database())
     assert "Lives with …." in course.competition.decisions.values_list("reason", flat=True)

@@ -80,11 +80,37 @@ def test_a_move_says_what_it_does_in_each_competition_and_asks(term, browser):
     homework = term.add("hw")
     homework.submit(term.user("ann"), 200)
     asked = form(browser, term.url("teams/"), "Move").send(people=term.place("bo").pk, team="")
-    assert "Into no team: Bo Sample. Hw: The team of 2 students changes" in effects(asked)
-    assert "There is no slot until" in effects(asked)
+    assert "Into no team: Bo Sample. In Hw, nothing changes for bo@example.edu" in effects(asked)
     assert term.place("bo").team == "Red"
     assert "Moved 1 student." in agree(asked).text
-    assert homework.entrant(term.user("bo")) != homework.entrant(term.user("ann"))
+    assert homework.entrant(term.user("bo")) == homework.entrant(term.user("ann"))
+
+
+def test_one_student_is_moved_and_moved_back_on_the_teams_page_and_is_told(term, browser, browser_of):
+    hw, bo = term.add("hw"), term.place("bo")
+    hw.submit(bo.user, 200)
+    red, blue = hw.entrant(bo.user), hw.entrant(term.user("cy"))
+    asked = form(browser, hw.url(f"manage/entrants/{red.pk}/"), "Show the move").send(
+        student=bo.pk, to=blue.pk
+    )
+    sent = {"email": bo.email, "to": "cy@example.edu"}
+    tried = browser.post(hw.api("manage/moves/?dry_run=true"), sent, "application/json").json()
+    assert " ".join(tried["effects"]) == effects(asked)
+    assert hw.entrant(bo.user) == red
+    moved, own = agree(asked), browser_of(bo.user)
+    assert hw.entrant(bo.user) == blue
+    assert "The staff have moved you" in own.get(hw.url()).text
+    assert "The staff have moved you" not in form(own, hw.url(), "Dismiss").send().text
+    agree(form(browser, moved, "Move back to Red").send())
+    assert hw.entrant(bo.user) == red
+
+
+def test_the_settings_say_whom_the_courses_teams_reach(term, browser):
+    hw = term.add("hw", uses_course_teams=False)
+    hw.submit(term.user("ann"), 200)
+    asked = form(browser, hw.url("manage/settings/"), "Save").send(uses_course_teams="on")
+    assert "the team changes for cy@example.edu, di@example.edu" in effects(asked)
+    assert "nothing changes for ann@example.edu, bo@example.edu" in effects(asked)
 
 
 def test_the_draw_that_is_shown_is_the_one_that_counts(term, browser):

@@ -154,16 +154,17 @@ def test_an_extension_excuses_late_work_and_an_assistant_learns_no_points(
     assert "100" not in to_assistant
 
 
-def test_taking_a_member_out_and_approving_a_merge_tell_their_effects(
-    course, student, classmate, graded, tab
-):
+def test_moving_a_member_and_approving_a_merge_tell_their_effects(course, student, classmate, graded, tab):
     adjustments.extend(course.entrant(student), DEADLINE + timedelta(days=1), by=None)
     assert not team_up(course, student, classmate)
     asked = tab("", "Approve the merge").send()
     assert "classmate@example.edu (80 to 100)" in effects(asked)
+    assert "slots left of 2 students go down: classmate@example.edu (1 to 0)" in effects(asked)
     assert "to Sun 14 Mar 2027, 12:00 UTC: classmate@example.edu" in effects(asked)
     agree(asked)
-    assert "goes on alone" in effects(tab(page_of(course, student), "Take out of the team").send())
+    asked = tab(page_of(course, student), "Show the move").send(student=course.student(student).pk)
+    assert "student@example.edu starts alone, with no score, no file and 2 slots" in effects(asked)
+    assert "So far student@example.edu has 100 points" in effects(asked)
     assert course.entrant(student) == course.entrant(classmate)
 
 
