@@ -42,14 +42,12 @@ def main(size: int) -> None:
         assert method(f"/competitions/big/manage/people/{tail}").status_code == 200
 
     def take_in() -> None:
-        plan = roster_import.plan(competition, data)
-        spent = cpu_ms(
-            lambda: roster_import.carry_out(competition, plan, plan.digest, drop=True, by=organizer)
-        )
+        plan = roster_import.compare(competition, data)
+        spent = cpu_ms(lambda: roster_import.plan_import(plan, drop=True, by=organizer).apply())
         print(f"import {size:,} people: {spent / size:.1f} ms of CPU each")
 
     print(f"longest wait of another writer: {scratch.longest_wait_to_write(take_in):.1f} s")
-    print(f"plan a second import: {cpu_ms(lambda: roster_import.plan(competition, data), 3):.0f} ms")
+    print(f"plan a second import: {cpu_ms(lambda: roster_import.compare(competition, data), 3):.0f} ms")
     for tail in ("", f"?page={size // 50}", "?show=silent", "?words=person+29", "invitations/"):
         print(f"people/{tail}: {cpu_ms(lambda tail=tail: fetch(browser.get, tail), 7):.0f} ms")
     print(f"table of links: {cpu_ms(lambda: fetch(browser.post, 'invitations/links/')):.0f} ms")

@@ -128,8 +128,8 @@ def _enroll(course: Course, organizer: User) -> list[User]:
         (f"{handle}@demo.example", name, f"Lab {'AB'[2 * n // STUDENTS]}", f"Team {n // TEAM_SIZE + 1}")
         for n, (handle, name) in enumerate(people)
     ]
-    plan = roster_import.plan(course, exact_csv(["Email", "Name", "Section", "Team"], rows))
-    roster_import.carry_out(course, plan, plan.digest, drop=False, by=organizer)
+    plan = roster_import.compare(course, exact_csv(["Email", "Name", "Section", "Team"], rows))
+    roster_import.plan_import(plan, drop=False, by=organizer).apply()
     return [User.objects.get(email=address) for address, *_ in rows]
 
 

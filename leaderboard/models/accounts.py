@@ -39,7 +39,7 @@ class OneTimeLink(models.Model):
     class Purpose(models.TextChoices):
         SETUP = "setup"  # creates the site's owner
         SIGN_IN = "sign_in"  # sets the password of `user`
-        CLAIM = "claim"  # gives `student` to the account that opens it
+        CLAIM = "claim"  # gives `student`, which `user` had then, to whoever opens it
 
     purpose = models.CharField(max_length=10, choices=Purpose)
     digest = models.CharField(max_length=64, unique=True)

@@ -1,6 +1,6 @@
 """Changing a whole class's rows while uploads wait."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from django.db.models import Model
@@ -11,8 +11,26 @@ _AT_ONCE = 300
 
 def update_each(model: type[Model], field: str, values: Mapping[int, int | str], **shared: object) -> None:
     """Give each row, by id, its own value. `bulk_update` takes ten times as long to write the same SQL."""
+    _update(model, field, "id", values, shared)
+
+
+def replace_ids(model: type[Model], field: str, new: Mapping[int, int]) -> None:
+    """In a foreign key, wherever it has one of the old ones."""
+    _update(model, field, f"{field}_id", new, {})
+
+
+def _update(
+    model: type[Model], field: str, key: str, values: Mapping[int, int | str], shared: Mapping[str, object]
+) -> None:
     pairs = list(values.items())
     for start in range(0, len(pairs), _AT_ONCE):
         some = dict(pairs[start : start + _AT_ONCE])
-        value = RawSQL(f"CASE id {'WHEN %s THEN %s ' * len(some)}END", list(chain(*some.items())))
-        model._default_manager.filter(pk__in=some).update(**{field: value}, **shared)
+        value = RawSQL(f"CASE {key} {'WHEN %s THEN %s ' * len(some)}END", list(chain(*some.items())))
+        model._default_manager.filter(**{f"{key}__in": some}).update(**{field: value}, **shared)
+
+
+def save_each(rows: Sequence[Model], fields: Sequence[str]) -> None:
+    """Insert those that are new, and write these fields of the others."""
+    if rows:
+        manager = type(rows[0])._default_manager
+        manager.bulk_create(rows, update_conflicts=True, unique_fields=["pk"], update_fields=fields)

@@ -8,6 +8,8 @@ from django.utils import timezone
 
 from leaderboard.models.accounts import User
 
+ERASED = "@erased.invalid"  # ends the address of an account that has been erased
+
 
 class Course(models.Model):
     """A lone competition is a course of one. That has no slug, no pages and no settings of its own."""
@@ -53,6 +55,10 @@ class StudentQuerySet(models.QuerySet["Student"]):
     def listed(self) -> "StudentQuerySet":
         return self.filter(is_listed=True)
 
+    def listed_or_erased(self) -> "StudentQuerySet":
+        """Those whom a class list may name: someone who has erased their account may still be in the class."""
+        return self.filter(models.Q(is_listed=True) | models.Q(was_confirmed=True))
+
     def current(self) -> "StudentQuerySet":
         return self.filter(dropped_at=None)
 
@@ -95,6 +101,10 @@ class Student(models.Model):
 
     def __str__(self) -> str:
         return self.full_name or self.email
+
+    @property
+    def is_erased(self) -> bool:
+        return self.email.endswith(ERASED)
 
     @property
     def full_name(self) -> str:

@@ -1,6 +1,5 @@
 """Bytes in, arrays or problems out. No input raises anything but BadFile. See docs/reference/files.md."""
 
-from .class_columns import ADDRESS
 from .contents import Batch, Unsearchable, tables_in
 from .encoding import CODE_PAGES
 from .features import read_times, row_counters, unlabelled
@@ -17,6 +16,7 @@ from .limits import (
     MAX_UNPACKED_BYTES,
 )
 from .marks import read_marks
+from .people import CANVAS_ID, LOGIN, PLAIN_ID, Id, Who, id_of, ids_of, is_from_canvas, merged_ids
 from .predictions import Predictions, read_predictions
 from .problems import BadFile, Problem, listing, too_many
 from .roles import Usage, is_id_name
@@ -26,14 +26,14 @@ from .solution import Solution, read_solution
 from .source import is_packed, unpacked
 from .spelling import name_key
 from .tables import Outline, Table, outline, outline_of_data_set, read_table
-from .team_lists import LOGIN, TeamEntry, id_of, read_teams
+from .team_lists import TeamEntry, read_teams
 from .verbatim import OPENING_BYTES, DataSet, Reading, read_data_set
 from .writing import exact_csv, sample_file, write_csv, write_predictions, write_solution
 
 __all__ = [
-    "ADDRESS",
     "ALWAYS_READ",
     "BETWEEN_SECTIONS",
+    "CANVAS_ID",
     "CLASSES_LISTED",
     "CODE_PAGES",
     "LOGIN",
@@ -45,9 +45,11 @@ __all__ = [
     "MAX_ROWS",
     "MAX_UNPACKED_BYTES",
     "OPENING_BYTES",
+    "PLAIN_ID",
     "BadFile",
     "Batch",
     "DataSet",
+    "Id",
     "Layout",
     "Outline",
     "Predictions",
@@ -60,13 +62,17 @@ __all__ = [
     "TeamEntry",
     "Unsearchable",
     "Usage",
+    "Who",
     "exact_csv",
     "giveaways",
     "how_ids_tell",
     "id_of",
+    "ids_of",
+    "is_from_canvas",
     "is_id_name",
     "is_packed",
     "listing",
+    "merged_ids",
     "most_bytes",
     "most_read",
     "name_key",

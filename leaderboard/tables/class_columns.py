@@ -2,18 +2,14 @@
 
 import re
 import unicodedata
-from dataclasses import replace
+from collections.abc import Sequence
 
-import pyarrow.compute as pc
-
-from . import arrays
 from .grid import Grid
-from .header import Frame, Row
+from .header import Row
 from .limits import MAX_ROSTER_CELLS, MAX_ROSTER_ROWS
 from .problems import too_many
 from .spelling import name_key
 
-ADDRESS = "email"  # stands for any column of addresses
 # Each pattern is matched against a header without its case, spaces and punctuation.
 _MAIL = (
     r"e?mails?(?:address(?:es)?|adresse|id)?|adressee?mail|(?:adressede)?courriel|(?:direcciónde)?correo\w*"
@@ -27,13 +23,14 @@ LAST_NAME = re.compile(r"last(?:name)?|surname|familyname|nachname|nom(?:defamil
 SECTION = re.compile(
     r"(?:course|lab|class)?sections?(?:name)?|groups?|class|tutorial|lab|gruppen?|groupes?|grupos?"
 )
-TEAM = re.compile(r"(?:project)?teams?(?:name)?|projectgroup|groupname|équipe|equipo")
+TEAM = re.compile(r"(?:project)?teams?(?:name|number|no|nr)?|projectgroup|groupname|équipe|equipo")
 IDENTIFIER = re.compile(
     r"(?:sis|student|user|sisuser|integration|org|orgdefined|campus|university|s|u)?id(?:number|nummer)?"
     r"|(?:student|matriculation|registration|candidate|roll)(?:number|no|nr)|matrikel(?:nummer|nr)"
     rf"|numérodidentification|númerodeid|{LOGIN.pattern}"
 )
 _HEADERS = (EMAIL, LOGIN, FULL_NAME, FIRST_NAME, LAST_NAME, SECTION, TEAM, IDENTIFIER)
+_REMARK = re.compile(r"\([^()0-9]*\)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e]")
 
 
@@ -56,6 +53,28 @@ def first_of(keys: list[str], pattern: re.Pattern[str]) -> int | None:
     return next((place for place, key in enumerate(keys) if pattern.fullmatch(key)), None)
 
 
+def is_canvas_gradebook(keys: list[str]) -> bool:
+    has_two_names = keys[:3] == ["lastname", "firstname", "id"] and "sisloginid" in keys
+    return has_two_names or (
+        "student" in keys and "id" in keys and ("sisloginid" in keys or "section" in keys)
+    )
+
+
+def name_columns(headers: Sequence[str]) -> list[int]:
+    """A form may add a remark, as in "Name (preferred)". A number there is one of Canvas's assignments."""
+    remarked = ["" if NOT_THE_STUDENT.search(each.lower()) else _REMARK.sub("", each) for each in headers]
+    return _names([*map(name_key, headers)]) or _names([*map(name_key, remarked)])
+
+
+def _names(keys: list[str]) -> list[int]:
+    first, last, full = (first_of(keys, pattern) for pattern in (FIRST_NAME, LAST_NAME, FULL_NAME))
+    if first is not None and last is not None:
+        return [first, last]
+    if first is not None and full is not None and keys[full] == "name" and "vorname" in keys:
+        return [first, full]  # in German, Name beside Vorname is the surname
+    return [place for place in (full, last, first) if place is not None][:1]
+
+
 def plain_name(name: str) -> str:
     return " ".join(_CONTROL.sub(" ", unicodedata.normalize("NFC", name)).split())
 
@@ -66,14 +85,3 @@ def exact_id(cell: str) -> str:
 
 def team_name(cell: str) -> str:
     return re.sub(r"^([0-9]+)\.0$", r"\1", plain_name(cell))
-
-
-def without_brightspace_marks(frame: Frame, keys: list[str]) -> Frame:
-    """Brightspace puts # before every id and login, so that a spreadsheet keeps their leading zeros."""
-    columns = [
-        pc.utf8_slice_codeunits(column, 1)
-        if IDENTIFIER.fullmatch(key) and arrays.matches(column, "(?:#.*)?").all()
-        else column
-        for key, column in zip(keys, frame.body.columns, strict=True)
-    ]
-    return replace(frame, body=replace(frame.body, columns=columns))

@@ -1,24 +1,23 @@
 """Reads marks for reports: a column that says who, a column of marks, and perhaps one of comments."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from . import arrays
-from .addresses import cleaned
-from .class_columns import ADDRESS, EMAIL, has_address, require_class_size
+from .class_columns import EMAIL, IDENTIFIER, has_address, require_class_size
 from .header import Frame, Hints, frame_of
 from .numeric import Rules, read_numbers
+from .people import Who, who_of_rows
 from .problems import Problem, count, listing, quote, refusal
 from .report import Report
 from .source import read_grid
 from .spelling import name_key
 from .writing import as_typed
 
-# By a column's `name_key`, or ADDRESS, and then by a cell in lower case: whom that cell stands for.
-Known = Mapping[str, Mapping[str, int]]
+# For each row, the id of the student whom it means, or else what is wrong with it.
+Identify = Callable[[list[Who]], Sequence[int | str]]
 
 _MARK = re.compile(r"(?:report)?(?:marks?|grade|score|points|note)(?:outof\d+)?")
 _COMMENT = re.compile(r"(?:report)?(?:comments?|feedback(?:comments?)?|remarks?)")
@@ -40,14 +39,14 @@ class MarkSheet:
 
 
 def read_marks(
-    data: bytes, known: Known, *, out_of: float, longest_comment: int, column: str = ""
+    data: bytes, identify: Identify, *, out_of: float, longest_comment: int, column: str = ""
 ) -> MarkSheet:
     """Raises BadFile unless every mark can be given. Rows without one are skipped. `column` names that of the marks."""
 
     def is_name(cell: str) -> bool:
         key = name_key(cell)
-        return key in (*known, name_key(column) or None) or any(
-            p.fullmatch(key) for p in (EMAIL, _MARK, _COMMENT)
+        return key == (name_key(column) or None) or any(
+            p.fullmatch(key) for p in (EMAIL, IDENTIFIER, _MARK, _COMMENT)
         )
 
     grid = read_grid(data)
@@ -57,7 +56,7 @@ def read_marks(
         raise refusal('The file has no header. Name its columns "email", "mark" and "comment".', 1)
     report = Report(notes=list(frame.form.notes))
     rows = _rows(
-        frame, known, column, Rules(0, out_of, range_cure=f"Give marks from 0 to {out_of:g}."), report
+        frame, identify, column, Rules(0, out_of, range_cure=f"Give marks from 0 to {out_of:g}."), report
     )
     report.problems += [
         Problem(f"This comment has more than {longest_comment:,} characters. Shorten it.", line)
@@ -70,9 +69,16 @@ def read_marks(
     return MarkSheet(tuple(row for _, row in rows), tuple(report.notes))
 
 
-def _rows(frame: Frame, known: Known, column: str, rules: Rules, report: Report) -> list[tuple[int, MarkRow]]:
+def _rows(
+    frame: Frame, identify: Identify, column: str, rules: Rules, report: Report
+) -> list[tuple[int, MarkRow]]:
     """Each person once, with their line."""
-    who, people = _who(frame, known)
+    if (people := who_of_rows(frame)) is None:
+        raise refusal(
+            f"No column says whose marks these are; the columns are {listing(frame.unique_names())}. "
+            'Add a column named "email", or one of the roster\'s id columns.',
+            frame.header_line,
+        )
     at_marks, at_comments = _marks(frame, column), _only(frame, _COMMENT, "comments")
     lines, cells = frame.body.lines.tolist(), frame[at_marks].to_pylist()
     comments = (
@@ -93,40 +99,21 @@ def _rows(frame: Frame, known: Known, column: str, rules: Rules, report: Report)
     if at_comments is not None:
         report.problems += body.garbled(body.columns[at_comments])
     found: dict[int, tuple[int, MarkRow]] = {}
-    for place, cell, mark in zip(given.tolist(), body.columns[who].to_pylist(), marks.tolist(), strict=True):
-        person = people.get(cell.removeprefix("#").casefold()) or people.get(cleaned(cell, "").casefold())
-        if person is None:
-            whose = (
-                f"{quote(cell)} is nobody whose report you can mark here" if cell else "This mark is nobody's"
-            )
-            report.problems.append(Problem(f"{whose}. Correct the row, or remove it.", lines[place]))
+    named = [people[place] for place in given]
+    for place, who, person, mark in zip(given.tolist(), named, identify(named), marks.tolist(), strict=True):
+        if isinstance(person, str):
+            report.problems.append(Problem(person, lines[place]))
             continue
         row = MarkRow(person, mark, comments[place])
         first_line, first = found.setdefault(person, (lines[place], row))
         if first is not row and first != row:
             report.problems.append(
                 Problem(
-                    f"{quote(cell)} has another mark or comment on line {first_line}. Keep one.", lines[place]
+                    f"{quote(str(who))} has another mark or comment on line {first_line}. Keep one.",
+                    lines[place],
                 )
             )
     return list(found.values())
-
-
-def _who(frame: Frame, known: Known) -> tuple[int, Mapping[str, int]]:
-    """An address if there is one, and else one of the roster's ids."""
-    keys = [name_key(name) for name in frame.names]
-    filled = [place for place in range(len(keys)) if arrays.lengths(frame[place]).any()]
-    for place in filled:
-        if EMAIL.fullmatch(keys[place]):
-            return place, known[ADDRESS]
-    for place in filled:
-        if keys[place] in known:
-            return place, known[keys[place]]
-    raise refusal(
-        f"No column says whose marks these are; the columns are {listing(frame.unique_names())}. "
-        'Add a column named "email", or one of the roster\'s id columns.',
-        frame.header_line,
-    )
 
 
 def _marks(frame: Frame, column: str) -> int:

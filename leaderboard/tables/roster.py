@@ -1,20 +1,18 @@
 """Reads a class list: a gradebook's export, a spreadsheet, or bare addresses."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
+import pyarrow.compute as pc
 
 from . import arrays
 from .addresses import cleaned, is_address, people_in
 from .class_columns import (
     EMAIL,
-    FIRST_NAME,
-    FULL_NAME,
     IDENTIFIER,
-    LAST_NAME,
     LOGIN,
     NOT_THE_STUDENT,
     SECTION,
@@ -22,11 +20,12 @@ from .class_columns import (
     exact_id,
     first_of,
     has_address,
+    is_canvas_gradebook,
     is_header,
+    name_columns,
     plain_name,
     require_class_size,
     team_name,
-    without_brightspace_marks,
 )
 from .encoding import decode
 from .grid import Grid
@@ -38,6 +37,7 @@ from .source import read_grid
 from .spelling import name_key
 
 BETWEEN_SECTIONS = "; "
+_LONGEST_SECTIONS = 1000
 
 
 @dataclass(frozen=True)
@@ -132,9 +132,9 @@ def _frame(grid: Grid) -> Frame:
 def _tabled(frame: Frame, named: Sequence[str], report: Report) -> Iterator[RosterEntry]:
     report.notes = list(frame.form.notes)
     keys = [name_key(name) for name in frame.names]
-    frame = without_brightspace_marks(frame, keys)
-    two_names = keys[:3] == ["lastname", "firstname", "id"] and "sisloginid" in keys
-    canvas = two_names or ("student" in keys and "id" in keys and ("sisloginid" in keys or "section" in keys))
+    frame = _without_brightspace_marks(frame, keys)
+    canvas = is_canvas_gradebook(keys)
+    two_names = canvas and "student" not in keys
     email = _email_column(frame, keys, report)
     names = [frame.names.index(header) for header in named if header and header in frame.names]
     names = names or _name_columns(frame, keys, email)
@@ -149,6 +149,7 @@ def _tabled(frame: Frame, named: Sequence[str], report: Report) -> Iterator[Rost
     for place in identifiers:
         if arrays.matches(frame[place], r"[0-9][.,][0-9]+[eE]\+[0-9]+").any():
             report.note(f"A spreadsheet may have rounded the numbers in {frame.title(place)}.")
+    sections = {} if section is None else _sections(frame[section].to_pylist(), keys[section], report)
     for row, line in zip(frame.body.top(len(frame)), frame.body.lines.tolist(), strict=True):
         name = plain_name(" ".join(row[place] for place in names))
         if canvas and _is_canvas_furniture(name, row[keys.index("id")], row[email]):
@@ -161,10 +162,47 @@ def _tabled(frame: Frame, named: Sequence[str], report: Report) -> Iterator[Rost
             ids["Student"] = ", ".join(filter(None, row[:2]))  # as Canvas's other layout has it
         elif canvas and name.count(",") == 1:
             name = " ".join(reversed(name.split(","))).strip()
-        in_section = "" if section is None else row[section]
+        in_section = "" if section is None else sections[row[section]]
         yield RosterEntry(
             row[email], name, in_section, ids, line, None if team is None else team_name(row[team])
         )
+
+
+def _without_brightspace_marks(frame: Frame, keys: list[str]) -> Frame:
+    """Brightspace puts # before every id and login, so that a spreadsheet keeps their leading zeros."""
+    columns = [
+        pc.utf8_slice_codeunits(column, 1)
+        if IDENTIFIER.fullmatch(key) and arrays.matches(column, "(?:#.*)?").all()
+        else column
+        for key, column in zip(keys, frame.body.columns, strict=True)
+    ]
+    return replace(frame, body=replace(frame.body, columns=columns))
+
+
+def _sections(cells: list[str], key: str, report: Report) -> dict[str, str]:
+    """By cell. Moodle lists someone's groups between commas, and Canvas their sections as in a sentence."""
+    written = dict.fromkeys(cells)
+    is_moodles = key in ("groups", "gruppen", "groupes", "grupos")
+    parts = {
+        cell: cell.split(", ") if is_moodles else _listed_in(cell[:_LONGEST_SECTIONS], written)
+        for cell in written
+    }
+    if cell := next((cell for cell in written if len(parts[cell]) > 1), ""):
+        report.note(f"Some people are in several sections: {quote(cell)} is read as {listing(parts[cell])}.")
+    return {cell: BETWEEN_SECTIONS.join(parts[cell]) for cell in written}
+
+
+def _listed_in(text: str, written: Collection[str]) -> list[str]:
+    """ "Data and Society" and "Mon, 10:00" are one section each, so it takes some sign that there are two."""
+    for joint in re.finditer(", and |, | and ", text):
+        halves = head, tail = text[: joint.start()], text[joint.end() :]
+        are_numbered = joint[0] == " and " and all(re.search("[0-9]", half) for half in halves)
+        begin_alike = head.partition(" ")[0] == tail.partition(" ")[0]
+        if all(halves) and (head in written or tail in written or are_numbered or begin_alike):
+            return [*_listed_in(head, written), *_listed_in(tail, written)]
+        if joint[0] == ", and ":
+            return [*head.split(", "), tail]
+    return [text]
 
 
 def _is_canvas_furniture(name: str, canvas_id: str, login: str) -> bool:
@@ -210,12 +248,7 @@ def _name_columns(frame: Frame, keys: list[str], email: int) -> list[int]:
     if frame.header_line is None:
         words = [place for place in range(len(keys)) if arrays.matches(frame[place], r"\pL[^0-9@]+").all()]
         return words[:1] if " " in frame[(words or [email])[0]][0].as_py() else words[:2]
-    first, last, full = (first_of(keys, pattern) for pattern in (FIRST_NAME, LAST_NAME, FULL_NAME))
-    if first is not None and last is not None:
-        return [first, last]
-    if first is not None and full is not None and keys[full] == "name" and "vorname" in keys:
-        return [first, full]  # in German, Name beside Vorname is the surname
-    return next(([place] for place in (full, last, first) if place is not None and place != email), [])
+    return name_columns(["" if place == email else name for place, name in enumerate(frame.names)])
 
 
 def _checked(entries: list[RosterEntry], report: Report) -> list[RosterEntry]:
@@ -224,7 +257,9 @@ def _checked(entries: list[RosterEntry], report: Report) -> list[RosterEntry]:
     clash, two_teams = np.zeros(len(entries), bool), np.zeros(len(entries), bool)
     for place, entry in enumerate(entries):
         first = people.setdefault(entry.email.casefold(), entry)
-        sections = dict.fromkeys(filter(None, [*first.section.split(BETWEEN_SECTIONS), entry.section]))
+        sections = dict.fromkeys(
+            filter(None, f"{first.section}{BETWEEN_SECTIONS}{entry.section}".split(BETWEEN_SECTIONS))
+        )
         if first is not entry:
             section, team = BETWEEN_SECTIONS.join(sections), first.team or entry.team
             people[entry.email.casefold()] = replace(first, section=section, team=team)

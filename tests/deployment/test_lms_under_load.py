@@ -20,8 +20,8 @@ platforms.save(platform := LmsPlatform(**values), by=None)
 urls = {"members_url": f"{platform.issuer}/c1/members", "columns_url": f"{platform.issuer}/c1/columns"}
 connection = platform.courses.create(course=creation.create("Large", by=None), deployment="1", context="c1", **urls)
 class_lists.read(connection)
-sync = class_lists.plan(connection)
-class_lists.carry_out(connection, sync, sync.plan.digest, drop=False, by=None)
+sync = class_lists.compare(connection)
+class_lists.plan_import(sync, drop=False, by=None).apply()
 """
 COLUMN = """
 from leaderboard.domain.lms import passback

@@ -59,8 +59,8 @@ def test_a_list_meets_an_imported_roster_by_ids_and_leaves_the_rest_to_staff(lms
     take(term)
     lms.people = [ANN, Person("s2", "Bo Sample", "bo@example.edu"), Person("s3", "Cy", "cy@example.edu")]
     preview = read(term)
-    plan = preview.context["plan"]
-    assert ([each.email for each in plan.adds], plan.drops) == (["cy@example.edu"], [])
+    plan = preview.context["compared"]
+    assert ([each.email for each in plan.new_entries], plan.missing) == (["cy@example.edu"], [])
     assert "1 student may be on the roster already" in text(preview)
     press(press(preview, "Import"), "Confirm these")
     places = dict(term.connection.members.exclude(student=None).values_list("subject", "student__email"))

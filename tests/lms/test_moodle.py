@@ -22,7 +22,7 @@ def test_a_non_editing_teacher_is_an_assistant_until_they_may_edit(lms, term):
     lms.people, lms.page_size = [ANN, TEACHER, NON_EDITING], 2
     assert arrives_as(lms, term) == "assistant"
     class_lists.read(term.connection)
-    assert list(class_lists.plan(term.connection).addresses.values()) == [ANN.email]
+    assert list(class_lists.compare(term.connection).addresses.values()) == [ANN.email]
     assert arrives_as(lms, term) == "assistant"
     lms.people = [HELPER]
     assert arrives_as(lms, term) == "organizer"
@@ -33,11 +33,11 @@ def test_a_non_editing_teacher_is_an_assistant_until_they_may_edit(lms, term):
 def test_the_place_that_a_class_list_gave_a_teacher_is_dropped_by_the_next(lms, term):
     lms.people = [ANN, NON_EDITING]
     class_lists.read(term.connection)
-    sync = class_lists.plan(term.connection)
-    class_lists.carry_out(term.connection, sync, sync.plan.digest, drop=False, by=None)
+    sync = class_lists.compare(term.connection)
+    class_lists.plan_import(sync, drop=False, by=None).apply()
     assert arrives_as(lms, term) == "assistant"
     class_lists.read(term.connection)
-    assert [place.email for place in class_lists.plan(term.connection).plan.drops] == [HELPER.email]
+    assert [place.email for place in class_lists.compare(term.connection).compared.missing] == [HELPER.email]
 
 
 def test_a_manager_who_is_on_no_class_list_is_an_organizer(lms, term):

@@ -32,8 +32,8 @@ WAITS = "Your instructor has to confirm your place"
 
 
 def take(term, listing=LIST):
-    plan = roster_import.plan(term.course, listing.encode())
-    roster_import.carry_out(term.course, plan, plan.digest, drop=False, by=term.by)
+    plan = roster_import.compare(term.course, listing.encode())
+    roster_import.plan_import(plan, drop=False, by=term.by).apply()
 
 
 def role(term, user):

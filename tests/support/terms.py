@@ -25,8 +25,8 @@ class Term:
     def take(self, people, *, drop=False):
         """Import a roster."""
         rows = [f"{who.title()} Sample,{who}@example.edu,{','.join(more)}" for who, more in people.items()]
-        plan = roster_import.plan(self.course, "\n".join(["Name,Email,Section,Team", *rows]).encode())
-        return roster_import.carry_out(self.course, plan, plan.digest, drop=drop, by=self.by)
+        plan = roster_import.compare(self.course, "\n".join(["Name,Email,Section,Team", *rows]).encode())
+        return roster_import.plan_import(plan, drop=drop, by=self.by).apply()
 
     def add(self, slug, **settings):
         """A competition with the course's defaults."""

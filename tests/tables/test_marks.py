@@ -1,15 +1,19 @@
 import pytest
 
-from leaderboard.tables import ADDRESS, BadFile, read_marks, write_csv
+from leaderboard.tables import BadFile, read_marks, write_csv
 
-KNOWN = {ADDRESS: {"ann@example.edu": 1, "bo@example.edu": 2}, "orgdefinedid": {"007": 1, "008": 2}}
+KNOWN = {"ann@example.edu": 1, "bo@example.edu": 2, "7": 1}
+
+
+def identify(rows):
+    return [KNOWN.get(str(who), "Nobody.") for who in rows]
 
 
 def read(text, **options):
     data = text if isinstance(text, bytes) else text.encode()
     return [
         tuple(vars(row).values())
-        for row in read_marks(data, KNOWN, out_of=10, longest_comment=30, **options).rows
+        for row in read_marks(data, identify, out_of=10, longest_comment=30, **options).rows
     ]
 
 
@@ -42,8 +46,8 @@ def test_a_comment_that_looks_like_a_formula_comes_back_as_it_went_out():
 @pytest.mark.parametrize(
     ("row", "words"),
     [
-        ("zed@example.edu,5,", "is nobody whose report you can mark"),
-        (",5,", "This mark is nobody's"),
+        ("zed@example.edu,5,", "Nobody."),
+        (",5,", "Nobody."),
         ("bo@example.edu,11,", "Give marks from 0 to 10"),
         ("bo@example.edu,-1,", "Give marks from 0 to 10"),
         ("bo@example.edu,8/10,", "not a number"),

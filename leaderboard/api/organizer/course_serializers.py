@@ -4,6 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from leaderboard.api.changes import EffectsSerializer
 from leaderboard.api.serializers import FileSerializer
 from leaderboard.domain.courses import creation
 from leaderboard.models import Competition, StaffRole
@@ -63,8 +64,7 @@ class _Addresses(serializers.ListField):
     child = serializers.CharField()
 
 
-class RosterPlanSerializer(serializers.Serializer[Any]):
-    is_done = serializers.BooleanField()
+class RosterPlanSerializer(EffectsSerializer):
     digest = serializers.CharField()
     adds = _Addresses()
     returns = _Addresses()
@@ -81,8 +81,7 @@ class GatherSerializer(_ConfirmingSerializer):
     )
 
 
-class GatherPlanSerializer(serializers.Serializer[Any]):
-    is_done = serializers.BooleanField()
+class GatherPlanSerializer(EffectsSerializer):
     digest = serializers.CharField()
     pairs = serializers.DictField(
         child=serializers.CharField(), help_text="From its addresses to the course's."

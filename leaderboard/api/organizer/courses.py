@@ -72,15 +72,17 @@ class Gather(OrganizerView):
         """Bring in a competition that you organize, and that is in no course."""
         sent, user = validated(GatherSerializer, request.data), caller(request)
         competition = permissions.viewer(sent["competition"], user, Action.ORGANIZE).competition
-        plan = gathering.plan(self.course, competition)
+        compared = gathering.compare(self.course, competition)
+        change = gathering.plan_gather(compared, enroll=sent["enroll"], by=user, digest=sent["digest"])
         lists = ("strangers", "newcomers", "linked", "unlisted", "leaving", "returning", "unranked")
-        shown = {name: [each.email for each in getattr(plan, name)] for name in lists} | {
+        shown = {name: [each.email for each in getattr(compared, name)] for name in lists} | {
             "is_done": bool(sent["digest"]),
-            "digest": plan.digest,
-            "pairs": {pair.own.email: pair.in_course.email for pair in plan.pairs},
-            "staff": [role.user.email for role in plan.staff],
-            "obstacles": plan.obstacles,
+            "digest": compared.digest,
+            "pairs": {pair.own.email: pair.in_course.email for pair in compared.pairs},
+            "staff": [role.user.email for role in compared.staff],
+            "effects": change.effects,
+            "obstacles": compared.obstacles,
         }
         if sent["digest"]:
-            gathering.gather(self.course, competition, sent["digest"], enroll=sent["enroll"], by=user)
+            change.apply()
         return Response(GatherPlanSerializer(shown).data)

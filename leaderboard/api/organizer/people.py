@@ -52,7 +52,7 @@ class Place(OrganizerView):
     @changes.described(serializers.PlaceChangeSerializer, changes.with_effects(PlaceSerializer))
     def patch(self, request: Request, course: str, id: int) -> Response:
         sent, by = validated(serializers.PlaceChangeSerializer, request.data), caller(request)
-        student, rest = one(self.course.roster.all(), id), Change([], lambda: None)
+        student, rest = one(self.course.students.all(), id), Change([], lambda: None)
         if "is_dropped" in sent:
             rest = (plan_drop if sent["is_dropped"] else plan_restore)(self.viewer, student)
 
@@ -66,7 +66,7 @@ class Place(OrganizerView):
                 by=by,
             )
             rest.work()
-            return one(self.course.roster.all(), id)
+            return one(self.course.students.all(), id)
 
         return changes.answer(request, Change(rest.effects, amend), lambda done: PlaceSerializer(done).data)
 
@@ -80,23 +80,21 @@ class RosterImport(OrganizerView):
     def post(self, request: Request, course: str) -> Response:
         """Send a roster to see what it would change, and again with the digest to import it."""
         sent = validated(serializers.RosterFileSerializer, request.data)
-        plan = roster_import.plan(
+        compared = roster_import.compare(
             self.course, contents(sent["file"]), domain=sent["domain"], encoding=sent["encoding"]
         )
+        digest = sent["digest"] or None
+        change = roster_import.plan_import(compared, drop=sent["drop"], by=caller(request), digest=digest)
         shown = {
-            "is_done": bool(sent["digest"]),
-            "digest": plan.digest,
-            "adds": [each.email for each in plan.adds],
-            "returns": [each.entry.email for each in plan.returns],
-            "changes": [each.entry.email for each in plan.changes],
-            "missing": [each.email for each in plan.drops],
+            name: [each.entry.email for each in getattr(compared, name)]
+            for name in ("adds", "returns", "changes")
+        } | {
+            "is_done": bool(digest),
+            "digest": compared.digest,
+            "effects": change.effects,
+            "missing": [each.email for each in compared.missing],
         }
-        notes = list(plan.notes)
-        if sent["digest"]:
-            done = roster_import.carry_out(
-                self.course, plan, sent["digest"], drop=sent["drop"], by=caller(request)
-            )
-            notes += done.splitlines()
+        notes = [*compared.notes, change.apply()] if digest else compared.notes
         return Response(serializers.RosterPlanSerializer(shown | {"notes": notes}).data)
 
 

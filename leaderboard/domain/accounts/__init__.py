@@ -42,10 +42,6 @@ def find(address: str) -> User | None:
     return User.objects.filter(email=address).first() or User.objects.filter(pk__in=further).first()
 
 
-def add_address(user: User, address: str) -> None:
-    EmailAddress.objects.get_or_create(user=user, email=address, defaults={"verified": True})
-
-
 def remove_address(user: User, address: str) -> None:
     """An account's own address stays."""
     EmailAddress.objects.filter(user=user, email=address).exclude(email=user.email).delete()

@@ -34,11 +34,19 @@ def record(scope: Scope | None, by: User | None, action: str, template: str, *va
     The template is a literal, and the values fill its fields in order. Pass students, accounts, entrants, times
     and lists as they are. Call what someone typed `{reason}` or `{text}`: an erasure looks for names there.
     """
+    record_each(scope, by, action, template, [values])
+
+
+def record_each(
+    scope: Scope | None, by: User | None, action: str, template: str, rows: Iterable[Iterable[object]]
+) -> None:
+    """A record for each row of values."""
     if isinstance(scope, Course) and scope.is_lone:
         scope = scope.competitions.get()
     where = {"course" if isinstance(scope, Course) else "competition": scope}
-    AuditRecord.objects.create(
-        **where, actor=by, action=action, template=template, data=data(template, *values)
+    AuditRecord.objects.bulk_create(
+        AuditRecord(**where, actor=by, action=action, template=template, data=data(template, *values))
+        for values in rows
     )
 
 
@@ -151,8 +159,11 @@ def edit(rows: QuerySet[AuditRecord], change: Callable[[Data], None]) -> None:
             row.save(update_fields=["data"])
 
 
-def merge_students(kept: Student, other: Student) -> None:
-    _replace(containing(records(kept.course), json.dumps(reference(other))), {other.pk: reference(kept)})
+def merge_students(heirs: Mapping[Student, Student]) -> None:
+    """Call before the keys are deleted."""
+    first, *others = heirs
+    rows = containing(records(heirs[first].course), "@student" if others else json.dumps(reference(first)))
+    _replace(rows, {other.pk: reference(kept) for other, kept in heirs.items()})
 
 
 def _replace(rows: QuerySet[AuditRecord], by_student: Mapping[int, Data]) -> None:

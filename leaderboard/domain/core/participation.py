@@ -68,15 +68,3 @@ def _of_account(competition: Competition, user: User) -> QuerySet[Participation]
 
 def students_by_id(ids: Iterable[int]) -> dict[int, Student]:
     return Student.objects.select_related("user").in_bulk(list(ids))
-
-
-def student_at(among: QuerySet[Student], address: str) -> Student | None:
-    """By the roster's address, or by their account's.
-
-    Until a student on the roster and the account that joined under their address are one row, the account has the work.
-    """
-    address = address.strip().lower()
-    named = among.filter(Q(email=address) | Q(user__email__iexact=address)).order_by("pk")
-    return min(
-        named, key=lambda each: (bool(each.dropped_at), each.email != address, not each.user_id), default=None
-    )

@@ -330,6 +330,9 @@ def accounts_open_to(issuer: User | None) -> QuerySet[User]:
     own = organized_by(issuer)
     elsewhere = (Student.objects.exclude(course__in=own), StaffRole.objects.exclude(course__in=own))
     made = User.objects.filter(created_by=issuer, is_owner=False, can_organize=False)
+    made = made.exclude(
+        email__in=elsewhere[0].filter(user=None).values("email")
+    )  # it would get that place too
     return made.filter(*(~Exists(roles.filter(user=OuterRef("pk"))) for roles in elsewhere))
 
 

@@ -1,18 +1,29 @@
 """Bringing a lone competition into a course, with its people and its staff. No revealed result changes."""
 
-import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from leaderboard.domain.core import audit, locks, participation, permissions
-from leaderboard.domain.core.errors import conflict
+from leaderboard import wording
+from leaderboard.domain.core import audit, locks, matching, participation, permissions
+from leaderboard.domain.core.changes import Change, naming
+from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.linking import carrying
-from leaderboard.domain.people import merging, participations, roster_import, staff, student_accounts
+from leaderboard.domain.people import (
+    accommodations,
+    merging,
+    participations,
+    sections,
+    staff,
+    student_accounts,
+)
 from leaderboard.models import Competition, Course, StaffRole, Student, User
-from leaderboard.tables import RosterEntry
+
+_CURE = "Correct one roster first."
 
 
 @dataclass(frozen=True)
@@ -21,65 +32,35 @@ class Pair:
 
     own: Student
     in_course: Student
-
-    @property
-    def known_by(self) -> str:
-        if self.own.user_id and self.own.user_id == self.in_course.user_id:
-            return "account"
-        return "address" if self.own.email == self.in_course.email else "id"
+    known_by: str
 
 
 @dataclass
-class Plan:
+class Comparison:
+    course: Course
     competition: Competition
     pairs: list[Pair] = field(default_factory=list)
     strangers: list[Student] = field(default_factory=list)  # on the competition's roster alone
-    entered: set[Student] = field(default_factory=set)  # strangers who have joined the course by themselves
+    entered: list[Student] = field(default_factory=list)  # strangers who have joined the course by themselves
     newcomers: list[Student] = field(default_factory=list)  # on the course's alone
     linked: list[Student] = field(default_factory=list)  # on the course's, and joined by themselves
-    unlisted: list[User] = field(default_factory=list)  # joined by themselves, and on no roster
-    staff: list[StaffRole] = field(default_factory=list)  # new to the course
-    unranked: list[User] = field(
+    unlisted: list[Student] = field(default_factory=list)  # joined by themselves, and on no roster
+    leaving: list[Student] = field(
         default_factory=list
-    )  # on one side's staff, and still competing on the other
+    )  # dropped from the course, and so from the competition
+    returning: list[Student] = field(default_factory=list)
+    staff: list[StaffRole] = field(default_factory=list)  # new to the course
+    unranked: list[User] = field(default_factory=list)  # on one side's staff, and competing on the other
     obstacles: list[str] = field(default_factory=list)
 
     @property
     def has_doubtful_pairs(self) -> bool:
         return any(pair.known_by == "id" for pair in self.pairs)
 
-    @property
-    def leaving(self) -> list[Student]:
-        """Dropped from the course, and so from the competition."""
-        students = [*(pair.in_course for pair in self.pairs if not pair.own.dropped_at), *self.linked]
-        return [] if self.competition.revealed_at else [student for student in students if student.dropped_at]
-
-    @property
-    def returning(self) -> list[Student]:
-        if self.competition.revealed_at:
-            return []
-        return [
-            *(pair.in_course for pair in self.pairs if pair.own.dropped_at and not pair.in_course.dropped_at),
-            *(student for student in self.strangers if student.dropped_at and student in self.entered),
-        ]
-
-    @property
+    @cached_property
     def digest(self) -> str:
-        """A form sends it back, so that what is done is what was shown."""
-        lists = (
-            self.strangers,
-            self.newcomers,
-            self.linked,
-            self.staff,
-            self.unranked,
-            self.leaving,
-            self.returning,
-        )
-        parts = (
-            [[row.pk for row in rows] for rows in lists],
-            [(each.own.pk, each.in_course.pk) for each in self.pairs],
-        )
-        return hashlib.sha256(repr((parts, self.competition.revealed_at)).encode()).hexdigest()
+        """One for both answers to whether strangers are enrolled."""
+        return plan_gather(self, enroll=True, by=None).digest
 
 
 def candidates(user: User) -> QuerySet[Competition]:
@@ -87,26 +68,31 @@ def candidates(user: User) -> QuerySet[Competition]:
     return Competition.objects.filter(course__in=lone).order_by("opens_at", "pk")
 
 
-def plan(course: Course, competition: Competition) -> Plan:
-    lone, made = competition.course, Plan(competition)
+def compare(course: Course, competition: Competition) -> Comparison:
+    lone, made = competition.course, Comparison(course, competition)
     if not lone.is_lone:
         raise conflict("in_a_course", f"“{competition}” is in a course already.")
-    own, theirs = (
-        list(each.roster.select_related("user").order_by("name", "email")) for each in (lone, course)
+    matcher = matching.Matcher(course.roster)
+    _pair_up(made, list(lone.roster.select_related("user").order_by("name", "email")), matcher)
+    in_course = {*course.students.current().filter(is_listed=False).values_list("user", flat=True)}
+    made.entered = [student for student in made.strangers if student.user_id in in_course]
+    joined = lone.students.filter(is_listed=False).exclude(user__in=lone.staff.values("user"))
+    by_themselves = {student.user_id: student for student in joined.order_by("email")}
+    paired, both = (
+        {pair.in_course for pair in made.pairs},
+        [(pair.own, pair.in_course) for pair in made.pairs],
     )
-    made.pairs = sorted(_pairs(own, theirs), key=lambda pair: pair.known_by != "id")
-    paired = {student.pk for pair in made.pairs for student in (pair.own, pair.in_course)}
-    made.strangers = [student for student in own if student.pk not in paired]
-    in_course = {*course.students.filter(is_listed=False, dropped_at=None).values_list("user", flat=True)}
-    made.entered = {student for student in made.strangers if student.user_id in in_course}
-    joined = User.objects.filter(students__course=lone, students__is_listed=False).order_by("email")
-    by_themselves = {user.pk: user for user in joined.exclude(pk__in=lone.staff.values("user"))}
-    for student in theirs:
-        if by_themselves.pop(student.user_id or 0, None):
+    for student in matcher.students:
+        if own := by_themselves.pop(student.user_id, None):
             made.linked.append(student)
-        elif student.pk not in paired and not student.dropped_at:
+            both.append((own, student))
+        elif student not in paired and not student.dropped_at:
             made.newcomers.append(student)
     made.unlisted = list(by_themselves.values())
+    if not competition.revealed_at:
+        made.leaving = [student for own, student in both if student.dropped_at and not own.dropped_at]
+        made.returning = [student for own, student in both if own.dropped_at and not student.dropped_at]
+        made.returning += [student for student in made.entered if student.dropped_at]
     serving = staff.current(course).values("user")
     made.staff = list(staff.current(lone).exclude(user__in=serving).select_related("user").order_by("pk"))
     competing = participation.ranked().filter(
@@ -116,45 +102,37 @@ def plan(course: Course, competition: Competition) -> Plan:
     made.unranked = list(
         User.objects.filter(pk__in=ever_staff).filter(pk__in=competing.values("student__user"))
     )
-    made.obstacles = [*_under_two_accounts(made, theirs), *_unranked(course, lone), *_unranked(lone, course)]
+    made.obstacles += [
+        *_under_two_accounts(made, matcher.students),
+        *_unranked(course, lone),
+        *_unranked(lone, course),
+    ]
     return made
 
 
-def _pairs(own: list[Student], theirs: list[Student]) -> list[Pair]:
-    """Current places come first: an account that has passed its place on is left with a dropped one."""
-    pairs = _pairs_among(own, [student for student in theirs if not student.dropped_at])
-    paired = {pair.own.pk for pair in pairs}
-    rest = [student for student in own if student.pk not in paired]
-    return pairs + _pairs_among(rest, [student for student in theirs if student.dropped_at])
+def _pair_up(made: Comparison, own: list[Student], matcher: matching.Matcher) -> None:
+    rows = [matching.who_is(student) for student in own]
+    findings = matcher.find_all(rows)
+    in_course = matching.one_to_one(rows, findings)
+    for student, found in zip(own, findings, strict=True):
+        if student.email in in_course:
+            made.pairs.append(Pair(student, in_course[student.email], found.by))
+        elif found.is_crossed:
+            made.obstacles.append(f"{student.email} has the ids of someone else in the course. {_CURE}")
+        else:
+            made.strangers.append(student)
+    made.pairs.sort(key=lambda pair: pair.known_by != "id")
 
 
-def _pairs_among(own: list[Student], theirs: list[Student]) -> list[Pair]:
-    """By account, and else as an import would."""
-    by_account = {student.user_id: student for student in theirs if student.user_id}
-    pairs = [Pair(student, by_account[student.user_id]) for student in own if student.user_id in by_account]
-    taken = {pair.in_course.pk for pair in pairs}
-    rest = {student.email: student for student in own if student.user_id not in by_account}
-    entries = [
-        RosterEntry(each.email, each.name, each.section, each.identifiers, 0) for each in rest.values()
-    ]
-    free = [student for student in theirs if student.pk not in taken]
-    return pairs + [
-        Pair(rest[each.entry.email], each.student) for each in roster_import.matches(entries, free)
-    ]
-
-
-def _under_two_accounts(made: Plan, theirs: list[Student]) -> list[str]:
+def _under_two_accounts(made: Comparison, theirs: list[Student]) -> list[str]:
     """After the reveal one person may well have had two. The result then goes to the one in the course."""
-    addresses = {student.email for student in theirs}
-    doubtful = [student.email for student in made.strangers if student.email in addresses]
+    addresses, holders = {each.email for each in theirs}, {each.user_id for each in theirs} - {None}
+    doubtful = [each.email for each in made.strangers if each.email in addresses or each.user_id in holders]
     for pair in made.pairs:
         accounts = {pair.own.user_id, pair.in_course.user_id} - {None}
         if len(accounts) > 1 and (pair.in_course in made.linked or not made.competition.revealed_at):
             doubtful.append(pair.own.email)
-    return [
-        f"{each} has one account here and another in the course. Correct one roster first."
-        for each in doubtful
-    ]
+    return [f"{each} has one account here and another in the course. {_CURE}" for each in doubtful]
 
 
 def _unranked(staffed: Course, other: Course) -> list[str]:
@@ -174,55 +152,116 @@ def _unranked(staffed: Course, other: Course) -> list[str]:
     ]
 
 
-@transaction.atomic
-def gather(course: Course, competition: Competition, digest: str, *, enroll: bool, by: User | None) -> None:
-    """Without `enroll`, those who are only on a revealed competition's roster come into the course as dropped."""
-    locks.new_accounts()
+def plan_gather(
+    compared: Comparison, *, enroll: bool, by: User | None, digest: str | None = None
+) -> Change[None]:
+    """Without `enroll`, those who are only on a revealed competition's roster come into the course as dropped.
+
+    `digest` is that of a preview. Only the work refuses over the obstacles, so that a preview can list them all.
+    """
+    course, competition = compared.course, compared.competition
     lone = competition.course
-    for side in sorted([course, lone], key=lambda side: side.pk):
-        locks.course_row(side)
-    running = [each for each in locks.competitions_of(course) if not each.revealed_at]
-    locks.competition_row(competition)
-    made = plan(course, competition)
-    if made.obstacles:
-        raise conflict("cannot_gather", " ".join(made.obstacles[:5]))
-    if digest != made.digest:
-        raise conflict("roster_changed", "A roster has changed since that preview. Look at this one.")
-    competition.course = course
+    gone = {*compared.strangers} - {*compared.entered} if competition.revealed_at and not enroll else set()
+    moves = [
+        sections.Move(pair.own.section, pair.in_course.section or pair.own.section) for pair in compared.pairs
+    ]
+    moves += [
+        sections.Move(each.section, "" if each in gone else each.section) for each in compared.strangers
+    ]
+    moves += [sections.Move("", each.section) for each in (*compared.newcomers, *compared.linked)]
+    following = sections.plan_following(compared.staff, moves, by=by)
+
+    def work() -> None:
+        agreed = compared.digest if digest is None else digest
+        locks.new_accounts()
+        for side in sorted([course, lone], key=lambda side: side.pk):
+            locks.course_row(side)
+        locks.competitions_of(course)
+        locks.competition_row(competition)
+        fresh = compare(course, competition)
+        if fresh.obstacles:
+            raise conflict("cannot_gather", " ".join(fresh.obstacles[:5]))
+        if fresh.digest != agreed:
+            raise conflict("roster_changed", "A roster has changed since that preview. Look at this one.")
+        following.work()
+        _gather(fresh, gone)
+        template = "Brought “{competition}” into the course, and {places:,} places."
+        audit.record(course, by, "gather", template, competition, len(fresh.strangers))
+
+    people = [
+        each.pk for each in (*compared.strangers, *compared.newcomers, *compared.linked, *compared.leaving)
+    ]
+    details = people, [(pair.own.pk, pair.in_course.pk) for pair in compared.pairs]
+    return Change([*_effects(compared, gone), *following.effects], work, details)
+
+
+def _effects(compared: Comparison, gone: set[Student]) -> Iterator[str]:
+    def about(sentence: str, people: Iterable[Student | User]) -> list[str]:
+        return naming(sentence, {each.email: "" for each in people})
+
+    course, competition, is_over = compared.course, compared.competition, compared.competition.revealed_at
+    yield f"“{competition}” keeps its settings, teams, scores and address, and gets the course’s roster and staff."
+    yield "Its results do not change. This cannot be undone." if is_over else "This cannot be undone."
+    if not is_over and (course.late_days or competition.course.late_days):
+        yield f"What a student spends on it comes out of the course’s {wording.count(course.late_days, 'late day')}."
+    yield from about(
+        "This puts {} on the course’s roster",
+        (each for each in compared.strangers if not (each.dropped_at or each in gone)),
+    )
+    yield from about("This leaves {} with their result, and dropped from the course", gone)
+    yield from about(
+        "It has no result for {} of the course" if is_over else "This enters {} of the course in it",
+        compared.newcomers,
+    )
+    yield from about("This gives {} who joined it by themselves their place in the course", compared.linked)
+    yield from about(
+        "This leaves {} who joined it by themselves in it alone, on no roster", compared.unlisted
+    )
+    yield from about("This takes it from {} whom the course has dropped", compared.leaving)
+    yield from about("This gives it back to {} whom only it has dropped", compared.returning)
+    given = {
+        each.email: accommodations.describe(each)
+        for each in accommodations.among(competition.course.students.all())
+    }
+    yield from naming("The accommodation of {} now holds in the whole course", given)
+    if not is_over:
+        yield from about(
+            "It gets the course’s accommodation of {}", accommodations.among(course.students.current())
+        )
+    for each in compared.unranked:
+        yield f"{each.email} is on the staff of one side and entered on the other, and is no longer ranked."
+    for role in compared.staff:
+        limit = f", for {', '.join(f'“{each}”' for each in role.sections)}" if role.sections else ""
+        yield f"{role.user.email} becomes an {role.role} in every competition of the course{limit}."
+
+
+def _gather(compared: Comparison, gone: set[Student]) -> None:
+    course, competition = compared.course, compared.competition
+    lone, competition.course = competition.course, course
     competition.save(update_fields=["course"])
-    for pair in made.pairs:
-        holder = pair.own.user
-        merging.merge_students(pair.in_course, pair.own)
-        if holder and not pair.in_course.user_id:
-            student_accounts.claim(pair.in_course, holder)
-    leaving = {*made.strangers} - made.entered if competition.revealed_at and not enroll else set()
-    for student in lone.students.all():
-        _bring_in(student, course, is_dropped=student in leaving)
-    _move_staff(lone, course, [*running, competition])
-    lone.delete()
-    for each in locks.competitions_of(course):
-        participations.add_roster(each)
-    for student in (*made.leaving, *made.returning, *made.entered, *made.linked):
-        participations.follow(course.students.get(email=student.email, is_listed=True))
-    carrying.spread(course)
-    template = "Brought “{competition}” into the course, and {places:,} places."
-    audit.record(course, by, "gather", template, competition, len(made.strangers))
-
-
-def _move_staff(lone: Course, course: Course, competitions: list[Competition]) -> None:
-    """A role that has ended comes along too, since it keeps its holder unranked."""
+    holders = {pair.in_course: pair.own.user for pair in compared.pairs if not pair.in_course.user_id}
+    settled = [
+        pair.in_course.pk
+        for pair in compared.pairs
+        if pair.known_by == "account" and bool(pair.own.dropped_at) == bool(pair.in_course.dropped_at)
+    ]
+    merging.merge_students({pair.own: pair.in_course for pair in compared.pairs})
+    by_account = {student.user_id: student for student in course.students.exclude(user=None)}
+    merging.merge_students(
+        {each: by_account[each.user_id] for each in lone.students.filter(user__in=by_account)}
+    )
+    lone.students.current().filter(pk__in=[each.pk for each in gone]).update(dropped_at=timezone.now())
+    lone.students.update(course=course, team="")
+    # A role that has ended comes along too, since it keeps its holder unranked.
     staff.current(lone).filter(user__in=staff.current(course).values("user")).update(ended_at=timezone.now())
     lone.staff.update(course=course)
+    lone.delete()
+    for student, holder in holders.items():
+        if holder:
+            with suppress(Refusal):  # that account has another place in the course
+                student_accounts.set_account(student, holder)
+    participations.follow(*course.students.exclude(pk__in=settled).select_related("user"))
     for user in User.objects.filter(pk__in=course.staff.values("user")):
-        for competition in competitions:
-            staff.unrank(competition, user)
-
-
-def _bring_in(student: Student, course: Course, *, is_dropped: bool) -> None:
-    """One who is not on both rosters. Their account may be in the course all the same."""
-    if student.user and (twin := course.students.filter(user=student.user).first()):
-        merging.merge_students(twin, student)
-        return
-    student.course, student.team = course, ""
-    student.dropped_at = student.dropped_at or (timezone.now() if is_dropped else None)
-    student.save()
+        for each in course.competitions.all():
+            staff.unrank(each, user)
+    carrying.spread(course)

@@ -156,7 +156,7 @@ def _unspent(competition: Competition, now: datetime) -> Iterator[Blocker]:
     """A late day can be spent after the deadline, as long as it would not be over."""
     if ends := {person: end for person, end in late_days.last_chances(competition).items() if end > now}:
         what = f"{wording.count(len(ends), 'student')} can still spend late days"
-        cure = "Wait, or lower this competition’s cap on the course’s Late days page."
+        cure = "Wait, or allow fewer on the Late days page."
         yield Blocker("unspent_late_days", f"{what}, {_until(competition, ends)} {cure}")
 
 

@@ -10,8 +10,9 @@ from leaderboard import wording
 from leaderboard.domain.grading import marks
 from leaderboard.domain.grading.gradebook import Line, Status
 from leaderboard.domain.grading.scales import Scale
-from leaderboard.domain.people import duplicates, gradebook_ids
+from leaderboard.domain.people import duplicates
 from leaderboard.models import Charge, Competition
+from leaderboard.tables import PLAIN_ID, ids_of
 
 MOST_NAMED = 8
 
@@ -38,10 +39,14 @@ def _all(competition: Competition, lines: list[Line], scale: Scale | None) -> It
     def about(code: str, what: str, found: Iterable[Line]) -> Caution:
         return Caution(code, what, [line.person.email for line in found])
 
-    ids = [(line, gradebook_ids.of(line.person.identifiers)) for line in lines if line.person.identifiers]
+    erased = "Erased their account, so files for an LMS leave them out until a roster names them again"
+    yield about("erased", erased, (line for line in lines if line.person.is_erased))
+    ids = [(line, ids_of(line.person.identifiers)) for line in lines if line.person.identifiers]
     if any(own for _, own in ids):
         known = {line.person.student_id for line, own in ids if own}
-        without = (line for line in lines if line.person.student_id not in known)
+        without = (
+            line for line in lines if line.person.student_id not in known and not line.person.is_erased
+        )
         yield about("no_ids", "No id from the roster, so your gradebook may not find them", without)
     here = {line.person.student_id for line in lines}
     yield Caution(
@@ -52,7 +57,7 @@ def _all(competition: Competition, lines: list[Line], scale: Scale | None) -> It
     holders = defaultdict(list)
     for line, own in ids:
         for each in own:
-            if each[0] != "ID":  # which may only count the rows of each list
+            if each[0] != PLAIN_ID:  # which may only count the rows of each list
                 holders[each].append(line.person.email)
     twice = dict.fromkeys(address for each in holders.values() if len(each) > 1 for address in each)
     yield Caution("same_id", "The same id on more than one row", list(twice))

@@ -28,6 +28,7 @@ from leaderboard.models import (
     Submission,
 )
 from leaderboard.models.compiled import compiled
+from leaderboard.models.courses import ERASED
 
 
 class Status(StrEnum):
@@ -45,6 +46,10 @@ class Person:
     is_name_listed: bool = False  # it comes from the roster, not from the person
     section: str = ""
     identifiers: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_erased(self) -> bool:
+        return self.email.endswith(ERASED)
 
     @property
     def exported_email(self) -> str:

@@ -8,8 +8,7 @@ import numpy as np
 from django.db.models import TextChoices
 
 from leaderboard.domain.grading.gradebook import Person
-from leaderboard.domain.people import gradebook_ids
-from leaderboard.tables import name_key
+from leaderboard.tables import is_from_canvas, name_key
 
 Table = tuple[list[str], Iterable[Sequence[object]]]
 EXCUSED = "EX"  # as Canvas writes it; the others have no word for it
@@ -33,6 +32,7 @@ class Row(NamedTuple):
 
 
 def table(layout: Layout, items: Sequence[Item], rows: Sequence[Row]) -> Table:
+    rows = [row for row in rows if not row.person.is_erased]  # an LMS could tell nobody from such a row
     if layout == Layout.CANVAS:
         return _canvas(items, rows)
     rows = [Row(person, [None if cell == EXCUSED else cell for cell in cells]) for person, cells in rows]
@@ -57,7 +57,7 @@ def _canvas(items: Sequence[Item], rows: Sequence[Row]) -> Table:
             | _id_cells(person)
             | {"Section": person.section}
         )
-        if not gradebook_ids.is_from_canvas(person.identifiers):
+        if not is_from_canvas(person.identifiers):
             known.pop(
                 "ID", None
             )  # Canvas looks for this first, and another list's would be someone else's there

@@ -1,19 +1,18 @@
 """Marks in a file: the sheet to fill in, and importing one."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from leaderboard import wording
-from leaderboard.domain.core import audit
+from leaderboard.domain.core import audit, matching
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import refusing_bad_file
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.grading import gradebook, marks
 from leaderboard.domain.grading.gradebook import Person
 from leaderboard.domain.grading.marks import Given, Paper
-from leaderboard.domain.people import gradebook_ids
 from leaderboard.models import Competition
-from leaderboard.tables import ADDRESS, name_key, read_marks, write_csv
+from leaderboard.tables import Who, read_marks, write_csv
 
 
 def sheet(viewer: Viewer) -> bytes:
@@ -43,7 +42,7 @@ def plan_import(viewer: Viewer, data: bytes, *, column: str = "") -> Change[int]
     with refusing_bad_file("No mark was imported."):
         read = read_marks(
             data,
-            _known(competition, papers),
+            partial(_identify, competition, papers),
             out_of=most,
             longest_comment=marks.LONGEST_COMMENT,
             column=column,
@@ -91,16 +90,10 @@ def _people(competition: Competition, papers: list[Paper]) -> dict[int, Person]:
     return {each.student_id: each for each in gradebook.people(competition) if each.student_id in wanted}
 
 
-def _known(competition: Competition, papers: list[Paper]) -> dict[str, dict[str, int]]:
-    """An id that two people have names neither. Nor does the column "ID", which in a sheet often counts rows."""
-    holders = defaultdict(set)
-    for account, person in _people(competition, papers).items():
-        holders[ADDRESS, person.email.casefold()].add(account)
-        for header, value in gradebook_ids.of(person.identifiers):
-            if header not in ("ID", "Canvas ID"):
-                holders[name_key(header), value.casefold()].add(account)
-    known: dict[str, dict[str, int]] = {ADDRESS: {}}
-    for (key, value), accounts in holders.items():
-        if len(accounts) == 1:
-            known.setdefault(key, {})[value] = accounts.pop()
-    return known
+def _identify(competition: Competition, papers: list[Paper], rows: list[Who]) -> list[int | str]:
+    matcher = matching.Matcher(competition.course.students.filter(pk__in=_people(competition, papers)))
+    unknown = "is nobody whose report you can mark here. Correct the row, or remove it."
+    return [
+        found.student.pk if found.student else matching.complaint(who, found, unknown)
+        for who, found in zip(rows, matcher.find_all(rows), strict=True)
+    ]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import QuerySet
 
-from leaderboard.domain.core import audit, locks, participation
+from leaderboard.domain.core import audit, locks, matching, participation
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, require_reason
 from leaderboard.domain.core.permissions import Viewer
@@ -21,7 +21,7 @@ def _student(competition: Competition, address: str) -> Student:
     staff = participation.unranked_staff(competition).values("user")
     students = competition.course.students.exclude(user__in=staff)
     here = students.filter(pk__in=competition.participations.current().values("student"))
-    student = participation.student_at(here, address) or participation.student_at(students.current(), address)
+    student = matching.student_at(here, address) or matching.student_at(students.current(), address)
     if student is None:
         raise Refusal(
             "unknown_person", f"Nobody in this gradebook has the address {address.strip().casefold()}."

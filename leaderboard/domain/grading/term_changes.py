@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, locks, participation
+from leaderboard.domain.core import audit, locks, matching
 from leaderboard.domain.core.changes import Change, rising_and_falling
 from leaderboard.domain.core.errors import Refusal, not_found, require_reason
 from leaderboard.domain.grading import term
@@ -137,7 +137,7 @@ def _find(course: Course, override_id: int) -> TermOverride:
 
 def _student(course: Course, address: str) -> Student:
     in_book = course.students.filter(pk__in=[each.student_id for each in term.people(course)])
-    if student := participation.student_at(in_book, address):
+    if student := matching.student_at(in_book, address):
         return student
     raise Refusal(
         "unknown_person", f"No student here has the address {address.strip().casefold()}. Add them first."

@@ -126,7 +126,7 @@ def cautions(course: Course) -> list[Caution]:
         if not competition.revealed_at:
             continue
         for caution in exports.cautions(competition):
-            if caution.code in ("no_ids", "same_id"):
+            if caution.code in ("erased", "no_ids", "same_id"):
                 known = of_roster.setdefault(caution.code, caution).addresses
                 known += sorted(set(caution.addresses).difference(known))
             else:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, locks, participation, phases, pools
+from leaderboard.domain.core import audit, locks, matching, phases, pools
 from leaderboard.domain.core.errors import Refusal, conflict, not_found
 from leaderboard.domain.linking import (
     carrying,
@@ -148,7 +148,7 @@ def link_by_hand(competition: Competition, address: str, other_address: str, rul
     locks.competition_row(competition)
     joined = competition.course.students.filter(pk__in=competition.participations.entered().values("student"))
     one, other = (
-        participation.student_at(joined, accounts.clean_address(each)) for each in (address, other_address)
+        matching.student_at(joined, accounts.clean_address(each)) for each in (address, other_address)
     )
     ladder_of = cases.ladders_of(
         competition, {each.pk for each in (one, other) if each} - identities.staff(competition)

@@ -8,11 +8,14 @@ from pylti1p3.names_roles import NamesRolesProvisioningService
 
 from leaderboard import wording
 from leaderboard.domain.core import locks
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import conflict
+from leaderboard.domain.core.matching import Finding
 from leaderboard.domain.lms import calls, identities, members, messages
 from leaderboard.domain.lms.messages import Person, Role
 from leaderboard.domain.people import roster_import, staff
 from leaderboard.models import LmsCourse, LmsIdentity, LmsMember, LmsPlatform, User
+from leaderboard.models.bulk import update_each
 from leaderboard.tables import RosterEntry
 from leaderboard.tables.limits import MAX_ROSTER_ROWS
 
@@ -21,7 +24,7 @@ MAX_PAGES = 1000
 
 @dataclass(frozen=True)
 class Sync:
-    plan: roster_import.Plan
+    compared: roster_import.Comparison
     addresses: dict[LmsMember, str]  # of the places that those without one will get
 
 
@@ -73,52 +76,57 @@ def everyone(platform: LmsPlatform, members_url: str, context: str) -> list[Pers
     return people
 
 
-def plan(connection: LmsCourse) -> Sync:
+def compare(connection: LmsCourse) -> Sync:
     """A place's address stays as it is: one that the LMS merely states must not come to lead to an account."""
-    index, entries, addresses, in_doubt = members.Index(connection), {}, {}, 0
-    students = {student.pk: student for student in index.students}
+    index, entries, known, addresses, in_doubt = members.Index(connection), {}, {}, {}, 0
+    students = {student.pk: student for student in index.matcher.students}
+    on_roster = {student.email: student for student in students.values() if student.is_listed}
     serving = staff.current(connection.course).values("user")
     of_staff = LmsIdentity.objects.filter(issuer=connection.platform.issuer, user__in=serving)
     listed = connection.members.filter(is_listed=True).exclude(subject__in=of_staff.values("subject"))
     spared = set(connection.course.roster.filter(user__in=serving))
     for line, member in enumerate(listed.order_by("name", "pk"), 1):
-        found = members.Finding(students[member.student_id]) if member.student_id else index.find(member)
-        if found.alike or (found.sure and found.sure.email in entries):
+        found = Finding(students[member.student_id]) if member.student_id in students else index.find(member)
+        student = found.student
+        if found.alike or (student and student.email in entries):
             in_doubt += 1
             spared.update(found.alike)
             continue
-        if found.sure:
-            address = found.sure.email
+        if student and student.is_listed:
+            address = student.email
         else:
-            is_usable = member.email and member.email not in entries
+            is_usable = member.email and member.email not in entries and member.email not in on_roster
             address = member.email if is_usable else identities.stand_in(connection.platform, member.subject)
         # An id that the roster has is the gradebook's own, and outranks the LMS's word.
-        ids = {} if found.sure and found.sure.identifiers else members.identifiers(member)
+        ids = {} if student and student.identifiers else members.identifiers(member)
         entries[address] = RosterEntry(address, member.name, "", ids, line)
+        known[address] = student
         if not member.student_id:
             addresses[member] = address
-    made = roster_import.plan_entries(connection.course, list(entries.values()))
-    drops, notes = [student for student in made.drops if student not in spared], list(made.notes)
+    made = roster_import.compare_entries(connection.course, list(entries.values()), known)
+    drops, notes = [student for student in made.missing if student not in spared], []
     if in_doubt:
         notes.append(
             f"{wording.count(in_doubt, 'student')} may be on the roster already, going by an address or a name. "
             "They are neither added nor dropped: say who is who on the LMS page."
         )
-    if len(drops) > 1 and 2 * len(drops) > sum(not student.dropped_at for student in index.students):
+    if len(drops) > 1 and 2 * len(drops) > sum(not student.dropped_at for student in on_roster.values()):
         notes.append(
             f"This list lacks {len(drops):,} people, which is most of the roster. It may be incomplete, so it drops "
             "nobody. If they have really left, drop them on the People page, or import a file."
         )
         drops = []
-    return Sync(replace(made, drops=drops, notes=tuple(notes)), addresses)
+    return Sync(replace(made, missing=drops, notes=tuple(notes)), addresses)
 
 
-def carry_out(connection: LmsCourse, sync: Sync, digest: str, *, drop: bool, by: User | None) -> str:
-    summary = roster_import.carry_out(connection.course, sync.plan, digest, drop=drop, by=by)
-    with transaction.atomic():
-        locks.course_row(connection.course)
-        free = dict(connection.course.roster.filter(lms_member=None).values_list("email", "pk"))
-        for member, address in sync.addresses.items():
-            if address in free:
-                connection.members.filter(pk=member.pk, student=None).update(student=free[address])
-    return summary
+def plan_import(sync: Sync, *, drop: bool, by: User | None, digest: str | None = None) -> Change[str]:
+    change = roster_import.plan_import(sync.compared, drop=drop, by=by, digest=digest)
+
+    def work() -> str:
+        summary = change.work()
+        free = dict(sync.compared.course.roster.filter(lms_member=None).values_list("email", "pk"))
+        places = {member.pk: free[address] for member, address in sync.addresses.items() if address in free}
+        update_each(LmsMember, "student", places)
+        return summary
+
+    return replace(change, work=work)

@@ -131,7 +131,7 @@ def _seat(
     if student is None:
         index = members.Index(connection)
         found = index.find(member)
-        student = found.sure
+        student = found.student
         if found.alike:
             free = (each for each in found.alike if each.pk not in index.taken)
             student = next((each for each in free if present and each.user == present), None)
@@ -146,8 +146,8 @@ def _seat(
             elif not go_on:
                 return Doubt(may_join=holder == present, may_go_on=True)
     account = identities.account_for(platform, person)
-    if student is None:
-        student = members.new_place(member, by=account)
+    if student is None or student.is_erased:
+        student = members.new_place(member, student, by=account)
     elif student.user != account:
         audit.record(connection.course, account, "claim", "{student} took their place from the LMS.", student)
     members.bind(member, student)

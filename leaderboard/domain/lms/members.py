@@ -1,86 +1,58 @@
 """Which place on the roster is whose in the LMS. Ids decide; an address or a name only raises the question."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 from django.db import transaction
 
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, locks
+from leaderboard.domain.core import audit, locks, matching
 from leaderboard.domain.core.errors import conflict
+from leaderboard.domain.core.matching import Finding
+from leaderboard.domain.linking import mailboxes
 from leaderboard.domain.lms import identities
 from leaderboard.domain.lms.messages import Person
-from leaderboard.domain.people import gradebook_ids, merging, participations, roster, staff, student_accounts
+from leaderboard.domain.people import merging, participations, roster, staff, student_accounts
 from leaderboard.models import LmsCourse, LmsMember, StaffRole, Student, User
+from leaderboard.tables import CANVAS_ID, LOGIN, Who, id_of
 
-_LOGIN = re.compile("login|user ?name|netid|anmeldename", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Finding:
-    """For a member without a place. With neither of these, they are new to the course."""
-
-    sure: Student | None = None
-    alike: tuple[Student, ...] = ()  # the likeliest first
+_KINDS = {"canvas": CANVAS_ID, "login": LOGIN, "sourced": matching.ANY_ID}
 
 
 class Index:
-    """A course's places, dropped ones too, by all that could tell who is on them."""
+    """What an LMS's word is worth among a course's places, dropped ones too."""
 
     def __init__(self, connection: LmsCourse) -> None:
         self.platform = connection.platform
-        self.students = list(connection.course.roster.select_related("user").order_by("name", "email"))
+        self.matcher = matching.Matcher(connection.course.students.listed_or_erased())
         self.taken = set(connection.members.exclude(student=None).values_list("student", flat=True))
         known = User.objects.filter(
             lms_identities__issuer=self.platform.issuer, students__course=connection.course
         )
         self.accounts = dict(known.values_list("lms_identities__subject", "pk"))
-        self.by: defaultdict[tuple[str, object], list[Student]] = defaultdict(list)
-        for student in self.students:
-            marks = {("address", student.email), ("account", student.user_id), *_ids(student.identifiers)}
-            for mark in marks | {("name", gradebook_ids.name_words(student.name))}:
-                if mark[1]:
-                    self.by[mark].append(student)
 
     def find(self, member: LmsMember) -> Finding:
-        own = [
-            *self.by["account", self.accounts.get(member.subject)],
-            *self.by["address", identities.stand_in(self.platform, member.subject)],
-        ]
-        if own and own[0].pk not in self.taken:
-            return Finding(own[0])
-        by_id = {
-            student: (kind, value)
-            for kind, value in member.ids.items()
-            for student in self.by[kind, value.lower()]
-        }
-        if len(by_id) == 1 and self._is_settled_by(*next(iter(by_id.items())), member):
-            return Finding(next(iter(by_id)))
-        named = [
-            each
-            for each in self.by["name", gradebook_ids.name_words(member.name)]
-            if each.pk not in self.taken
-        ]
-        return Finding(alike=tuple(dict.fromkeys([*own, *by_id, *self.by["address", member.email], *named])))
+        """For a member without a place. With no student and nobody alike, they are new to the course."""
+        stand_in = identities.stand_in(self.platform, member.subject)
+        own = self.matcher.find(
+            Who(stand_in, account=self.accounts.get(member.subject)), mailbox=mailboxes.key(stand_in)
+        )
+        if own.student and own.student.pk not in self.taken:
+            return Finding(own.student)
+        ids = tuple(id_of(_KINDS[kind], value) for kind, value in member.ids.items())
+        found = self.matcher.find(Who(member.email, member.name, ids))
+        if found.student and found.by == "id" and self._may_take(found.student, member):
+            return Finding(found.student)
+        # A namesake who is someone else in the LMS raises no doubt.
+        unnamed = self.matcher.find(Who(member.email, "", ids)).alike
+        alike = [each for each in found.alike if each in unnamed or each.pk not in self.taken]
+        return Finding(alike=tuple(dict.fromkeys([*own.alike, *alike])))
 
-    def _is_settled_by(self, student: Student, shared: tuple[str, str], member: LmsMember) -> bool:
+    def _may_take(self, student: Student, member: LmsMember) -> bool:
         """Moodle lets people edit their own ID number, so that alone takes no place from someone who is using it."""
-        header = "Canvas ID" if shared[0] == "canvas" else shared[0]
-        is_one = gradebook_ids.is_one_person((header, shared[1]), member.name, student.name)
-        is_crossed = self.by["address", member.email] not in ([], [student])
         is_firm = member.connection.is_canvas or member.email == student.email
         is_spoken_for = student.pk in self.taken or (accounts.is_in_use(student.user) and not is_firm)
-        return is_one and not (is_crossed or is_spoken_for or member.was_parted)
-
-
-def _ids(identifiers: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    for header, value in gradebook_ids.of(identifiers):
-        yield (
-            "canvas" if header == "Canvas ID" else "login" if _LOGIN.search(header) else "sourced",
-            value.lower(),
-        )
+        return not (is_spoken_for or member.was_parted)
 
 
 def identifiers(member: LmsMember) -> dict[str, str]:
@@ -106,7 +78,7 @@ def bind_by_ids(connection: LmsCourse) -> None:
     """So that grades reach those who never launch. Two who have one id wait for staff. The caller holds the lock."""
     index, claims = Index(connection), defaultdict[Student, list[LmsMember]](list)
     for member in connection.members.filter(student=None, is_listed=True):
-        if student := index.find(member).sure:
+        if student := index.find(member).student:
             member.student = student
             claims[student].append(member)
     sure = [only for only, *others in claims.values() if not others]
@@ -115,16 +87,17 @@ def bind_by_ids(connection: LmsCourse) -> None:
     connection.members.filter(pk__in=rivals).update(was_parted=True)
 
 
-def new_place(member: LmsMember, *, by: User | None) -> Student:
-    """One that no account holds yet. The caller holds the course's lock."""
+def new_place(member: LmsMember, erased: Student | None = None, *, by: User | None) -> Student:
+    """One that no account holds yet, on their old row if they erased it. The caller holds the course's lock."""
     connection = member.connection
     addresses = (member.email, identities.stand_in(connection.platform, member.subject))
     free = [each for each in addresses if each and not connection.course.roster.filter(email=each).exists()]
     if not free:
         raise conflict("has_place", "This person has a place already. Choose that one.")
-    student = connection.course.students.create(
-        email=free[0], name=member.name, identifiers=identifiers(member)
-    )
+    student = erased or Student(course=connection.course)
+    student.email, student.name, student.identifiers = free[0], member.name, identifiers(member)
+    student.is_listed, student.user = True, None
+    student.save()
     bind(member, student)
     audit.record(connection.course, by, "enroll", "Put {student} on the roster, from the LMS.", student)
     return student

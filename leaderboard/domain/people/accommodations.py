@@ -5,9 +5,9 @@ from django.db.models import Q, QuerySet
 
 from leaderboard import wording
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, locks, participation
+from leaderboard.domain.core import audit, locks, matching
 from leaderboard.domain.core.errors import Refusal
-from leaderboard.domain.core.permissions import CourseViewer
+from leaderboard.domain.core.permissions import AnyViewer
 from leaderboard.domain.people import late_days
 from leaderboard.models import Course, Student, User
 
@@ -18,17 +18,19 @@ def among(students: QuerySet[Student]) -> QuerySet[Student]:
     return students.filter(Q(extra_hours__gt=0) | Q(extra_late_days__gt=0)).order_by("email")
 
 
-def seen_by(viewer: CourseViewer) -> QuerySet[Student]:
+def seen_by(viewer: AnyViewer) -> QuerySet[Student]:
     return among(viewer.students())
 
 
 def place_of(course: Course, address: str) -> Student:
     address = accounts.clean_address(address)
-    student = participation.student_at(course.roster, address) or participation.student_at(
+    student = matching.student_at(course.roster, address) or matching.student_at(
         course.students.all(), address
     )
     if student is None:
-        raise Refusal("unknown_person", f"{address} is not on the roster. Add them under People first.")
+        raise Refusal(
+            "unknown_person", f"Nobody here has the address {address}. Add them under People first."
+        )
     return student
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef
 
+from leaderboard.domain.core import matching
 from leaderboard.domain.linking import mailboxes
-from leaderboard.domain.people import gradebook_ids
 from leaderboard.models import Charge, Course, Student
 
 
@@ -13,7 +13,11 @@ from leaderboard.models import Charge, Course, Student
 class Duplicate:
     student: Student
     unlisted: Student
-    has_same_address: bool  # or else the same name
+
+    @property
+    def has_same_address(self) -> bool:
+        """Or else the same name."""
+        return mailboxes.canonical(self.student.email) == mailboxes.canonical(self.unlisted.email)
 
     @property
     def has_sent_twice(self) -> bool:
@@ -29,15 +33,6 @@ def find(course: Course) -> list[Duplicate]:
     joined = course.students.filter(is_listed=False, user__is_active=True).select_related("user")
     if not (unlisted := list(joined.exclude(user__in=course.staff.values("user")).order_by("email"))):
         return []
-    by_address, by_name = {}, {}
-    for student in course.roster.current():
-        by_address[mailboxes.canonical(student.email)] = by_name[gradebook_ids.name_words(student.name)] = (
-            student
-        )
-    by_name.pop(frozenset(), None)
-    found = []
-    for each in unlisted:
-        at_address = by_address.get(mailboxes.canonical(each.email))
-        if twin := at_address or by_name.get(gradebook_ids.name_words(each.full_name)):
-            found.append(Duplicate(twin, each, bool(at_address)))
-    return found
+    matcher = matching.Matcher(course.roster.current())
+    findings = {each: matcher.find(matching.who_is(each), mailbox=each.mailbox) for each in unlisted}
+    return [Duplicate(found.alike[0], each) for each, found in findings.items() if found.alike]

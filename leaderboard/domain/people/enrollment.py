@@ -1,5 +1,6 @@
 """Getting into a competition: by joining it, or by a place on its roster."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from allauth.account.models import EmailAddress
@@ -15,6 +16,9 @@ from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.core.scopes import Scope
 from leaderboard.domain.people import participations, pseudonyms, student_accounts
 from leaderboard.models import Competition, Course, Entrant, Student, User
+from leaderboard.models.bulk import save_each
+
+FROM_ROSTER = ("email", "name", "section", "team", "identifiers", "is_listed", "dropped_at", "user")
 
 
 @transaction.atomic
@@ -90,32 +94,30 @@ def enroll(scope: Scope, address: str, *, name: str = "", by: User | None) -> St
     return student
 
 
-@transaction.atomic
-def enroll_newcomers(course: Course, students: list[Student], *, by: User | None) -> list[Student]:
-    """In a few queries, save those of these new places whose people the course has never met.
+def save_with_accounts(course: Course, students: Sequence[Student], *, by: User | None) -> None:
+    """Save these listed students, and give those who have no account one, as `enroll` would. In a few queries.
 
-    Returns the others, which are for `enroll`.
+    The caller holds the course's lock, and calls `participations.follow`.
     """
-    competitions, addresses = locks.competitions_of(course), [student.email for student in students]
-    taken = {*User.objects.filter(email__in=addresses).values_list("email", flat=True)}
-    taken |= {*EmailAddress.objects.filter(email__in=addresses).values_list("email", flat=True)}
-    strangers = User.objects.filter(
-        email__in=addresses, emailaddress__email=F("email"), emailaddress__verified=True
-    ).exclude(pk__in=course.students.filter(user__isnull=False).values("user"))
-    users = {user.email: user for user in strangers}
-    known = (taken - users.keys()) | {
-        *course.roster.filter(email__in=addresses).values_list("email", flat=True)
-    }
-    if new := [student for student in students if student.email not in known]:
-        made = accounts.create_all({each.email: each.name for each in new if each.email not in users}, by=by)
-        users |= {user.email: user for user in made}
-        for student in new:
-            student.user = users[student.email]
-        Student.objects.bulk_create(new)
-        for competition in competitions:
-            participations.add_all(competition, new)
-        audit.record(course, by, "enroll", "Put {students} on the roster.", new)
-    return [student for student in students if student.email in known]
+    waiting = {student.email: student for student in students if not student.user_id}
+    confirmed = EmailAddress.objects.filter(email__in=waiting, verified=True).select_related("user")
+    account_at = {each.email: each.user for each in confirmed}
+    unconfirmed = {
+        *User.objects.filter(email__in=waiting).values_list("email", flat=True)
+    } - account_at.keys()
+    new = {address: each.name for address, each in waiting.items() if address not in unconfirmed}
+    made = accounts.create_all({each: name for each, name in new.items() if each not in account_at}, by=by)
+    account_at |= {account.email: account for account in made}
+    is_listed, twice = dict(course.students.values_list("user", "is_listed")), []
+    for address, account in account_at.items():
+        if account.pk not in is_listed:
+            waiting[address].user, is_listed[account.pk] = account, True
+        elif not is_listed[account.pk]:
+            twice.append((waiting[address], account))
+    save_each(students, FROM_ROSTER)
+    for student, account in twice:
+        with suppress(Refusal):  # both have work: the list of people says what to do
+            student_accounts.set_account(student, account)
 
 
 @transaction.atomic
@@ -137,7 +139,9 @@ def claim_waiting(account: User) -> None:
     for student in listed.exclude(course__in=own).order_by("course_id"):
         old = student.user
         # One that was given to a former address, and not through an invitation that may have gone astray.
-        if old is None or not (student.dropped_at or student.links.exclude(used_at=None).exists()):
+        if old is None or not (
+            student.dropped_at or student.links.filter(user=None).exclude(used_at=None).exists()
+        ):
             with suppress(Refusal), transaction.atomic():
                 _take_over(student, old, account)
 
@@ -151,20 +155,31 @@ def _take_over(student: Student, old: User | None, account: User) -> None:
         audit.record(course, account, "claim", "{account} took over their place from {old}.", account, old)
 
 
-def follow_address(student: Student, old_address: str, *, by: User | None) -> None:
-    """After the roster has given a student another address. The caller holds the course's lock."""
-    holder = student.user
-    if holder and holder.email != student.email:
-        accounts.remove_address(holder, old_address)
-        if not (accounts.is_in_use(holder) or student.submissions.exists()):
-            holder = None  # the old address may be a slip, and a stranger's
-            student_accounts.set_account(student, None)
-        elif _may_open(by, holder) and accounts.find(student.email) is None:
-            accounts.add_address(holder, student.email)
-    if holder is None:
-        enroll(student.course, student.email, name=student.name, by=by)
+def follow_addresses(course: Course, old: Mapping[Student, str], *, by: User | None) -> list[Student]:
+    """For students whom a roster gives another address than `old`. Returns those who are left without an account.
 
-
-def _may_open(by: User | None, account: User) -> bool:
-    """Whoever proves a further address will open the account, so adding one takes the right to issue a sign-in link."""
-    return accounts.is_confirmed(account) and permissions.may_issue_sign_in_link(by, account)
+    One that was never used is let go: the old address may be a slip, and a stranger's.
+    """
+    held = {each: each.user for each in old if each.user and each.user.email != each.email}
+    addresses = EmailAddress.objects.filter(user__in=held.values())
+    addresses.filter(email__in=old.values()).exclude(email=F("user__email")).delete()
+    unused = course.students.filter(
+        user__in=held.values(), user__last_login=None, user__tokens=None, submissions=None
+    )
+    for student in held.keys() & set(unused.only("pk")):
+        student.user = None
+    # Whoever proves a further address will open the account, so adding one takes the right to issue a sign-in link.
+    confirmed = addresses.filter(verified=True, email=F("user__email")).values("user")
+    may_open = {*permissions.accounts_open_to(by).filter(pk__in=confirmed).values_list("pk", flat=True)}
+    new = [student.email for student in held]
+    taken = {
+        each
+        for model in (User, EmailAddress)
+        for each in model.objects.filter(email__in=new).values_list("email", flat=True)
+    }
+    EmailAddress.objects.bulk_create(
+        EmailAddress(user=each.user, email=each.email, verified=True)
+        for each in held
+        if each.user_id in may_open and each.email not in taken
+    )
+    return [student for student in old if not student.user_id]

@@ -22,7 +22,7 @@ from leaderboard.domain.core.changes import Change, rising_and_falling
 from leaderboard.domain.core.deadlines import LATE_DAY
 from leaderboard.domain.core.errors import Refusal, conflict, forbidden
 from leaderboard.domain.core.finalists import Finalist
-from leaderboard.domain.core.permissions import CourseViewer
+from leaderboard.domain.core.permissions import AnyViewer
 from leaderboard.models import Competition, Course, Entrant, Participation, Student, User
 from leaderboard.models.compiled import compiled
 
@@ -114,7 +114,7 @@ def offer(competition: Competition, entrant: Entrant, student: Student) -> Offer
 
 def to_reopen(competition: Competition, entrant: Entrant, student: Student) -> Choice | None:
     """For someone whose deadline has passed, the fewest late days that buy one which lies ahead."""
-    if competition.revealed_at or competition.course.is_lone:
+    if competition.revealed_at:
         return None
     return next(iter(offer(competition, entrant, student).choices), None)
 
@@ -249,7 +249,7 @@ def _paid(course: Course) -> QuerySet[Participation]:
     return Participation.objects.filter(competition__course=course, late_days__gt=0)
 
 
-def spenders(viewer: CourseViewer) -> QuerySet[Student]:
+def spenders(viewer: AnyViewer) -> QuerySet[Student]:
     found = viewer.students().filter(pk__in=_paid(viewer.course).values("student"))
     return found.select_related("user").order_by("email")
 

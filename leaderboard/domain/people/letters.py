@@ -31,7 +31,7 @@ REMINDER_SECONDS = 300  # between looks for deadlines that have come near
 
 @transaction.atomic
 def invite(course: Course, students: Sequence[Student], site_url: str, *, by: User) -> None:
-    if course.is_lone and course.competitions.get().is_draft:
+    if course.is_lone and course.competitions.get().is_draft:  # the letter would lead to its page
         raise conflict("draft", "Students cannot see a draft. Publish it, then invite them.")
     if not students:
         raise conflict("nobody", "Nobody is waiting for an invitation.")

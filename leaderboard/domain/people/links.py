@@ -3,12 +3,13 @@
 from datetime import timedelta
 from http import HTTPStatus
 
+from allauth.account.models import EmailAddress
 from django.db import transaction
 from django.utils import timezone
 
 from leaderboard.domain import accounts
 from leaderboard.domain.accounts import secrets
-from leaderboard.domain.core import audit, permissions
+from leaderboard.domain.core import audit, locks, permissions
 from leaderboard.domain.core.errors import Refusal, conflict, forbidden
 from leaderboard.domain.core.scopes import Scope
 from leaderboard.domain.people import enrollment, staff, student_accounts
@@ -41,34 +42,31 @@ def issue_sign_in(account: User, *, by: User | None, scope: Scope | None = None)
     return _issue(Purpose.SIGN_IN, by=by, user=account)
 
 
-@transaction.atomic
 def issue_invitation(student: Student, *, by: User | None) -> str:
-    """The link that gets this person in: to their account if the place has one, and else to the place."""
-    if student.user:
-        return issue_sign_in(student.user, by=by, scope=student.course)
-    audit.record(student.course, by, "claim_link", "Issued an invitation to the place of {student}.", student)
-    return _issue(Purpose.CLAIM, by=by, student=student)
+    return issue_invitations(student.course, [student], by=by)[student.pk]
 
 
 @transaction.atomic
-def issue_invitations(course: Course, students: list[Student], *, by: User) -> dict[int, str]:
-    """Secrets by place, leaving out the accounts that `by` may not open."""
-    allowed = permissions.accounts_open_to(by).filter(students__course=course)
-    allowed_ids = set(allowed.values_list("pk", flat=True))
-    issued = {
-        student: secrets.generate()
-        for student in students
-        if student.user_id in allowed_ids or not student.user_id
-    }
+def issue_invitations(course: Course, students: list[Student], *, by: User | None) -> dict[int, str]:
+    """Secrets by student. Whoever opens one gets that student's place, and nothing in anyone else's course."""
+    issued = {student: secrets.generate() for student in students}
     OneTimeLink.objects.bulk_create(
-        _link(secret, Purpose.SIGN_IN, by, user=student.user)
-        if student.user
-        else _link(secret, Purpose.CLAIM, by, student=student)
-        for student, secret in issued.items()
+        _link(secret, Purpose.CLAIM, by, student.user, student) for student, secret in issued.items()
     )
     if issued:
-        audit.record(course, by, "invitation_links", "Downloaded invitations for {students}.", list(issued))
+        audit.record(course, by, "invitation_links", "Issued a one-time link for {students}.", students)
     return {student.pk: secret for student, secret in issued.items()}
+
+
+def sets_password(issuer: User | None, account: User | None) -> bool:
+    """Whether an invitation opens the account that has the place. If not, it moves the place to the opener's own."""
+    return account is not None and (permissions.may_issue_sign_in_link(issuer, account) or _is_blank(account))
+
+
+def _is_blank(account: User) -> bool:
+    """A roster made it, and it has nothing but places."""
+    has_role = account.is_owner or account.can_organize or account.staff_roles.exists()
+    return not (has_role or accounts.is_in_use(account) or accounts.can_sign_in(account))
 
 
 def issue_for_mailbox(account: User) -> str:
@@ -76,11 +74,9 @@ def issue_for_mailbox(account: User) -> str:
     return _issue(Purpose.SIGN_IN, by=None, user=account)
 
 
-def _issue(
-    purpose: Purpose, *, by: User | None, user: User | None = None, student: Student | None = None
-) -> str:
+def _issue(purpose: Purpose, *, by: User | None, user: User | None = None) -> str:
     secret = secrets.generate()
-    _link(secret, purpose, by, user=user, student=student).save()
+    _link(secret, purpose, by, user).save()
     return secret
 
 
@@ -109,24 +105,43 @@ def find(secret: str) -> OneTimeLink:
 
 def _could_be_issued_now(link: OneTimeLink) -> bool:
     """The account may have gained a role elsewhere, the place may be gone, or the issuer may have left."""
+    if link.student:
+        is_as_issued = link.student.user_id == link.user_id and link.student.dropped_at is None
+        issuer = permissions.CourseViewer(link.student.course, link.issued_by)
+        return is_as_issued and (issuer.user is None or issuer.is_organizer)
     if link.user:
         return link.user.is_active and permissions.may_issue_sign_in_link(link.issued_by, link.user)
-    if link.student:
-        is_free = link.student.user_id is None and link.student.dropped_at is None
-        issuer = permissions.CourseViewer(link.student.course, link.issued_by)
-        return is_free and (issuer.user is None or issuer.is_organizer)
     return True
 
 
 @transaction.atomic
 def set_password(link: OneTimeLink, password: str) -> User:
     """The link was sent or handed to the owner of the address, so it confirms that too."""
-    assert link.user is not None
+    account, issuer = link.user, link.issued_by
+    assert account is not None
     _use(link)
-    account = enrollment.prove_address(link.user.email)
+    if permissions.may_issue_sign_in_link(issuer, account):
+        account = enrollment.prove_address(account.email)
+    elif issuer and _is_blank(account):
+        _leave_other_courses(account, issuer)
+    else:
+        raise _gone()
+    accounts.void_links(account)
     account.set_password(password)
     account.save(update_fields=["password"])
     return account
+
+
+def _leave_other_courses(account: User, issuer: User) -> None:
+    """The issuer may be the one who opens the link. So places elsewhere wait for their own invitations."""
+    for student in account.students.exclude(course__in=permissions.organized_by(issuer)).order_by("course"):
+        student_accounts.set_account(student, None)
+        student.links.filter(used_at=None).update(user=None)
+        EmailAddress.objects.filter(user=account).update(
+            verified=False
+        )  # or the next import would give it back
+        template = "The account of {student} was opened from elsewhere, so this place awaits its invitation."
+        audit.record(student.course, None, "free_place", template, student)
 
 
 @transaction.atomic
@@ -152,9 +167,13 @@ def claim_place(link: OneTimeLink, user: User) -> Student:
         raise conflict("staff", f"You are on this {course.noun}'s staff. Pass this link on to its owner.")
     if course.roster.filter(email=user.email).exclude(pk=link.student.pk).exists():
         raise conflict("other_place", "This account's address has a place of its own on this roster.")
+    locks.course_row(course)
+    if not course.students.filter(pk=link.student.pk, user=link.user).exists():
+        raise _gone()
     _use(link)
+    link.student.links.update(user=None)
     audit.record(course, user, "claim", "{account} took the place of {student}.", user, link.student)
-    student_accounts.claim(link.student, user)
+    student_accounts.set_account(link.student, user)
     return link.student
 
 

@@ -1,16 +1,30 @@
 """Making two records of one student one, and one record of two people two. The caller holds the course's lock."""
 
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import ManyToOneRel, Model, Q
 from django.utils import timezone
 
 from leaderboard.domain.core import audit, locks, pools, quota
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.linking import cases
-from leaderboard.domain.people import belongings, gradebook_ids
+from leaderboard.domain.people import belongings
 from leaderboard.domain.scoring import standings
-from leaderboard.models import Competition, GrantHolder, Participation, Student
+from leaderboard.models import (
+    GrantHolder,
+    Letter,
+    Likeness,
+    Link,
+    LmsMember,
+    OneTimeLink,
+    Participation,
+    Student,
+    TermOverride,
+    Trail,
+)
+from leaderboard.models.bulk import replace_ids, save_each
+from leaderboard.tables import merged_ids
 
 # What each model calls the competition of a row that belongs to a student. Any other row belongs to the course.
 _COMPETITION = {
@@ -20,30 +34,78 @@ _COMPETITION = {
     "Notice": "decision__competition",
 }
 _GIVEN = [("override_points", "override_reason"), ("mark", "mark_comment", "marked_at")]
+_STAYS = ("override_points", "override_reason", "extended_until", "was_in_at_reveal", "hours_at_reveal")
+# A student has one row of these models for each value of these fields. Of two, the heir's own stays.
+_AT_MOST_ONE: dict[Any, tuple[str, ...]] = {TermOverride: ("excused_from",), Letter: (), LmsMember: ()}
+_DETAILS = (
+    "email",
+    "is_listed",
+    "name",
+    "section",
+    "identifiers",
+    "mailbox",
+    "extra_hours",
+    "extra_late_days",
+)
 
 
-def merge_students(kept: Student, other: Student) -> None:
-    """`kept` takes over all that is the other's, but for the account. In each competition one of them must be idle."""
-    for part in other.participations.select_related("competition").order_by("competition"):
-        competition = part.competition
-        locks.competition_row(competition)
-        if own := competition.participations.filter(student=kept).first():
-            idle, busy = _idle_first(competition, own, part)
-            _add_what_was_given(busy, idle)
-            _withdraw(competition, idle)
-        _move_work(competition, other, kept)
-    other.term_overrides.update(student=kept)
-    if other.is_listed:
-        kept.email = kept.email if kept.is_listed else other.email
-        kept.name, kept.section = kept.name or other.name, kept.section or other.section
-        kept.identifiers = gradebook_ids.merged(other.identifiers, kept.identifiers)
-    kept.is_listed |= other.is_listed
+def merge_students(heirs: Mapping[Student, Student]) -> None:
+    """Each key is deleted, and its value takes over all that was its own, but for the account.
+
+    Where both are in a competition, one of them must be idle. All else takes a few queries, however many they are.
+    """
+    if not heirs:
+        return
+    for own, other in _in_one_competition(heirs):
+        locks.every_pool(own.competition)
+        idle, busy = _idle_first(own, other)
+        _add_what_was_given(busy, idle)
+        _withdraw(idle)
+    new = {other.pk: kept.pk for other, kept in heirs.items()}
+    for model, fields in _AT_MOST_ONE.items():
+        taken = {*model.objects.filter(student__in=new.values()).values_list("student", *fields)}
+        rows = model.objects.filter(student__in=new)
+        twice = [
+            pk for pk, old, *rest in rows.values_list("pk", "student", *fields) if (new[old], *rest) in taken
+        ]
+        if model is LmsMember:  # staff then say who that is
+            rows.filter(pk__in=twice).update(student=None)
+        rows.filter(pk__in=twice).delete()
+    _move_rows(new)
+    for other, kept in heirs.items():
+        _add_details(kept, other)
+    audit.merge_students(heirs)
+    Student.objects.filter(pk__in=new).delete()
+    save_each(list(heirs.values()), _DETAILS)
+
+
+def require_mergeable(kept: Student, other: Student) -> None:
+    for own, others in _in_one_competition({other: kept}):
+        _idle_first(own, others)
+
+
+def _in_one_competition(heirs: Mapping[Student, Student]) -> list[tuple[Participation, Participation]]:
+    rows = Participation.objects.filter(student__in=[*heirs, *heirs.values()]).order_by("competition")
+    ids = {
+        (student, competition): pk
+        for pk, student, competition in rows.values_list("pk", "student", "competition")
+    }
+    new = {other.pk: kept.pk for other, kept in heirs.items()}
+    both = [(ids[new[old], at], pk) for (old, at), pk in ids.items() if (new.get(old), at) in ids]
+    parts = rows.select_related("competition", "student", "entrant").in_bulk(
+        [pk for pair in both for pk in pair]
+    )
+    return [(parts[own], parts[other]) for own, other in both]
+
+
+def _add_details(kept: Student, other: Student) -> None:
+    if other.is_listed and not kept.is_listed:
+        kept.email, kept.is_listed = other.email, True
+    kept.name, kept.section = kept.name or other.name, kept.section or other.section
+    kept.identifiers = merged_ids(other.identifiers, kept.identifiers)
     kept.mailbox = kept.mailbox or other.mailbox
     kept.extra_hours = max(kept.extra_hours, other.extra_hours)
     kept.extra_late_days = max(kept.extra_late_days, other.extra_late_days)
-    audit.merge_students(kept, other)
-    other.delete()
-    kept.save()
 
 
 def split_off_account(student: Student, address: str) -> Student:
@@ -52,22 +114,21 @@ def split_off_account(student: Student, address: str) -> Student:
     student.user, student.mailbox = None, ""
     student.save(update_fields=list(its_own))
     left = student.course.students.create(email=address, dropped_at=timezone.now(), **its_own)
-    for competition in locks.competitions_of(student.course):
-        if not (part := competition.participations.filter(student=student).first()):
-            continue
-        _move_work(competition, student, left)
-        competition.participations.filter(pk=part.pk).update(override_points=None, override_reason="")
-        kept = ("override_points", "override_reason", "extended_until", "was_in_at_reveal", "hours_at_reveal")
-        competition.participations.create(student=student, **{name: getattr(part, name) for name in kept})
+    locks.competitions_of(student.course)
+    given = list(student.participations.values("competition_id", *_STAYS))
+    _move_rows({student.pk: left.pk}, but=(*_AT_MOST_ONE, OneTimeLink))
+    left.participations.update(override_points=None, override_reason="")
+    Participation.objects.bulk_create(Participation(student=student, **each) for each in given)
     return left
 
 
 def has_taken_part(student: Student) -> bool:
-    return any(_has_acted(each.competition, each) for each in student.participations.all())
+    return any(map(_has_acted, student.participations.all()))
 
 
-def _idle_first(competition: Competition, own: Participation, other: Participation) -> list[Participation]:
-    if _has_acted(competition, own) and _has_acted(competition, other):
+def _idle_first(own: Participation, other: Participation) -> list[Participation]:
+    competition = own.competition
+    if _has_acted(own) and _has_acted(other):
         raise conflict(
             "place_in_use",
             f"Both {own.student.email} and {other.student.email} have taken part in {competition}. If they are one "
@@ -77,16 +138,16 @@ def _idle_first(competition: Competition, own: Participation, other: Participati
     def stake(part: Participation) -> tuple[bool, ...]:
         has_work = pools.submissions_of(competition, [part.student_id]).exists()
         has_team = part.entrant is not None and len(pools.members(part.entrant)) > 1
-        return _has_acted(competition, part), has_work, has_team, part.entrant is not None, part is own
+        return _has_acted(part), has_work, has_team, part.entrant is not None, part is own
 
     return sorted([own, other], key=stake)
 
 
-def _has_acted(competition: Competition, part: Participation) -> bool:
+def _has_acted(part: Participation) -> bool:
     """Before the reveal, what only their teammates have done does not count."""
     if part.entrant is None:
         return False
-    student, entrant = part.student, locks.pool_of(competition, part.student)
+    competition, student, entrant = part.competition, part.student, part.entrant
     # What they have sent may have stayed with a team that they were moved out of.
     work = [competition.submissions.filter(sender=student), competition.reports.filter(sender=student)]
     if competition.revealed_at or len(pools.members(entrant)) == 1:
@@ -116,31 +177,31 @@ def _add_what_was_given(busy: Participation, idle: Participation) -> None:
     GrantHolder.objects.filter(grant__in=lacking, student=idle.student).update(student=busy.student)
 
 
-def _withdraw(competition: Competition, idle: Participation) -> None:
+def _withdraw(idle: Participation) -> None:
+    competition = idle.competition
     linked = cases.accounts_in(cases.links_of(competition, [idle.student_id]))
-    for _, rows in _work(competition, idle.student):
-        rows.delete()
+    for model, field in _references():
+        path = _COMPETITION.get(model.__name__, "competition")
+        if hasattr(model, path.partition("__")[0]):
+            model.objects.filter(**{field: idle.student_id, path: competition}).delete()
     cases.regroup(competition, linked)
     if idle.entrant and not competition.revealed_at:
         standings.refresh(competition, idle.entrant.ladder)
 
 
-def _move_work(competition: Competition, old: Student, new: Student) -> None:
-    competition.likenesses.filter(Q(first=old) | Q(second=old)).delete()
-    for link in cases.links_of(competition, [old.pk]):
-        link.first_id, link.second_id = sorted([new.pk, sum(link.pair) - old.pk])
+def _move_rows(new: Mapping[int, int], but: Collection[type[Model]] = ()) -> None:
+    """Have the rows of every model name these students by their new ids."""
+    Likeness.objects.filter(Q(first__in=new) | Q(second__in=new)).delete()
+    for link in Link.objects.filter(Q(first__in=new) | Q(second__in=new)):
+        link.first_id, link.second_id = sorted(new.get(each, each) for each in link.pair)
         link.save()
-    for field, rows in _work(competition, old):
-        rows.update(**{field: new})
-    competition.trails.filter(student=new).update(has_changed=True)
+    for model, field in _references():
+        if model not in but:
+            replace_ids(model, field, new)
+    Trail.objects.filter(student__in=new.values()).update(has_changed=True)
 
 
-def _work(competition: Competition, student: Student) -> list[tuple[str, QuerySet[Any]]]:
-    """The student's rows in this competition, of every model, each with the field that names the student."""
-    found = []
-    for relation in Student._meta._relation_tree:  # type: ignore[attr-defined]
-        model = relation.model
-        path = _COMPETITION.get(model.__name__, "competition")
-        if hasattr(model, path.partition("__")[0]):
-            found.append((relation.name, model.objects.filter(**{relation.name: student, path: competition})))
-    return found
+def _references() -> list[tuple[Any, str]]:
+    """Every model that names a student, with that field."""
+    relations = Student._meta.get_fields(include_hidden=True)
+    return [(each.related_model, each.field.name) for each in relations if isinstance(each, ManyToOneRel)]

@@ -13,15 +13,23 @@ from leaderboard.models import Competition, Entrant, Participation, Student
 from leaderboard.models.bulk import update_each
 
 
-def follow(student: Student) -> None:
-    """Call after a student is put on the roster, dropped or brought back, or has another account."""
-    for competition in locks.competitions_of(student.course):
-        if student.is_listed and student.user and not student.dropped_at:
-            enter(competition, student)
-        elif student.is_listed:
-            competition.participations.get_or_create(student=student)
-        if not competition.revealed_at and pools.entrant_of(competition, student):
-            standings.refresh(competition, locks.pool_of(competition, student).ladder)
+def follow(*students: Student) -> None:
+    """Call after a course's students are put on its roster, dropped or brought back, or have another account."""
+    for competition in locks.competitions_of(students[0].course) if students else ():
+        parts = competition.participations.filter(student__in=[each.pk for each in students])
+        entrant_of, new, known = dict(parts.values_list("student", "entrant")), [], []
+        for student in students:
+            is_in = student.user_id and not (student.dropped_at or student.is_erased)
+            if entrant_of.get(student.pk):
+                known += [student] if is_in else []
+            elif student.is_listed and (is_in or student.pk not in entrant_of):
+                new.append(student)
+        if new:
+            add_all(competition, new)
+        if known:
+            screening.entered(competition, *known)
+        if not competition.revealed_at:
+            standings.refresh_members(competition, {*entrant_of.values()} - {None})
 
 
 def enter(competition: Competition, student: Student) -> Entrant:
@@ -37,13 +45,12 @@ def enter(competition: Competition, student: Student) -> Entrant:
 
 
 def add_roster(competition: Competition) -> None:
-    """For a competition that is new, or has just met another roster."""
-    missing = competition.course.roster.exclude(pk__in=competition.participations.values("student"))
-    add_all(competition, list(missing.select_related("user").order_by("pk")))
+    """For a competition that is new."""
+    add_all(competition, list(competition.course.roster.select_related("user").order_by("pk")))
 
 
 def add_all(competition: Competition, students: Sequence[Student]) -> None:
-    """In a few queries, for students who are all new to the competition."""
+    """In a few queries, for students who have no entrant in the competition."""
     staff = set(competition.course.staff.values_list("user", flat=True))
     present = set(
         map(team_changes.key, competition.entrants.values_list("course_team", flat=True).distinct())
@@ -61,8 +68,13 @@ def add_all(competition: Competition, students: Sequence[Student]) -> None:
     update_each(Entrant, "course_team", named)
     entrant_of = {student: entrant.pk for team, entrant in founded.items() for student in teams[team]}
     Participation.objects.bulk_create(
-        Participation(competition_id=competition.pk, student_id=each.pk, entrant_id=entrant_of.get(each))
-        for each in students
+        (
+            Participation(competition_id=competition.pk, student_id=each.pk, entrant_id=entrant_of.get(each))
+            for each in students
+        ),
+        update_conflicts=True,
+        unique_fields=["competition", "student"],
+        update_fields=["entrant", "joined_at"],
     )
     if entrant_of:
         screening.entered(competition, *entrant_of)

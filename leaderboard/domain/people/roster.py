@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks, scopes
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.people import enrollment, participations, student_accounts
 from leaderboard.models import Course, Student, User
@@ -14,7 +15,7 @@ MAX_LENGTH = 150  # of a name or a section
 
 
 def sections(course: Course) -> list[str]:
-    return scopes.sections_in(course.roster.values_list("section", flat=True).distinct())
+    return scopes.sections_in(course.students.values_list("section", flat=True).distinct())
 
 
 def absent(course: Course) -> QuerySet[Student]:
@@ -57,21 +58,44 @@ def drop(student: Student, *, by: User | None) -> None:
     audit.record(course, by, "drop", "Dropped {student} from the roster.", student)
 
 
-def restore(student: Student, *, by: User | None) -> None:
-    enrollment.enroll(student.course, student.email, by=by)
-
-
 @transaction.atomic
-def take_back(student: Student, *, by: User | None) -> None:
+def restore(student: Student, *, by: User | None) -> None:
+    if student.is_listed:
+        enrollment.enroll(student.course, student.email, by=by)
+        return
+    locks.course_row(student.course)
+    if student.course.students.dropped().filter(pk=student.pk).update(dropped_at=None):
+        student.refresh_from_db()
+        participations.follow(student)
+        audit.record(student.course, by, "enroll", "Undid the drop of {student}.", student)
+
+
+def plan_take_back(student: Student, *, by: User | None) -> Change[None]:
     """For an invitation that reached the wrong hands: the place is free again, and that account is dropped."""
     course, holder = student.course, student.user
     if holder is None or holder.email == student.email:
         raise conflict("own_place", "Only a place that is held under another address can be taken back.")
-    locks.course_row(course)
     if course.roster.filter(email=holder.email).exists():
         raise conflict("other_place", f"{holder.email} is on the roster too. Correct that place first.")
-    student_accounts.take_away(student)
-    audit.record(course, by, "take_back", "Took the place of {student} back from {account}.", student, holder)
-    audit.record(course, by, "drop", "Dropped {account} from the roster.", holder)
-    if not student.dropped_at:
-        restore(student, by=by)  # its address may have a confirmed account by now
+
+    def work() -> None:
+        locks.course_row(course)
+        student.refresh_from_db()
+        if student.user != holder:
+            raise conflict("own_place", "This place has just gone to another account. Look at it again.")
+        left = student_accounts.take_away(student)
+        audit.record(
+            course, by, "take_back", "Took the place of {student} back from {account}.", student, holder
+        )
+        audit.record(course, by, "drop", "Dropped {student} from the roster.", left)
+        if not student.dropped_at:
+            restore(student, by=by)  # its address may have a confirmed account by now
+
+    effects = [
+        f"The account {holder.email} is dropped, and the place of {student.email} is free for a new invitation."
+    ]
+    effects += [
+        f"In {competition}, {student.email} loses the result and {wording.count(count, 'submission')} to that account."
+        for competition, count in student_accounts.submissions_by_competition(student)
+    ]
+    return Change(effects, work)

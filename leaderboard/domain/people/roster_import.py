@@ -1,27 +1,25 @@
-"""Bringing a roster into line with a class list: first a plan to look at, then the work."""
+"""Bringing a roster into line with a class list: compare the two, plan the change, and apply it whole."""
 
-import hashlib
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
-from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, locks, scopes
+from leaderboard.domain.core import audit, locks, matching, scopes
+from leaderboard.domain.core.changes import Change, naming
 from leaderboard.domain.core.errors import Refusal, conflict, refusing_bad_file
 from leaderboard.domain.core.scopes import Scope
-from leaderboard.domain.people import assigned_teams, enrollment, gradebook_ids, roster, team_changes
-from leaderboard.models import Course, Student, User
-from leaderboard.tables import Problem, RosterEntry, read_roster
+from leaderboard.domain.linking import mailboxes
+from leaderboard.domain.people import assigned_teams, enrollment, participations, roster, sections
+from leaderboard.models import Charge, Course, Student, User
+from leaderboard.models.bulk import save_each
+from leaderboard.tables import Problem, RosterEntry, Who, ids_of, merged_ids, read_roster
 
-# SQLite has one writer, and one that waits looks again every 0.1 s. So a long import works in short
-# transactions with a longer pause between them, and uploads get through.
-WORK_SECONDS, PAUSE_SECONDS = 1.0, 0.12
-SEATS_AT_ONCE = 3000
 _UNUSABLE = "This file cannot be used as a roster. Nothing has changed."
 
 
@@ -34,13 +32,14 @@ class Difference:
 
 @dataclass(frozen=True)
 class Match:
-    """A person in the file who has a place. What the file leaves blank stays as it is, except a team."""
+    """A row, and the student whom it means. What it leaves blank stays as it is, except a team."""
 
-    student: Student
+    student: Student  # not yet saved, for someone who is new to the course
     entry: RosterEntry
 
-    @property
+    @cached_property
     def differences(self) -> list[Difference]:
+        """A change of team is the teams' to tell."""
         student, entry = self.student, self.entry
         found = [
             Difference("Address", student.email, entry.email),
@@ -48,12 +47,11 @@ class Match:
             Difference("Section", student.section, entry.section),
             *(
                 Difference(key, student.identifiers.get(key, ""), new)
-                for key, new in gradebook_ids.merged(student.identifiers, entry.identifiers).items()
+                for key, new in merged_ids(student.identifiers, entry.identifiers).items()
                 if key.lower() != "section"
             ),
         ]
-        found = [each for each in dict.fromkeys(found) if each.new not in ("", each.old)]
-        return [*found, Difference("Team", student.team, entry.team or "")] if self.is_move else found
+        return [each for each in found if each.new not in ("", each.old)]
 
     @property
     def is_move(self) -> bool:
@@ -62,77 +60,68 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Plan:
-    adds: list[RosterEntry]
-    returns: list[Match]  # dropped before, and in the file again
+class Comparison:
+    course: Course
+    state: list[object]  # of the course's students, from before they were read
+    adds: list[Match]
+    returns: list[Match]  # dropped before, and in the list again
     changes: list[Match]
-    drops: list[Student]
+    missing: list[Student]
     unchanged: int
-    lacks_names: bool
     notes: tuple[str, ...] = ()
     encoding: str = ""
     columns: tuple[str, ...] = ()  # of the file
 
     @property
-    def is_empty(self) -> bool:
-        return not (self.adds or self.returns or self.changes or self.drops)
+    def listed(self) -> list[Match]:
+        return [*self.adds, *self.returns, *self.changes]
 
     @property
-    def adds_to_teams(self) -> bool:
-        return any(entry.team for entry in self.adds)
+    def new_entries(self) -> list[RosterEntry]:
+        return [match.entry for match in self.adds]
 
     @property
+    def lacks_names(self) -> bool:
+        return bool(self.adds) and not any(match.entry.name for match in self.adds)
+
+    @cached_property
     def digest(self) -> str:
-        """A form sends it back, so that what is done is what was shown."""
-        paired = [(match.student.pk, match.differences) for match in (*self.returns, *self.changes)]
-        parts = (self.adds, len(self.returns), paired, [student.pk for student in self.drops])
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+        """One for both answers to whether the missing are dropped."""
+        return plan_import(self, drop=True, by=None).digest
 
 
-def plan(
-    scope: Scope,
-    data: bytes,
-    *,
-    domain: str = "",
-    encoding: str = "UTF-8",
-    names: Sequence[str] = (),
-) -> Plan:
+def compare(
+    scope: Scope, data: bytes, *, domain: str = "", encoding: str = "UTF-8", names: Sequence[str] = ()
+) -> Comparison:
     with refusing_bad_file(_UNUSABLE):
         read = read_roster(data, domain=domain, encoding=encoding, names=names)
-    made = plan_entries(scopes.course_of(scope), read.entries)
-    return replace(made, notes=(*read.notes, *made.notes), encoding=read.encoding, columns=read.columns)
+    made = compare_entries(scopes.course_of(scope), read.entries)
+    return replace(made, notes=read.notes, encoding=read.encoding, columns=read.columns)
 
 
-def plan_entries(course: Course, listed_entries: Sequence[RosterEntry]) -> Plan:
-    """For a list that is not a file."""
-    entries = _cleaned(course, listed_entries)
-    students = list(course.roster.select_related("user").order_by("name", "email"))
-    paired = matches(entries, students)
-    kept = [match for match in paired if not match.student.dropped_at]
-    changes = [match for match in kept if match.differences]
-    found, listed = {match.entry.email for match in paired}, {match.student.pk for match in paired}
-    return Plan(
-        adds=[entry for entry in entries if entry.email not in found],
-        returns=[match for match in paired if match.student.dropped_at],
-        changes=changes,
-        drops=[student for student in students if student.pk not in listed and not student.dropped_at],
-        unchanged=len(kept) - len(changes),
-        lacks_names=not any(entry.name for entry in entries),
-        notes=tuple(_on_moves(course, paired)),
+def compare_entries(
+    course: Course, listed: Sequence[RosterEntry], known: Mapping[str, Student | None] | None = None
+) -> Comparison:
+    """For a list that is not a file. A caller that has matched the entries passes, by address, whom each means."""
+    state, entries = _state(course), _cleaned(course, listed)
+    on_roster = matching.Matcher(course.roster)
+    found = (
+        _on_roster(on_roster, entries) if known is None else {at: each for at, each in known.items() if each}
     )
+    student_of = found | _off_roster(course, [each.email for each in entries if each.email not in found])
+    adds, returns, kept = [], [], []
+    for entry in entries:
+        student = student_of.get(entry.email) or Student(course=course, is_listed=False)
+        (adds if not student.is_listed else returns if student.dropped_at else kept).append(
+            Match(student, entry)
+        )
+    changes, named = [match for match in kept if match.differences or match.is_move], {*student_of.values()}
+    missing = [student for student in on_roster.students if student not in named and not student.dropped_at]
+    return Comparison(course, state, adds, returns, changes, missing, len(kept) - len(changes))
 
 
-def _on_moves(course: Course, paired: list[Match]) -> Iterator[str]:
-    """An old list, or one with an empty column of teams, undoes the teams that were made since."""
-    if not (moves := [match for match in paired if match.is_move]):
-        return
-    alone = sum(not match.entry.team for match in moves)
-    said = f"This list moves {wording.count(len(moves), 'student')} between teams"
-    said += f", {alone:,} of them into none." if alone else "."
-    yield f"{said} To keep the teams as they are, remove the list’s column of teams."
-    names = {match.student.pk: match.entry.team or "" for match in moves}
-    for outcome in team_changes.foresee(assigned_teams.following(course), names):
-        yield from outcome.effects
+def _state(course: Course) -> list[object]:
+    return list(course.students.order_by("pk").values_list("pk", *enrollment.FROM_ROSTER))
 
 
 def _cleaned(course: Course, entries: Sequence[RosterEntry]) -> list[RosterEntry]:
@@ -145,8 +134,7 @@ def _cleaned(course: Course, entries: Sequence[RosterEntry]) -> list[RosterEntry
             problems.append(Problem(refusal.detail, entry.line))
             continue
         identifiers = {line(key): line(value) for key, value in entry.identifiers.items()}
-        team = line(entry.team) if entry.team is not None and not course.is_lone else None
-        if team:
+        if team := entry.team and line(entry.team):
             team = spelled.setdefault(assigned_teams.key(team), team)
             sizes[team] += 1
             if sizes[team] == assigned_teams.MAX_SIZE + 1:
@@ -154,160 +142,152 @@ def _cleaned(course: Course, entries: Sequence[RosterEntry]) -> list[RosterEntry
                     Problem(f"“{team}” has more than {assigned_teams.MAX_SIZE} members.", entry.line)
                 )
         name, section = line(entry.name), line(entry.section)
-        cleaned.append(
-            replace(
-                entry,
-                email=address,
-                name=name,
-                section=section,
-                identifiers=identifiers,
-                team=team,
-                typed=entry.email,
-            )
-        )
+        cleaned.append(RosterEntry(address, name, section, identifiers, entry.line, team, typed=entry.email))
     if problems:
         raise Refusal("bad_file", _UNUSABLE, problems=problems[:20])
     return cleaned
 
 
-def matches(entries: list[RosterEntry], students: list[Student]) -> list[Match]:
-    """By address. Someone whose address has changed is known by their account, or by a gradebook id."""
-    free, by_id = {student.email: student for student in students}, _by_id(entries, students)
-    if crossed := [
-        entry for entry in entries if _is_crossed(entry, free.get(entry.email), by_id.get(entry.email))
-    ]:
-        cure = "Correct the list."
+def _on_roster(on_roster: matching.Matcher, entries: list[RosterEntry]) -> dict[str, Student]:
+    rows = [Who(entry.email, entry.name, ids_of(entry.identifiers)) for entry in entries]
+    findings = on_roster.find_all(rows)
+    if crossed := [entry for entry, found in zip(entries, findings, strict=True) if found.is_crossed]:
         raise Refusal(
-            "bad_file",
-            _UNUSABLE,
-            problems=[
-                Problem(
-                    f"{each.email} is one person's address on the roster, and this row's id is another's. {cure}",
-                    each.line,
-                )
-                for each in crossed[:20]
-            ],
+            "bad_file", _UNUSABLE, problems=[Problem(matching.CROSSED, each.line) for each in crossed[:20]]
         )
-    paired = [Match(free.pop(entry.email), entry) for entry in entries if entry.email in free]
-    found = {match.entry.email for match in paired}
-    by_account = {
-        student.user.email: student
-        for student in free.values()
-        if student.user and student.user.email != student.email and accounts.is_confirmed(student.user)
+    return matching.one_to_one(rows, findings)
+
+
+def _off_roster(course: Course, addresses: list[str]) -> dict[str, Student]:
+    """Whoever has joined by themselves under an address, or has erased its account, keeps their one row."""
+    is_proven = Q(user__emailaddress__verified=True) | Q(was_confirmed=True)
+    proven = matching.Matcher(course.students.filter(is_proven, is_listed=False).distinct())
+    rest = [Who(address) for address in addresses if proven.students]
+    return matching.one_to_one(rest, [proven.find(who, mailbox=mailboxes.key(who.address)) for who in rest])
+
+
+def plan_import(
+    compared: Comparison, *, drop: bool, by: User | None, digest: str | None = None
+) -> Change[str]:
+    """`digest` is that of a preview. The work returns what was done."""
+    if digest is not None and digest != compared.digest:
+        raise _outdated()
+    course, drops = compared.course, compared.missing if drop else []
+    moves = {
+        each.student: each.entry.team or "" for each in compared.returns + compared.changes if each.is_move
     }
-    for entry in (entry for entry in entries if entry.email not in found):
-        same = by_account.get(entry.email) or by_id.get(entry.email)
-        if same and same.email in free:
-            paired.append(Match(free.pop(same.email), entry))
-    return paired
+    others = [
+        assigned_teams.plan_assign(course, moves, by=by),
+        sections.plan_following(course.staff.filter(ended_at=None), _sections_after(compared, drops), by=by),
+    ]
+
+    def work() -> str:
+        locks.new_accounts()
+        locks.competitions_of(course)
+        if _state(course) != compared.state:
+            raise _outdated()
+        for change in others:
+            change.work()
+        return _write(compared, drops, by)
+
+    effects = [
+        *_effects(compared),
+        *describe_drops(drops),
+        *(said for each in others for said in each.effects),
+    ]
+    details = [(match.student.pk, match.entry, match.differences) for match in compared.listed]
+    return Change(effects, work, (details, [student.pk for student in drops]))
 
 
-def _by_id(entries: list[RosterEntry], students: list[Student]) -> dict[str, Student]:
-    """By an entry's address, the place that one of its ids leads to. An id that two people have leads nowhere."""
-    in_file = Counter(each for entry in entries for each in gradebook_ids.of(entry.identifiers))
-    holders: defaultdict[gradebook_ids.Id, list[Student]] = defaultdict(list)
-    for student in sorted(students, key=lambda student: bool(student.dropped_at)):
-        for each in gradebook_ids.of(student.identifiers):
-            if not (student.dropped_at and holders[each]):
-                holders[each].append(student)
-    return {
-        entry.email: holders[each][0]
-        for entry in entries
-        for each in sorted(gradebook_ids.of(entry.identifiers), key=lambda each: each[0] == "Canvas ID")
-        if in_file[each] == len(holders[each]) == 1
-        and gradebook_ids.is_one_person(each, entry.name, holders[each][0].name)
-    }
+def _outdated() -> Refusal:
+    return conflict("roster_changed", "The roster has changed since that preview. Look at this one.")
 
 
-def _is_crossed(entry: RosterEntry, at_address: Student | None, with_id: Student | None) -> bool:
-    """Going by the address would then send one student's points out under the other's id."""
-    if at_address is None or with_id is None or at_address == with_id or with_id.dropped_at:
-        return False
-    own, others = (set(gradebook_ids.of(each.identifiers)) for each in (at_address, with_id))
-    theirs = {header for header, _ in others.intersection(gradebook_ids.of(entry.identifiers)) - own}
-    return any(header in theirs for header, _ in own)
+def _sections_after(compared: Comparison, drops: list[Student]) -> list[sections.Move]:
+    untouched = compared.course.students.current().exclude(pk__in=[each.pk for each in drops])
+    after = {pk: sections.Move(section, section) for pk, section in untouched.values_list("pk", "section")}
+    for number, match in enumerate(compared.listed, 1):
+        old = match.student.section
+        after[match.student.pk or -number] = sections.Move(old, match.entry.section or old)
+    return [*after.values(), *(sections.Move(each.section, "") for each in drops)]
 
 
-def carry_out(scope: Scope, made: Plan, digest: str, *, drop: bool, by: User | None) -> str:
-    """Returns what was done. If it is cut short, the same file plans the rest."""
-    if digest != made.digest:
-        raise conflict("roster_changed", "The roster has changed since that preview. Look at this one.")
-    course, drops = scopes.course_of(scope), made.drops if drop else []
-    adds = sorted(
-        made.adds, key=lambda entry: entry.team or ""
-    )  # so that few teams are split between batches
-    batch = max(1, SEATS_AT_ONCE // (course.competitions.count() + 3))
-    known = (*made.changes, *made.returns)
-    moves = {match.student: match.entry.team for match in known if match.entry.team is not None}
-    waits = assigned_teams.assign(course, moves, by=by)
-    _in_short_transactions(
-        [
-            *(partial(_update, match, by) for match in known),
-            *(partial(_add, course, adds[at : at + batch], by) for at in range(0, len(adds), batch)),
-            *(partial(roster.drop, student, by=by) for student in drops),
-        ]
+def _effects(compared: Comparison) -> Iterator[str]:
+    def by_address(matches: Sequence[Match]) -> dict[str, str]:
+        return {match.entry.email: "" for match in matches}
+
+    erased = [match for match in compared.adds if match.student.is_erased]
+    new = {each.entry.email: each.entry.team or "" for each in compared.adds if not each.student.is_erased}
+    yield from naming("This puts {} on the roster", new)
+    yield from naming(
+        "This gives {} who erased their account their row back, with its work", by_address(erased)
     )
+    yield from naming("This brings back {}, with all that they had", by_address(compared.returns))
+    changed: dict[str, dict[str, str]] = {}
+    for match in (*compared.returns, *compared.changes):
+        for each in match.differences:
+            what = each.what.lower() if each.what in ("Address", "Name", "Section") else each.what
+            changed.setdefault(what.replace("{}", ""), {})[match.student.email] = f"now {each.new}"
+    for what, whose in changed.items():
+        yield from naming(f"The {what} of {{}} changes", whose)
+
+
+def describe_drops(drops: Sequence[Student]) -> list[str]:
+    have_sent = {*Charge.objects.filter(student__in=drops).values_list("student", flat=True).distinct()}
+    sentence = "This drops {}%s. They lose access and leave the standings, and you can undo it"
+    return [
+        *naming(sentence % " with submissions", {each.email: "" for each in drops if each.pk in have_sent}),
+        *naming(
+            sentence % " with no submission", {each.email: "" for each in drops if each.pk not in have_sent}
+        ),
+    ]
+
+
+def _write(compared: Comparison, drops: list[Student], by: User | None) -> str:
+    course, known = compared.course, compared.returns + compared.changes
+    entering = [match.student for match in compared.adds + compared.returns]
+    readdressed = {
+        each.student: each.student.email for each in known if each.student.email != each.entry.email
+    }
+    told = [(match.student, list(map(_phrase, match.differences))) for match in known if match.differences]
+    joined = [match.student for match in compared.adds if match.student.pk]
+    for match in compared.listed:
+        _fill_in(match.student, match.entry)
+    for student in drops:
+        student.dropped_at = timezone.now()
+    released = enrollment.follow_addresses(course, readdressed, by=by)
+    returning = {match.student for match in compared.returns}
+    following = entering + [each for each in released if each not in returning]
+    save_each([*(match.student for match in compared.changes), *drops], enrollment.FROM_ROSTER)
+    enrollment.save_with_accounts(course, following, by=by)
+    participations.follow(*following, *drops)
+    for competition in course.competitions.all():
+        assigned_teams.add_newcomers(competition, joined)
+
+    audit.record_each(course, by, "amend_place", "{student}: {changes}.", told)
+    if entering:
+        audit.record(course, by, "enroll", "Put {students} on the roster.", entering)
+    if drops:
+        audit.record(course, by, "drop", "Dropped {students} from the roster.", drops)
     summary = (
-        f"Imported a roster: {len(made.adds):,} added, {len(made.returns):,} brought back, "
-        f"{len(made.changes):,} changed, {len(drops):,} dropped."
+        f"Imported a roster: {len(compared.adds):,} added, {len(compared.returns):,} brought back, "
+        f"{len(compared.changes):,} changed, {len(drops):,} dropped."
     )
     audit.record(course, by, "import_roster", "{counts}", summary)
-    return "\n".join([summary, *waits])
+    return summary
 
 
-def _in_short_transactions(steps: list[Callable[[], None]]) -> None:
-    waiting = steps[::-1]
-    while waiting:
-        with transaction.atomic():
-            locks.new_accounts()
-            until = time.monotonic() + WORK_SECONDS
-            waiting.pop()()
-            while waiting and time.monotonic() < until:
-                waiting.pop()()
-        time.sleep(PAUSE_SECONDS if waiting else 0)
-
-
-def _add(course: Course, entries: list[RosterEntry], by: User | None) -> None:
-    by_address = {entry.email: entry for entry in entries}
-    students = [
-        Student(
-            course=course,
-            email=each.email,
-            name=each.name,
-            section=each.section,
-            team=each.team or "",
-            identifiers=each.identifiers,
-        )
-        for each in entries
-    ]
-    for known in enrollment.enroll_newcomers(course, students, by=by):
-        student = enrollment.enroll(course, known.email, name=known.name, by=by)
-        _fill_in(student, by_address[known.email])
-        assigned_teams.assign(course, {student: known.team or student.team}, by=by)
-
-
-def _update(match: Match, by: User | None) -> None:
-    student = match.student
-    if told := [
-        audit.phrase("{what} “{old}” became “{new}”", each.what, *map(audit.personal, (each.old, each.new)))
-        for each in match.differences
-    ]:
-        audit.record(student.course, by, "amend_place", "{student}: {changes}.", student, told)
-    locks.course_row(student.course)
-    old_address = student.email
-    _fill_in(student, match.entry)
-    if student.dropped_at:
-        roster.restore(student, by=by)
-        student.refresh_from_db()
-    if student.email != old_address:
-        enrollment.follow_address(student, old_address, by=by)
+def _phrase(each: Difference) -> audit.Data:
+    return audit.phrase(
+        "{what} “{old}” became “{new}”", each.what, *map(audit.personal, (each.old, each.new))
+    )
 
 
 def _fill_in(student: Student, entry: RosterEntry) -> None:
-    student.email, student.name, student.section = (
-        entry.email,
-        entry.name or student.name,
-        entry.section or student.section,
-    )
-    student.identifiers = gradebook_ids.merged(student.identifiers, entry.identifiers)
-    student.save(update_fields=["email", "name", "section", "identifiers"])
+    if not student.is_listed:
+        student.team = entry.team or ""
+    if student.is_erased:
+        student.user = None
+    student.email, student.is_listed, student.dropped_at = entry.email, True, None
+    student.name, student.section = entry.name or student.name, entry.section or student.section
+    student.identifiers = merged_ids(student.identifiers, entry.identifiers)

@@ -1,9 +1,12 @@
 """Which account is a student's. Their work hangs on the student, so it stays where it is."""
 
 from django.db import transaction
+from django.db.models import Count
 
+from leaderboard import wording
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, locks
+from leaderboard.domain.core import audit, locks, matching
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.people import assigned_teams, merging, participations
 from leaderboard.models import Student, User
@@ -18,9 +21,11 @@ def set_account(student: Student, account: User | None) -> None:
     if account and (other := course.students.filter(user=account).exclude(pk=student.pk).first()):
         if other.is_listed:
             raise conflict("place_taken", "A place belongs to one account, and an account has one place.")
-        merging.merge_students(student, other)
+        merging.merge_students({other: student})
     student.user = account
-    student.save(update_fields=["user"])
+    if account and not student.is_listed:
+        student.email = account.email
+    student.save(update_fields=["user", "email"])
     participations.follow(student)
     if account and other:
         for competition in locks.competitions_of(course):
@@ -37,24 +42,48 @@ def claim(student: Student, account: User) -> None:
     set_account(student, account)
 
 
-@transaction.atomic
-def give(student: Student, address: str, *, by: User | None) -> User:
-    """On an organizer's word, an account that joined by itself is this student's."""
+def plan_give(student: Student, address: str, *, by: User | None) -> Change[None]:
+    """On an organizer's word, someone who joined by themselves, or who erased their account, is this student."""
     course = student.course
-    locks.course_row(course)
-    student.refresh_from_db()
-    account = accounts.find(address)
-    joined = course.students.filter(user=account).first() if account else None
-    if not (account and joined) or course.staff.filter(user=account, ended_at=None).exists():
-        raise Refusal("unknown_person", f"No student has joined this {course.noun} as {address}.")
-    if student.dropped_at or joined.is_listed:
-        raise conflict(
-            "place_taken", "A place that is dropped, or an account that has one, cannot be joined."
+    serving = course.staff.filter(ended_at=None).values("user")
+    others = course.students.filter(is_listed=False).exclude(user__in=serving)
+    if (other := matching.student_at(others, address)) is None:
+        raise Refusal(
+            "unknown_person", f"Nobody who is not on the roster has joined this {course.noun} as {address}."
         )
-    set_account(student, account)
-    template = "Gave the place of {student} to the account {account}."
-    audit.record(course, by, "claim", template, student, account)
-    return account
+    if student.dropped_at or not student.is_listed:
+        raise conflict("place_taken", "Only someone who is on the roster now can be joined with another row.")
+    merging.require_mergeable(student, other)
+
+    def work() -> None:
+        locks.course_row(course)
+        if not others.filter(pk=other.pk).exists():
+            raise conflict("place_taken", f"{address} has just been given a place. Look at the people again.")
+        if other.is_erased:
+            student.refresh_from_db()
+            merging.merge_students({other: student})
+            participations.follow(student)
+        else:
+            set_account(student, other.user)
+        audit.record(
+            course, by, "claim", "Gave the place of {student} to the account {account}.", student, other.user
+        )
+
+    effects = [
+        f"{student.email} and {other.email} become one row, with the roster’s name and ids. This cannot be undone."
+    ]
+    effects += [
+        f"In {competition}, {student.email} gets {wording.count(count, 'submission')} and the result of {other.email}."
+        for competition, count in submissions_by_competition(other)
+    ]
+    if accounts.is_in_use(student.user) and not other.is_erased:
+        effects.append(f"The account that has the place now, {student.user.email}, loses access.")  # type: ignore[union-attr]
+    return Change(effects, work)
+
+
+def submissions_by_competition(student: Student) -> list[tuple[str, int]]:
+    sent = student.charges.values_list("submission__competition__title").annotate(Count("pk"))
+    return list(sent.order_by("submission__competition"))
 
 
 def take_away(student: Student) -> Student:
@@ -65,6 +94,5 @@ def take_away(student: Student) -> Student:
     address = account.email if is_free else f"former-{account.pk}@{accounts.NO_ADDRESS}"
     accounts.remove_address(account, student.email)
     left = merging.split_off_account(student, address)
-    for each in (left, student):
-        participations.follow(each)
+    participations.follow(left, student)
     return left

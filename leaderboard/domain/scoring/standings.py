@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -60,6 +61,25 @@ def refresh(competition: Competition, ladder: Ladder) -> None:
         insert(Standing(ladder=ladder, competition=competition, name=name, **_columns(competition, ladder)))
 
 
+def refresh_members(competition: Competition, entrant_ids: Collection[int]) -> None:
+    """`refresh` in a few queries, where only who can be ranked has changed. It takes the pools' locks."""
+    if not entrant_ids:
+        return
+    ladders = Ladder.objects.filter(pk__in=competition.entrants.filter(pk__in=entrant_ids).values("ladder"))
+    locked = list(ladders.select_for_update(no_key=True).order_by("pk").values_list("pk", "reached_with"))
+    if not (scored := [pk for pk, reached_with in locked if reached_with]):
+        return
+    members = _on_board().filter(entrant__ladder__in=scored).order_by("-entrant_id")
+    names = dict(members.values_list("entrant__ladder", "entrant__name"))
+    shown = dict(Standing.objects.filter(ladder__in=scored).values_list("ladder", "name"))
+    stale = {pk for pk in scored if names.get(pk) != shown.get(pk)}
+    Standing.objects.filter(ladder__in=stale).delete()
+    Standing.objects.bulk_create(
+        Standing(ladder=each, competition=competition, name=names[each.pk], **_columns(competition, each))
+        for each in Ladder.objects.filter(pk__in=stale & names.keys())
+    )
+
+
 def follow(competition: Competition, ladder: Ladder) -> None:
     """`refresh` where only the ladder has moved, and its people are the same."""
     if ladder.submissions <= 1 or not _change(ladder.pk, **_columns(competition, ladder)):
@@ -94,10 +114,17 @@ def ranked_name(ladder: Ladder) -> str | None:
 
 @compiled
 def _ranked_names(ladder: Ladder) -> QuerySet[Participation, str]:
-    # Nobody comes back onto the board after the reveal, which gives everyone their hours.
-    is_on_board = Q(hours_at_reveal=None) | Q(was_in_at_reveal=True)
-    members = participation.ranked().filter(is_on_board, entrant__ladder=ladder).order_by("entrant_id")
-    return members.values_list("entrant__name", flat=True)[:1]
+    return (
+        _on_board()
+        .filter(entrant__ladder=ladder)
+        .order_by("entrant_id")
+        .values_list("entrant__name", flat=True)[:1]
+    )
+
+
+def _on_board() -> QuerySet[Participation]:
+    """Nobody comes back onto the board after the reveal, which gives everyone their hours."""
+    return participation.ranked().filter(Q(hours_at_reveal=None) | Q(was_in_at_reveal=True))
 
 
 def count(competition: Competition) -> int:

@@ -184,8 +184,6 @@ def require_valid_settings(competition: Competition, names: Collection[str]) -> 
     except ValidationError as error:
         raise bad_settings(error) from None
     require_zone(competition.time_zone)
-    if competition.uses_course_teams and (competition.course_id is None or competition.course.is_lone):
-        raise Refusal("bad_setting", "Only a competition in a course can have the course's teams.")
     if competition.access == Competition.Access.DOMAIN and not competition.email_domains:
         raise Refusal("bad_setting", "Name the e-mail domain that may join, for instance example.edu.")
 

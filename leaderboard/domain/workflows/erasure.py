@@ -32,6 +32,7 @@ from leaderboard.models import (
     Trace,
     User,
 )
+from leaderboard.models.courses import ERASED
 from leaderboard.storage import files
 
 
@@ -52,7 +53,7 @@ def erase(user: User) -> None:
     for course in Course.objects.filter(students__user=user).order_by("pk"):
         locks.competitions_of(course)
     students = user.students.all()
-    nobody = f"erased-{user.pk}@erased.invalid"
+    nobody = f"erased-{user.pk}{ERASED}"
     blotting.blot_out(user)
     parts = Participation.objects.filter(student__in=students)
     for part in parts.entered().select_related("competition", "student").order_by("competition"):
@@ -88,6 +89,10 @@ def erase(user: User) -> None:
         extra_hours=0,
         extra_late_days=0,
     )
+    for student in students:
+        audit.record(
+            student.course, None, "erase", "A student erased their account, and is now {student}.", student
+        )
     user.email, user.name, user.last_login = nobody, "", None
     user.is_active = user.can_organize = False
     user.set_unusable_password()

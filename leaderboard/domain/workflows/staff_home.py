@@ -16,6 +16,7 @@ from leaderboard.domain.linking import desk
 from leaderboard.domain.oversight import activity
 from leaderboard.domain.people import merge_offers
 from leaderboard.models import Competition, Student, Submission
+from leaderboard.models.courses import ERASED
 
 
 @dataclass(frozen=True)
@@ -89,5 +90,7 @@ class Progress:
         yield Awaited("replies", replies, f"{wording.count(replies, 'message')} from students")
         merges = merge_offers.awaiting_approval(competition).count()
         yield Awaited("merges", merges, f"{wording.count(merges, 'merge')} to approve")
+        erased = competition.participations.current().filter(student__email__endswith=ERASED).count()
+        yield Awaited("erased", erased, f"{wording.count(erased, 'account')} erased")
         yield Awaited("draft", int(self.phase is Phase.DRAFT), "Not published")
         yield Awaited("reveal", int(self.phase is Phase.CLOSED), "Results not revealed")

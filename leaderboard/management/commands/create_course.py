@@ -43,22 +43,16 @@ class Command(SiteCommand):
             people.appoint_organizer(course, organizer, notes.append)
             if options["roster"]:
                 data = file_bytes(options["roster"])
-                plan = roster_import.plan(
+                compared = roster_import.compare(
                     course, data, domain=options["domain"], encoding=options["encoding"]
                 )
-                notes += [
-                    *plan.notes,
-                    roster_import.carry_out(course, plan, plan.digest, drop=False, by=None),
-                ]
-                students = {student.email: student for student in course.roster.select_related("user")}
-                for entry in plan.adds:
+                change = roster_import.plan_import(compared, drop=False, by=None)
+                notes += [*compared.notes, *change.effects, change.apply()]
+                for match in compared.adds:
                     given = people.credential(
-                        students[entry.email],
-                        token=options["tokens"],
-                        link=options["links"],
-                        note=notes.append,
+                        match.student, token=options["tokens"], link=options["links"], note=notes.append
                     )
-                    lines += [(entry.typed or entry.email, given)] if given else []
+                    lines += [(match.entry.typed, given)] if given else []
         csv.writer(self.stdout, lineterminator="\n").writerows(lines)
         for note in (*notes, f"Created the course {slug}, at {site_url('course:front', slug)}"):
             self.note(note)

@@ -35,7 +35,7 @@ class OwnerForm(PasswordForm):
 @require_http_methods(list(FORM))
 def open_link(request: HttpRequest, secret: str) -> HttpResponse:
     link = links.find(secret)
-    if link.purpose == OneTimeLink.Purpose.CLAIM:
+    if link.student and not links.sets_password(link.issued_by, link.user):
         return _claim(request, link)
     form = (PasswordForm if link.user else OwnerForm)(*posted(request))
     if form.is_valid():

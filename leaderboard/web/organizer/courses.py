@@ -141,11 +141,13 @@ def candidates(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
 @course_view(Action.ORGANIZE, FORM)
 def gather(request: HttpRequest, viewer: CourseViewer, pk: int) -> HttpResponse:
     competition = one(gathering.candidates(signed_in(request)), pk)
+    compared = gathering.compare(viewer.course, competition)
     if request.method != "POST":
-        return page(request, viewer, "course/gather.html", plan=gathering.plan(viewer.course, competition))
+        effects = gathering.plan_gather(compared, enroll=True, by=viewer.user).effects
+        return page(request, viewer, "course/gather.html", compared=compared, effects=effects)
     with reporting(request, f"“{competition}” is now part of the course."):
         digest, enroll = request.POST.get("digest", ""), "enroll" in request.POST
-        gathering.gather(viewer.course, competition, digest, enroll=enroll, by=viewer.user)
+        gathering.plan_gather(compared, enroll=enroll, by=viewer.user, digest=digest).apply()
         data_files.search_course(competition)
         return go(viewer, "front")
     return go(viewer, "gather", pk)

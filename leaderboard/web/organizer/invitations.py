@@ -10,7 +10,6 @@ from django.http.response import HttpResponseBase
 from django.views.decorators.cache import never_cache
 
 from leaderboard import wording
-from leaderboard.domain.core import permissions
 from leaderboard.domain.core.permissions import Action, AnyViewer
 from leaderboard.domain.people import letters, links, roster
 from leaderboard.tables import write_csv
@@ -19,7 +18,6 @@ from leaderboard.web.transfers import attachment
 from leaderboard.web.views import WRITE, competition_view, go, link_url, page, reporting, signed_in
 
 _UNSENT = Q(letter=None) | Q(letter__due_at=None, letter__sent_at=None)
-_NOT_YOURS = "This account is not yours to open. Ask the site's owner for a link."
 
 
 def site_url(request: HttpRequest) -> str:
@@ -40,9 +38,6 @@ def invitations(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
         viewer,
         "organizer/invitations.html",
         counts=counts,
-        not_yours=absent.exclude(user=None)
-        .exclude(user__in=permissions.accounts_open_to(viewer.user))
-        .count(),
         failed=absent.filter(letter__failure__gt="").select_related("letter")[:20],
     )
 
@@ -68,10 +63,6 @@ def send(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
 def download(request: HttpRequest, viewer: AnyViewer) -> HttpResponseBase:
     students = list(roster.absent(viewer.course))
     issued = links.issue_invitations(viewer.course, students, by=signed_in(request))
-    rows = (
-        (student.email, student.name, student.section)
-        + ((link_url(request, issued[student.pk]), "") if student.pk in issued else ("", _NOT_YOURS))
-        for student in students
-    )
-    table = write_csv(["email", "name", "section", "link", "note"], rows)
+    rows = ((each.email, each.name, each.section, link_url(request, issued[each.pk])) for each in students)
+    table = write_csv(["email", "name", "section", "link"], rows)
     return attachment(io.BytesIO(codecs.BOM_UTF8 + table), f"{viewer.scope.slug}-invitations.csv")

@@ -1,4 +1,4 @@
-"""A course's late days and accommodations, for its staff."""
+"""Late days and accommodations, for its staff."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
-from leaderboard.domain.core.permissions import Action, CourseViewer
+from leaderboard.domain.core.permissions import Action, AnyViewer
 from leaderboard.domain.people import accommodations, late_days
 from leaderboard.domain.plans.people import plan_accommodation
 from leaderboard.models import Course
 from leaderboard.web.posts import questions, stale
-from leaderboard.web.views import WRITE, course_view, go, page, paged, refusals_in
+from leaderboard.web.views import WRITE, competition_view, go, page, paged, refusals_in
 
 
 def _days(label: str, help_text: str = "", *, required: bool = False) -> forms.IntegerField:
@@ -30,9 +30,11 @@ class RulesForm(forms.Form):
         super().__init__(data, initial={"budget": course.late_days, "usual_cap": course.late_day_cap, **caps})
         for each in self.competitions:
             self.fields[f"cap_{each.pk}"] = _days(f"Most on “{each}”", "If empty, as on any other.")
+        if course.is_lone:  # there is nothing to divide them between
+            self.fields = {"budget": _days("Late days for each student", "Each is 24 hours.", required=True)}
 
     def as_shown(self) -> stale.Values:
-        return {self._label(name): _text(value) for name, value in self.initial.items()}
+        return {self._label(name): _text(self.initial[name]) for name in self.fields}
 
     def edits(self, request: HttpRequest) -> dict[str, int | None]:
         """Only these are saved, so that a tab left open does not bring back the other numbers as they were."""
@@ -58,19 +60,19 @@ def _text(days: int | None) -> str:
 
 
 class AccommodationForm(forms.Form):
-    email = forms.EmailField(label="Their address on the roster")
+    email = forms.EmailField(label="Their address")
     extra_hours = forms.IntegerField(
         label="Hours more on every deadline", required=False, min_value=0, max_value=accommodations.MOST_HOURS
     )
     extra_late_days = _days("Extra late days")
 
 
-@course_view(Action.ASSIST)
-def show(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
+@competition_view(Action.ASSIST)
+def show(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     return _page(request, viewer)
 
 
-def _page(request: HttpRequest, viewer: CourseViewer, **bound: forms.Form) -> HttpResponse:
+def _page(request: HttpRequest, viewer: AnyViewer, **bound: forms.Form) -> HttpResponse:
     rows, rules = paged(request, late_days.spenders(viewer)), RulesForm(viewer.course)
     context: dict[str, Any] = {
         "rules": rules,
@@ -83,8 +85,8 @@ def _page(request: HttpRequest, viewer: CourseViewer, **bound: forms.Form) -> Ht
     return page(request, viewer, "course/late_days.html", **context | bound)
 
 
-@course_view(Action.ORGANIZE, WRITE)
-def set_rules(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
+@competition_view(Action.ORGANIZE, WRITE)
+def set_rules(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     form = RulesForm(viewer.course, request.POST)
     if form.is_valid():
         with refusals_in(form):
@@ -101,8 +103,8 @@ def set_rules(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     return _page(request, viewer, rules=form)
 
 
-@course_view(Action.ORGANIZE, WRITE)
-def accommodate(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
+@competition_view(Action.ORGANIZE, WRITE)
+def accommodate(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     form = AccommodationForm(request.POST)
     if form.is_valid():
         with refusals_in(form):

@@ -16,6 +16,7 @@ from leaderboard.domain.courses import creation
 from leaderboard.domain.grading import publishing
 from leaderboard.domain.lms import class_lists, connections, launches, members, passback
 from leaderboard.models import LmsCourse
+from leaderboard.web.organizer import roster
 from leaderboard.web.organizer.courses import NewCourseForm
 from leaderboard.web.posts import questions
 from leaderboard.web.views import (
@@ -109,20 +110,17 @@ def preview(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     connection = _connection(viewer)
     if connection.listed_at is None:
         return go(viewer, "lms")
-    sync = class_lists.plan(connection)
+    sync = class_lists.compare(connection)
     if request.method == "POST":
-        digest, drop = request.POST.get("digest", ""), "drop" in request.POST
         try:
-            done = class_lists.carry_out(connection, sync, digest, drop=drop, by=signed_in(request))
+            done = class_lists.plan_import(sync, **roster.answer(request)).apply()
         except Refusal as refusal:
             messages.error(request, str(refusal))
             return go(viewer, "lms_preview")
         messages.success(request, done)
         return go(viewer, "lms")
     name = f"{connection.platform}’s class list of {wording.moment(connection.listed_at, viewer.course.zone)}"
-    return page(
-        request, viewer, "organizer/roster_preview.html", plan=sync.plan, file_name=name, from_lms=True
-    )
+    return roster.preview_page(request, viewer, sync.compared, file_name=name, from_lms=True)
 
 
 @course_view(Action.ORGANIZE, WRITE)

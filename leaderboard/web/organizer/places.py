@@ -1,10 +1,11 @@
-"""One person's place on the roster."""
+"""One student, on the roster or not."""
 
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 
@@ -14,7 +15,6 @@ from leaderboard.domain.people import directory, letters, links, roster, student
 from leaderboard.domain.plans.people import plan_drop, plan_restore
 from leaderboard.models import Letter, Student
 from leaderboard.web.organizer.invitations import site_url
-from leaderboard.web.organizer.weighing import weighing_course
 from leaderboard.web.posts import questions, stale
 from leaderboard.web.views import (
     FORM,
@@ -69,7 +69,7 @@ def place(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
 @competition_view(Action.ORGANIZE, WRITE)
 @never_cache
 def show_link(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
-    found = one(viewer.course.roster.current(), pk)
+    found = one(_reachable(viewer), pk)
     with reporting(request, ""):
         link = link_url(request, links.issue_invitation(found, by=viewer.user))
         return _page(request, viewer, found, link=link, link_for=found.email)
@@ -78,7 +78,7 @@ def show_link(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def send_mail(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
-    found = one(viewer.course.roster.current(), pk)
+    found = one(_reachable(viewer), pk)
     with reporting(request, f"A message to {found.email} is on its way."):
         if "reset" in request.POST:
             letters.reset(found, site_url(request), by=signed_in(request))
@@ -106,12 +106,8 @@ def restore(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
 @competition_view(Action.ORGANIZE, WRITE)
 def take_back(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
     found = _find(viewer, pk)
-    effect = "That account is dropped, with its submissions, and the place is free for a new invitation."
-    with (
-        reporting(request, "The place is taken back, and the account that held it is dropped."),
-        weighing_course(request, viewer, "Take the place back", effect),
-    ):
-        roster.take_back(found, by=viewer.user)
+    with reporting(request, "The place is taken back, and the account that held it is dropped."):
+        questions.confirm(request, "Take the place back", roster.plan_take_back(found, by=viewer.user))
     return go(viewer, "place", pk)
 
 
@@ -121,12 +117,17 @@ def give(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
     with reporting(
         request, f"{found.email} now has one row, with the roster's ids and that account's result."
     ):
-        student_accounts.give(found, request.POST.get("address", ""), by=viewer.user)
+        change = student_accounts.plan_give(found, request.POST.get("address", ""), by=viewer.user)
+        questions.confirm(request, "Join them", change)
     return go(viewer, "people")
 
 
 def _find(viewer: AnyViewer, pk: int) -> Student:
-    return one(viewer.course.roster.all(), pk)
+    return one(viewer.students(), pk)
+
+
+def _reachable(viewer: AnyViewer) -> QuerySet[Student]:
+    return viewer.students().current().exclude(user__is_active=False)
 
 
 def _as_shown(found: Student) -> stale.Values:
@@ -141,6 +142,7 @@ def _page(request: HttpRequest, viewer: AnyViewer, found: Student, **context: An
         "form": PlaceForm(initial={"name": found.name, "section": found.section}),
         "as_shown": _as_shown(found),
         "letter": Letter.objects.filter(student=found).first(),
-        "may_issue": not found.user or permissions.may_issue_sign_in_link(viewer.user, found.user),
+        "sets_password": links.sets_password(viewer.user, found.user),
+        "may_reset": found.user and permissions.may_issue_sign_in_link(viewer.user, found.user),
     }
     return page(request, viewer, "organizer/place.html", **usual | context)

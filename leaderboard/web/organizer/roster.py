@@ -1,5 +1,6 @@
 """Importing a class list."""
 
+from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
@@ -49,7 +50,7 @@ def choose(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     if form.is_valid():
         with refusals_in(form):
             (name, data), domain = form.source(), form.cleaned_data["domain"]
-            roster_import.plan(viewer.course, data, domain=domain)  # so that a refusal lands on this form
+            roster_import.compare(viewer.course, data, domain=domain)  # so that a refusal lands on this form
             staged_id = staging.keep(signed_in(request), _purpose(viewer), name, data)
             preview_at = address(viewer, "preview_roster", staged_id)
             return redirect(f"{preview_at}?{urlencode({'domain': domain})}" if domain else preview_at)
@@ -68,7 +69,7 @@ def preview(request: HttpRequest, viewer: AnyViewer, staged_id: int) -> HttpResp
     names = request.GET.getlist("names")[:2]
     encoding = chosen if chosen in _ENCODINGS else "UTF-8"
     try:
-        plan = roster_import.plan(course, staged.data, domain=domain, encoding=encoding, names=names)
+        compared = roster_import.compare(course, staged.data, domain=domain, encoding=encoding, names=names)
     except Refusal:
         if encoding == "UTF-8":
             raise
@@ -76,28 +77,45 @@ def preview(request: HttpRequest, viewer: AnyViewer, staged_id: int) -> HttpResp
         return redirect(f"{request.path}?{urlencode({'domain': domain})}")
     if request.method == "POST":
         try:
-            digest, drop = request.POST.get("digest", ""), "drop" in request.POST
-            messages.success(request, roster_import.carry_out(course, plan, digest, drop=drop, by=user))
+            messages.success(request, roster_import.plan_import(compared, **answer(request)).apply())
         except Refusal as refusal:
             messages.error(request, str(refusal))
             return redirect(request.get_full_path())
         staging.discard(user, _purpose(viewer))
         if duplicates.find(course):
             return go(viewer, "people")
-        return go(viewer, "invitations" if plan.adds and roster.absent(course).exists() else "people")
-    if chosen in _ENCODINGS and chosen != plan.encoding:
+        return go(viewer, "invitations" if compared.adds and roster.absent(course).exists() else "people")
+    if chosen in _ENCODINGS and chosen != compared.encoding:
         messages.warning(request, f"The list cannot be read as {chosen}.")
-    is_in_doubt = plan.encoding in _ENCODINGS and not staged.data.isascii()
-    return page(
+    is_in_doubt = compared.encoding in _ENCODINGS and not staged.data.isascii()
+    return preview_page(
         request,
         viewer,
-        "organizer/roster_preview.html",
-        plan=plan,
+        compared,
         file_name=staged.name,
         domain=domain,
         names=[*names, "", ""][:2],
         encodings=_ENCODINGS if is_in_doubt else None,
     )
+
+
+def preview_page(
+    request: HttpRequest, viewer: AnyViewer, compared: roster_import.Comparison, **context: Any
+) -> HttpResponse:
+    effects, with_drops = (
+        roster_import.plan_import(compared, drop=each, by=viewer.user).effects for each in (False, True)
+    )
+    context |= {"effects": effects, "of_drops": [each for each in with_drops if each not in effects]}
+    return page(request, viewer, "organizer/roster_preview.html", compared=compared, **context)
+
+
+def answer(request: HttpRequest) -> dict[str, Any]:
+    """To that page, as `plan_import` takes it."""
+    return {
+        "digest": request.POST.get("digest", ""),
+        "drop": "drop" in request.POST,
+        "by": signed_in(request),
+    }
 
 
 def _purpose(viewer: AnyViewer) -> str:

@@ -65,7 +65,7 @@ class SettingsForm(forms.ModelForm):
             "reset_time": "A period begins at",
             "is_rolling": "Count the last 7 days or 24 hours instead of calendar periods",
             "email_domains": "Domains",
-            "uses_course_teams": "Use the teams that the staff assign for the course",
+            "uses_course_teams": "Use the teams that the staff assign",
             "max_team_size": "Largest team that students may form themselves",
             "merge_deadline": "Teams freeze",
             "board_is_public": "Let anyone see the board and the final standings, without signing in",
@@ -82,11 +82,6 @@ class SettingsForm(forms.ModelForm):
             "access": "Choose the roster for graded work: it alone stops a patient cheater with many accounts.",
             "email_domains": "For access by domain, such as example.edu. It needs a mail server or single sign-on.",
         }
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        if self.instance.course_id is None or self.instance.course.is_lone:
-            del self.fields["uses_course_teams"]
 
     def full_clean(self) -> None:
         """Dates mean what they say in the zone that the same form names."""

@@ -10,11 +10,11 @@ from django.http import HttpRequest, HttpResponse
 
 from leaderboard import wording
 from leaderboard.domain.core import scopes
-from leaderboard.domain.core.permissions import Action, CourseViewer
+from leaderboard.domain.core.permissions import Action, AnyViewer
 from leaderboard.domain.people import assigned_teams, team_plans
 from leaderboard.web.posts import questions
 from leaderboard.web.transfers import contents
-from leaderboard.web.views import FORM, course_view, go, page, posted, refusals_in
+from leaderboard.web.views import FORM, competition_view, go, page, posted, refusals_in
 
 
 class MoveForm(forms.Form):
@@ -46,13 +46,13 @@ class DrawForm(forms.Form):
     )  # so it is as shown
 
 
-@course_view(Action.ASSIST)
-def teams(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
+@competition_view(Action.ASSIST)
+def teams(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     return _page(request, viewer, MoveForm())
 
 
-@course_view(Action.ORGANIZE, FORM)
-def move(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
+@competition_view(Action.ORGANIZE, FORM)
+def move(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     form = MoveForm(*posted(request))
     students = viewer.course.roster.current().in_bulk()
     form.fields["people"].choices = [(pk, pk) for pk in students]  # type: ignore[attr-defined]
@@ -65,8 +65,8 @@ def move(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     return _page(request, viewer, form)
 
 
-@course_view(Action.ORGANIZE, FORM)
-def from_file(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
+@competition_view(Action.ORGANIZE, FORM)
+def from_file(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     form = FileForm(*posted(request))
     if _assign(
         request,
@@ -78,8 +78,8 @@ def from_file(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     return page(request, viewer, "course/teams_file.html", form=form)
 
 
-@course_view(Action.ORGANIZE, FORM)
-def draw(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
+@competition_view(Action.ORGANIZE, FORM)
+def draw(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     form = DrawForm(*posted(request))
     if _assign(request, viewer, form, lambda: team_plans.drawn(viewer.course, **form.cleaned_data)):
         return go(viewer, "teams")
@@ -87,7 +87,7 @@ def draw(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
 
 
 def _assign(
-    request: HttpRequest, viewer: CourseViewer, form: forms.Form, plan: Callable[[], team_plans.Plan]
+    request: HttpRequest, viewer: AnyViewer, form: forms.Form, plan: Callable[[], team_plans.Plan]
 ) -> bool:
     if not form.is_valid():
         return False
@@ -106,7 +106,7 @@ def _assign(
     return False
 
 
-def _page(request: HttpRequest, viewer: CourseViewer, form: MoveForm) -> HttpResponse:
+def _page(request: HttpRequest, viewer: AnyViewer, form: MoveForm) -> HttpResponse:
     members = defaultdict(list)
     for student in viewer.students().current().order_by("name", "email"):
         members[student.team].append(student)

@@ -2,6 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from leaderboard.web.organizer import (
     announcements,
+    class_urls,
     create,
     create_split,
     dashboard,
@@ -11,14 +12,11 @@ from leaderboard.web.organizer import (
     entrants,
     further_metrics,
     images,
-    people_urls,
     postmortem,
-    record,
     rehearsal,
     rescore,
     scoring,
     settings,
-    staff,
     submissions,
 )
 
@@ -59,17 +57,14 @@ manage: list[URLPattern | URLResolver] = [
     path("images/<int:pk>/remove/", images.remove, name="remove_image"),
     path("announcements/", announcements.announcements, name="announcements"),
     path("announcements/<int:pk>/withdraw/", announcements.withdraw, name="withdraw_announcement"),
-    path("people/", include(people_urls)),
+    path("", include(class_urls)),
     path("", include(ending_urls)),
     path("cases/", include(desk)),
-    path("staff/", staff.staff, name="staff"),
-    path("staff/<int:pk>/remove/", staff.remove, name="remove_staff"),
     path("rehearsal/", rehearsal.rehearsal, name="rehearsal"),
     path("post-mortem/", postmortem.postmortem, name="postmortem"),
     path("post-mortem/run/", postmortem.run, name="run_postmortem"),
     path("post-mortem/share/", postmortem.share, name="share_postmortem"),
     path("post-mortem/withdraw/", postmortem.withdraw, name="withdraw_postmortem"),
-    path("record/", record.record, name="record"),
 ]
 
 urlpatterns = [

@@ -33,7 +33,7 @@ def exact_scores(viewer: Viewer, own: Iterable[Submission] | Submission) -> dict
 def late_days_of(viewer: Viewer) -> late_days.Offer | None:
     """None where there is nothing to say of them."""
     competition = viewer.competition
-    if not (viewer.entrant and viewer.student) or competition.revealed_at or viewer.course.is_lone:
+    if not (viewer.entrant and viewer.student) or competition.revealed_at:
         return None
     offer = late_days.offer(competition, viewer.entrant, viewer.student)
     return offer if offer.balance.budget or offer.used else None

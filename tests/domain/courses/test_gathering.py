@@ -26,8 +26,8 @@ def lone(organizer):
 
 
 def gather(term, lone, enroll=True):
-    plan = gathering.plan(term.course, lone.competition)
-    gathering.gather(term.course, lone.competition, plan.digest, enroll=enroll, by=term.by)
+    plan = gathering.compare(term.course, lone.competition)
+    gathering.plan_gather(plan, enroll=enroll, by=term.by).apply()
 
 
 def handles(rows):
@@ -45,7 +45,7 @@ def test_a_running_competition_and_the_course_get_each_others_people(term, lone)
     lone.competition.participations.filter(student__user=ann).update(override_points=7, override_reason="Ill")
     staff.appoint(lone.competition, account("helper"), StaffRole.Role.ASSISTANT, by=None)
 
-    plan = gathering.plan(term.course, lone.competition)
+    plan = gathering.compare(term.course, lone.competition)
     lists = plan.strangers, plan.newcomers, plan.linked, plan.unlisted, plan.leaving
     assert list(map(handles, lists)) == [["zed"], ["cy", "ed"], ["bo"], ["visitor"], ["di"]]
     gather(term, lone)
@@ -70,7 +70,7 @@ def test_a_revealed_competition_keeps_its_results_under_an_older_account(term, l
     reveal(lone)
     before = exports.export(lone.competition, exports.Layout.FULL, by=None)
 
-    assert [pair.known_by for pair in gathering.plan(term.course, lone.competition).pairs] == [
+    assert [pair.known_by for pair in gathering.compare(term.course, lone.competition).pairs] == [
         "id",
         "account",
     ]
@@ -96,7 +96,7 @@ def test_one_person_with_two_accounts_stops_a_running_competition(term, lone):
 def test_nobody_loses_a_revealed_result_to_a_role_on_the_other_side(term, lone):
     over = term.add("over")
     staff.appoint(lone.competition, term.user("ed"), StaffRole.Role.ASSISTANT, by=None)
-    assert handles(gathering.plan(term.course, lone.competition).unranked) == ["ed"]
+    assert handles(gathering.compare(term.course, lone.competition).unranked) == ["ed"]
     reveal(over)
     with refused("cannot_gather") as raised:
         gather(term, lone)
@@ -104,10 +104,12 @@ def test_nobody_loses_a_revealed_result_to_a_role_on_the_other_side(term, lone):
 
 
 def test_only_what_was_shown_is_done(term, lone):
-    digest = gathering.plan(term.course, lone.competition).digest
+    digest = gathering.compare(term.course, lone.competition).digest
     lone.enroll("zed")
     with refused("roster_changed"):
-        gathering.gather(term.course, lone.competition, digest, enroll=True, by=None)
+        gathering.plan_gather(
+            gathering.compare(term.course, lone.competition), enroll=True, by=None, digest=digest
+        ).apply()
     gather(term, lone)
     with refused("in_a_course"):
         gather(term, lone)

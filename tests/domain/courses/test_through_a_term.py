@@ -46,7 +46,7 @@ def test_an_account_that_joins_later_gets_one_row_with_the_earlier_results(term)
     enrollment.join(Viewer(running.competition, new))
     before = by_handle(term)["ann"]
 
-    student_accounts.give(term.place("ann"), new.email, by=None)
+    student_accounts.plan_give(term.place("ann"), new.email, by=None).apply()
     assert (sorted(by_handle(term)), by_handle(term)["ann"]) == (sorted(CLASS), before)
     assert lineup(running) == ["ann bo", "cy di", "ed"]
 
@@ -82,8 +82,8 @@ def test_a_corrected_address_costs_no_published_mark(term):
     handing_back.publish(hw.competition, by=None)
     before = publishing.of_class(hw.competition).by_student
 
-    plan = roster_import.plan(term.course, b"Name,Email,SIS User ID\nEd Sample,edward@example.edu,900007")
-    roster_import.carry_out(term.course, plan, plan.digest, drop=False, by=None)
+    plan = roster_import.compare(term.course, b"Name,Email,SIS User ID\nEd Sample,edward@example.edu,900007")
+    roster_import.plan_import(plan, drop=False, by=None).apply()
     assert publishing.of_class(hw.competition).by_student == before
     assert by_handle(term)["edward"] == [10]
 
@@ -162,7 +162,7 @@ def test_an_import_says_whom_it_moves_and_where_that_counts(term):
     term.add("hw").submit(term.user("ann"), 200)
     term.add("alone", uses_course_teams=False)
     listed = b"Email,Team\nann@example.edu,\nbo@example.edu,Red\ncy@example.edu,Red"
-    note = " ".join(roster_import.plan(term.course, listed).notes)
+    note = " ".join(roster_import.compare(term.course, listed).notes)
     assert "moves 2 students" in note
     assert "In Hw, nothing changes for ann@example.edu, cy@example.edu" in note
     assert "Alone" not in note

@@ -254,7 +254,7 @@ def test_a_competition_that_is_brought_into_a_course_gives_and_takes_what_is_kno
     pool(first, *pair)
     pool(lone, *others)
     term = first.competition.course
-    plan = gathering.plan(term, lone.competition)
-    gathering.gather(term, lone.competition, plan.digest, enroll=True, by=organizer)
+    plan = gathering.compare(term, lone.competition)
+    gathering.plan_gather(plan, enroll=True, by=organizer).apply()
     assert is_pooled(lone, *pair)
     assert is_pooled(first, *others)

@@ -212,7 +212,7 @@ def test_both_go_with_the_place_to_another_account(term, alone):
     spend(term, alone, "ed", 2)
     other = account("other")
     alone.admit(other)
-    student_accounts.give(term.place("ed"), other.email, by=None)
+    student_accounts.plan_give(term.place("ed"), other.email, by=None).apply()
     assert term.user("ed") == other
     assert (more(term, alone, "ed"), left(term, "ed")) == ([2 * DAY + 3 * HOUR], [1])
 

@@ -1,11 +1,13 @@
 """Rosters that are imported at once. Only PostgreSQL lets them overlap."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from threading import Barrier
 
 import pytest
 from django.db import connection
 
+from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.people import roster_import
 from leaderboard.models import User
 from tests.support.terms import Term
@@ -23,9 +25,10 @@ def import_at_once(*lists):
     def take(term, name, order):
         try:
             rows = [f"{name} {n},p{n}@example.edu" for n in order]
-            plan = roster_import.plan(term.course, "\n".join(["Name,Email", *rows]).encode())
+            plan = roster_import.compare(term.course, "\n".join(["Name,Email", *rows]).encode())
             ready.wait()
-            roster_import.carry_out(term.course, plan, plan.digest, drop=False, by=None)
+            with suppress(Refusal):  # the other has changed the roster first
+                roster_import.plan_import(plan, drop=False, by=None).apply()
         finally:
             connection.close()
 
@@ -44,7 +47,7 @@ def test_the_same_new_people_come_to_two_courses_and_are_renamed_twice():
         == 40
     )
     import_at_once((one, "Up", PEOPLE), (one, "Down", PEOPLE[::-1]))
-    assert not one.course.roster.filter(name__startswith="Old").exists()
+    assert {each.name.split()[0] for each in one.course.roster} in ({"Up"}, {"Down"})
 
 
 def test_the_same_list_is_imported_twice_at_once():

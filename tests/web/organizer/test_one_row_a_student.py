@@ -30,8 +30,8 @@ def _scale(course):
 @pytest.fixture
 def take(course, organizer):
     def take(listed):
-        plan = roster_import.plan(course.competition, listed.encode())
-        roster_import.carry_out(course.competition, plan, plan.digest, drop=True, by=organizer)
+        plan = roster_import.compare(course.competition, listed.encode())
+        roster_import.plan_import(plan, drop=True, by=organizer).apply()
         return plan
 
     return take
@@ -102,7 +102,7 @@ def test_a_new_address_keeps_the_place_and_opens_the_same_account(course, take):
     tokens.issue(ada, "script")
     course.submit(ada, 50)
     plan = take(CANVAS.replace("ada@", "ada.new@").replace("Example, Ada", "Married, Adelaide"))
-    assert (plan.adds, plan.drops, canvas(course)) == ([], [], [("101", "100"), ("102", "")])
+    assert (plan.adds, plan.missing, canvas(course)) == ([], [], [("101", "100"), ("102", "")])
     assert enrollment.prove_address("ada.new@example.edu") == ada
     take(CANVAS.replace("ada@", "ada.third@"))
     assert enrollment.prove_address("ada.new@example.edu") != ada
@@ -163,7 +163,7 @@ def test_the_organizer_chooses_name_columns_that_were_not_recognized(course, org
     preview = browser.post(course.url("manage/people/import/"), {"file": file(listed)}, follow=True)
     assert "No column of names was recognized" in text(preview)
     address = f"{preview.redirect_chain[-1][0]}?names=Etunimi&names=Sukunimi"
-    browser.post(address, {"digest": browser.get(address).context["plan"].digest})
+    browser.post(address, {"digest": browser.get(address).context["compared"].digest})
     assert Student.objects.get().name == "Ada Example"
 
 

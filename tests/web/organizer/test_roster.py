@@ -30,7 +30,7 @@ def desk(course, organizer, browser_of):
             return self.browser.post(course.url("manage/people/import/"), {"file": file, **more}, follow=True)
 
         def confirm(self, preview, **more):
-            form = {"digest": preview.context["plan"].digest, **more}
+            form = {"digest": preview.context["compared"].digest, **more}
             return self.browser.post(preview.redirect_chain[-1][0], form, follow=True)
 
         def take(self, text, **more):
@@ -76,11 +76,11 @@ def test_the_organizer_chooses_the_encoding_and_the_import_keeps_it(course, desk
 
     address = first.redirect_chain[-1][0] + "&encoding="
     assert "cannot be read as UTF-8" in desk.browser.get(address + "UTF-8").text
-    assert desk.browser.get(address + "rot13").context["plan"].encoding == "Windows-1252"
+    assert desk.browser.get(address + "rot13").context["compared"].encoding == "Windows-1252"
     second = desk.browser.get(address + "Windows-1251")
     assert "Пример" in second.text
     assert "look garbled" not in second.text
-    desk.browser.post(address + "Windows-1251", {"digest": second.context["plan"].digest})
+    desk.browser.post(address + "Windows-1251", {"digest": second.context["compared"].digest})
     assert places(course) == [("ada@example.edu", "Пример", "")]
 
 
@@ -97,9 +97,9 @@ def test_a_second_import_adds_changes_and_drops_and_a_third_undoes_the_drop(cour
     board = course.board()
     second = CANVAS.replace("Lab A", "Lab C").replace('Cy",103,0009,cy', 'Di",104,0010,di')
     preview = desk.preview(second)
-    plan = preview.context["plan"]
-    assert [entry.email for entry in plan.adds] == ["di@example.edu"]
-    assert [place.email for place in plan.drops] == ["cy@example.edu"]
+    plan = preview.context["compared"]
+    assert [entry.email for entry in plan.new_entries] == ["di@example.edu"]
+    assert [place.email for place in plan.missing] == ["cy@example.edu"]
     assert "<del><bdi>Lab A</bdi></del> → <bdi>Lab C</bdi>" in preview.text
 
     desk.confirm(preview, drop="")
@@ -140,17 +140,17 @@ def test_a_new_address_keeps_a_used_place_and_replaces_an_unused_one(course, des
 def test_an_id_that_two_people_share_tells_nobody_apart(course, desk, browser_of):
     desk.take("Email,ID\na@example.edu,0\nb@example.edu,0\n")
     browser_of(person("a"))
-    plan = desk.preview("Email,ID\nc@example.edu,0\n").context["plan"]
-    assert (len(plan.adds), len(plan.changes), len(plan.drops)) == (1, 0, 2)
+    plan = desk.preview("Email,ID\nc@example.edu,0\n").context["compared"]
+    assert (len(plan.adds), len(plan.changes), len(plan.missing)) == (1, 0, 2)
 
 
 def test_newcomers_are_enrolled_in_a_fixed_number_of_queries(course, organizer):
     def queries(handles):
-        plan = roster_import.plan(
+        plan = roster_import.compare(
             course.competition, "\n".join(f"p{n}@example.edu" for n in handles).encode()
         )
         with CaptureQueriesContext(connection) as made:
-            roster_import.carry_out(course.competition, plan, plan.digest, drop=False, by=organizer)
+            roster_import.plan_import(plan, drop=False, by=organizer).apply()
         return len(made)
 
     assert queries(range(2)) == queries(range(2, 40))
@@ -176,7 +176,7 @@ def test_a_stale_preview_drops_nobody_unseen(course, desk):
 def test_a_list_is_for_one_competition_and_one_import(course, desk, organizer):
     other, preview = Course("other", by=organizer), desk.preview(CANVAS)
     elsewhere = preview.redirect_chain[-1][0].replace(course.url(), other.url())
-    desk.browser.post(elsewhere, {"digest": preview.context["plan"].digest})
+    desk.browser.post(elsewhere, {"digest": preview.context["compared"].digest})
     assert places(other) == []
     desk.confirm(preview)
     assert "has been imported" in desk.confirm(preview).text
@@ -186,23 +186,6 @@ def test_a_list_is_for_one_competition_and_one_import(course, desk, organizer):
 def test_a_bad_address_is_named_by_its_line(course, desk, address):
     assert "Line 3" in desk.preview(f"Name,Email\nAda,ada@example.edu\nZed,{address}\n").text
     assert not StagedFile.objects.exists()
-
-
-def test_an_import_that_is_cut_short_is_finished_by_the_next(course, desk, monkeypatch):
-    def add_until_cy(competition, entries, by, add=roster_import._add):
-        if entries[0].email.startswith("cy"):
-            raise OSError("cut short")
-        add(competition, entries, by)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(roster_import, "SEATS_AT_ONCE", 1)
-        patch.setattr(roster_import, "WORK_SECONDS", 0)
-        patch.setattr(roster_import, "PAUSE_SECONDS", 0)
-        patch.setattr(roster_import, "_add", add_until_cy)
-        with pytest.raises(OSError, match="cut short"):
-            desk.take(CANVAS)
-    assert "1 added" in desk.take(CANVAS).text
-    assert len(places(course)) == 3
 
 
 def test_one_person_is_added_edited_dropped_and_restored_on_record(course, desk):

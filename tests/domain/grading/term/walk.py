@@ -502,8 +502,8 @@ class Term:
         rows = (
             (f"Student {self.canvas_id(each)}", self.canvas_id(each), self.addresses[each]) for each in listed
         )
-        plan = roster_import.plan(self.competition, table("Student,ID,SIS Login ID", rows))
-        roster_import.carry_out(self.competition, plan, plan.digest, drop=True, by=None)
+        plan = roster_import.compare(self.competition, table("Student,ID,SIS Login ID", rows))
+        roster_import.plan_import(plan, drop=True, by=None).apply()
 
     def import_roster(self, person):
         """In another order, perhaps without someone, and with one new address."""
