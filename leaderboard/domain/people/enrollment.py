@@ -166,8 +166,9 @@ def follow_addresses(course: Course, old: Mapping[Student, str], *, by: User | N
     unused = course.students.filter(
         user__in=held.values(), user__last_login=None, user__tokens=None, submissions=None
     )
-    for student in held.keys() & set(unused.only("pk")):
-        student.user = None
+    unused_ids = {*unused.values_list("pk", flat=True)}
+    for student in held:
+        student.user = None if student.pk in unused_ids else student.user
     # Whoever proves a further address will open the account, so adding one takes the right to issue a sign-in link.
     confirmed = addresses.filter(verified=True, email=F("user__email")).values("user")
     may_open = {*permissions.accounts_open_to(by).filter(pk__in=confirmed).values_list("pk", flat=True)}
