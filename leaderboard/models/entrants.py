@@ -32,6 +32,10 @@ class Entrant(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def name_for_staff(self) -> str:
+        return f"{self.course_team} ({self.name})" if self.course_team else self.name
+
 
 IS_ACTIVE = models.Q(student__dropped_at=None) | models.Q(was_in_at_reveal=True)
 EXTRA_HOURS = Coalesce("hours_at_reveal", "student__extra_hours")

@@ -332,3 +332,15 @@ def test_erasure_leaves_no_name_address_or_id_in_any_table(lms, term, cats):
     erasure.erase(user)
     assert tables_with(*own) == set()
     assert "LmsLaunch" in tables_with("other sample")
+
+
+@pytest.mark.parametrize("comes_back_by", ["launch", "class list"])
+def test_someone_who_erased_their_account_gets_their_one_row_back(lms, term, cats, comes_back_by):
+    cats.submit(old := user_of(launch(lms, ANN)), 100)
+    row, lms.people = term.place("ann"), [ANN]
+    erasure.erase(old)
+    if comes_back_by == "class list":
+        press(press(lms_page(term), "Read the class list"), "Import")
+        assert term.course.roster.get().lms_member.subject == ANN.id
+    assert user_of(launch(lms, ANN)) == term.user("ann")
+    assert term.course.students.get() == term.place("ann") == row

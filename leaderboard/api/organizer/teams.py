@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from leaderboard.api import changes
 from leaderboard.api.base import ERRORS, CompetitionView, validated
-from leaderboard.domain.core import participation, pools
+from leaderboard.domain.core import matching, pools
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.people import merge_offers, team_moves
@@ -57,7 +57,7 @@ class Moves(_TeamsView):
 
     def _student(self, address: str) -> Student:
         entered = Student.objects.filter(pk__in=self.competition.participations.entered().values("student"))
-        if student := participation.student_at(entered, address):
+        if student := matching.student_at(entered, address):
             return student
         raise Refusal("unknown_person", f"Nobody in this competition has the address {address}.")
 

@@ -63,7 +63,8 @@ class Matcher:
         alike = tuple(
             dict.fromkeys([*own, *with_id, *at_address, *at_mailbox, *self._all("name", _words(who.name))])
         )
-        by_id = self._by_id(who)
+        # An id that is too weak to outweigh an unknown address can still contradict a known one.
+        by_id = self._by_id(replace(who, address="") if at_address else who)
         if own and not (own[0].dropped_at and any(not each.dropped_at for each in at_address + by_id)):
             return Finding(own[0], "account", alike)
         found = {*at_address[:1], *(each for each in by_id if not each.dropped_at)} or {*by_id}

@@ -18,7 +18,7 @@ from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import reports
 from leaderboard.domain.ending.reports import Handed
 from leaderboard.domain.grading import earning, points, publishing
-from leaderboard.models import Competition, Participation, PointScale, Report, Student, User
+from leaderboard.models import Competition, Entrant, Participation, PointScale, Report, Student, User
 
 LONGEST_COMMENT = 5000
 MOST_A_RECORD = 50  # every mark is on record, in lines that a page can show
@@ -134,6 +134,13 @@ def members(among: Sequence[Paper]) -> dict[int, list[tuple[Student, Mark | None
     students = participation.students_by_id(person for paper in among for person in paper.team.people)
     return {
         paper.id: [(students[each], paper.marks.get(each)) for each in paper.team.people] for paper in among
+    }
+
+
+def team_names(among: Sequence[Paper]) -> dict[int, str]:
+    """By paper, as the staff know them."""
+    return {
+        each.pk: each.name_for_staff for each in Entrant.objects.filter(pk__in=[each.id for each in among])
     }
 
 

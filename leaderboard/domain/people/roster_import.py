@@ -1,7 +1,7 @@
 """Bringing a roster into line with a class list: compare the two, plan the change, and apply it whole."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, locks, matching, scopes
+from leaderboard.domain.core import audit, locks, mail, matching, scopes
 from leaderboard.domain.core.changes import Change, naming
 from leaderboard.domain.core.errors import Refusal, conflict, refusing_bad_file
 from leaderboard.domain.core.scopes import Scope
@@ -79,6 +79,10 @@ class Comparison:
     @property
     def new_entries(self) -> list[RosterEntry]:
         return [match.entry for match in self.adds]
+
+    @property
+    def adds_to_teams(self) -> bool:
+        return any(match.entry.team for match in self.adds)
 
     @property
     def lacks_names(self) -> bool:
@@ -191,8 +195,7 @@ def plan_import(
         return _write(compared, drops, by)
 
     effects = [
-        *_effects(compared),
-        *describe_drops(drops),
+        *_effects(compared, drops),
         *(said for each in others for said in each.effects),
     ]
     details = [(match.student.pk, match.entry, match.differences) for match in compared.listed]
@@ -212,35 +215,30 @@ def _sections_after(compared: Comparison, drops: list[Student]) -> list[sections
     return [*after.values(), *(sections.Move(each.section, "") for each in drops)]
 
 
-def _effects(compared: Comparison) -> Iterator[str]:
-    def by_address(matches: Sequence[Match]) -> dict[str, str]:
-        return {match.entry.email: "" for match in matches}
+def _effects(compared: Comparison, drops: list[Student]) -> Iterator[str]:
+    def about(sentence: str, people: Iterable[Student | RosterEntry]) -> list[str]:
+        return naming(sentence, {_label(each): "" for each in people})
 
-    erased = [match for match in compared.adds if match.student.is_erased]
-    new = {each.entry.email: each.entry.team or "" for each in compared.adds if not each.student.is_erased}
+    new = {_label(each.entry): each.entry.team or "" for each in compared.adds if not each.student.is_erased}
     yield from naming("This puts {} on the roster", new)
-    yield from naming(
-        "This gives {} who erased their account their row back, with its work", by_address(erased)
-    )
-    yield from naming("This brings back {}, with all that they had", by_address(compared.returns))
-    changed: dict[str, dict[str, str]] = {}
+    erased = (match.entry for match in compared.adds if match.student.is_erased)
+    yield from about("This gives {} who erased their account their row back, with its work", erased)
+    yield from about("This brings back {}, with all that they had", (each.entry for each in compared.returns))
+    changed = defaultdict[str, dict[str, str]](dict)
     for match in (*compared.returns, *compared.changes):
         for each in match.differences:
-            what = each.what.lower() if each.what in ("Address", "Name", "Section") else each.what
-            changed.setdefault(what.replace("{}", ""), {})[match.student.email] = f"now {each.new}"
+            changed[each.what][_label(match.student)] = f"now {each.new}"
     for what, whose in changed.items():
-        yield from naming(f"The {what} of {{}} changes", whose)
-
-
-def describe_drops(drops: Sequence[Student]) -> list[str]:
+        yield from naming(f"This changes {{}} in “{what}”", whose)
     have_sent = {*Charge.objects.filter(student__in=drops).values_list("student", flat=True).distinct()}
-    sentence = "This drops {}%s. They lose access and leave the standings, and you can undo it"
-    return [
-        *naming(sentence % " with submissions", {each.email: "" for each in drops if each.pk in have_sent}),
-        *naming(
-            sentence % " with no submission", {each.email: "" for each in drops if each.pk not in have_sent}
-        ),
-    ]
+    yield from about("This drops {} with submissions", (each for each in drops if each.pk in have_sent))
+    yield from about("This drops {} with no submission", (each for each in drops if each.pk not in have_sent))
+    if drops:
+        yield "Whoever is dropped loses access and leaves the standings. Nothing is deleted, and you can undo it."
+
+
+def _label(person: Student | RosterEntry) -> str:
+    return person.email if mail.is_real(person.email) else person.name or "someone with no address"
 
 
 def _write(compared: Comparison, drops: list[Student], by: User | None) -> str:

@@ -71,6 +71,7 @@ def listing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         form=form,
         rows=rows,
         people=marks.members(list(rows)),
+        team_names=marks.team_names(list(rows)),
         **_progress(viewer, papers, None),
     )
 
@@ -107,6 +108,7 @@ def mark(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         form=form,
         paper=paper,
         earlier=reports.replaced_of(viewer.competition, paper.team, paper.team.people),
+        team_names=marks.team_names([paper]),
         members=marks.members([paper])[paper.id],
         as_shown=_as_shown(paper),
         **_progress(viewer, papers, paper),

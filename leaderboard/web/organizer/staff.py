@@ -68,7 +68,9 @@ def staff(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
                 {"link": link_url(request, secret), "link_for": account.email},
             )
     current = roles.current(course).select_related("user").order_by("-role", "pk")
-    return page(request, viewer, "organizer/staff.html", form=form, roles=current, **invitation)
+    return page(
+        request, viewer, "organizer/staff.html", form=form, roles=current, sections=sections, **invitation
+    )
 
 
 @competition_view(Action.ORGANIZE, WRITE)

@@ -7,9 +7,9 @@ from leaderboard.domain.core import deadlines
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.courses import gathering
 from leaderboard.domain.grading import exports, gradebook
-from leaderboard.domain.people import enrollment, roster, staff, student_accounts
+from leaderboard.domain.people import enrollment, links, roster, staff, student_accounts
 from leaderboard.models import Course as StoredCourse
-from leaderboard.models import StaffRole
+from leaderboard.models import Letter, StaffRole
 from tests.support.course import Course, account, refused
 from tests.support.ending import read_csv, reveal
 from tests.support.terms import Term
@@ -139,3 +139,40 @@ def test_whoever_is_dropped_on_its_roster_alone_stays_in_the_courses_competition
     enrollment.join(Viewer(running.competition, zed))
     gather(term, lone)
     assert Viewer(running.competition, zed).role == "participant"
+
+
+@pytest.mark.parametrize(
+    ("handles_there", "told", "seen"),
+    [(["ann", "bo"], "now in “A”", ["ann", "bo"]), (["ann", "cy"], "“Tue”, which will have nobody", [])],
+)
+def test_an_assistant_is_said_to_see_whom_they_will_see(term, lone, handles_there, told, seen):
+    for each in [*handles_there, *({"ann", "bo"} - {*handles_there})]:
+        lone.enroll(each)
+    lone.competition.course.roster.filter(name__in=map(str.title, handles_there)).update(section="Tue")
+    staff.appoint(
+        lone.competition, helper := account("helper"), StaffRole.Role.ASSISTANT, sections=["Tue"], by=None
+    )
+    change = gathering.plan_gather(gathering.compare(term.course, lone.competition), enroll=True, by=None)
+    change.apply()
+    assert (
+        "helper@example.edu becomes an assistant in every competition of the course, for “Tue”."
+        in change.effects
+    )
+    assert (told in change.effects[-1], handles(Viewer(lone.competition, helper).students())) == (True, seen)
+
+
+def test_what_hangs_on_a_record_that_is_merged_away_goes_to_the_other(term, lone):
+    own = lone.student(lone.enroll("ann"))
+    secret = links.issue_invitation(own, by=term.by)
+    Letter.objects.create(student=own, kind=Letter.Kind.INVITATION)
+    unclaimed = lone.place("bo@example.edu")
+    for each in (unclaimed, term.place("bo")):
+        Letter.objects.create(student=each, kind=Letter.Kind.INVITATION)
+        each.term_overrides.create(percent=50 + (each != unclaimed), reason="Agreed")
+    gather(term, lone)
+    assert handles(each.student for each in Letter.objects.all()) == ["ann", "bo"]
+    assert (links.find(secret).student, term.place("bo").term_overrides.get().percent) == (
+        term.place("ann"),
+        51,
+    )
+    assert lone.entrant(term.user("bo"))

@@ -162,8 +162,10 @@ def test_an_import_says_whom_it_moves_and_where_that_counts(term):
     term.add("hw").submit(term.user("ann"), 200)
     term.add("alone", uses_course_teams=False)
     listed = b"Email,Team\nann@example.edu,\nbo@example.edu,Red\ncy@example.edu,Red"
-    note = " ".join(roster_import.compare(term.course, listed).notes)
-    assert "moves 2 students" in note
+    note = " ".join(
+        roster_import.plan_import(roster_import.compare(term.course, listed), drop=False, by=None).effects
+    )
+    assert "Into no team: Ann Sample. Into “Red”: Cy Sample." in note
     assert "In Hw, nothing changes for ann@example.edu, cy@example.edu" in note
     assert "Alone" not in note
 

@@ -9,7 +9,7 @@ from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.people import enrollment, links, roster, staff
 from leaderboard.models import OneTimeLink, StaffRole
 from tests.support.course import Course, account
-from tests.support.signing_in import PASSWORD, squat
+from tests.support.signing_in import PASSWORD, open_link, squat, who, with_password
 
 ORGANIZER, ASSISTANT = StaffRole.Role.ORGANIZER, StaffRole.Role.ASSISTANT
 
@@ -89,3 +89,46 @@ def test_an_invitation_is_not_for_staff_a_classmate_or_a_dropped_place(unclaimed
     assert works(secret)
     roster.drop(unclaimed, by=None)
     assert not works(secret)
+
+
+@pytest.fixture
+def shared(course, organizer):
+    """A student whom two instructors have imported, and the second one's competition and invitation."""
+    student, rival = course.enroll("ada", by=organizer), account("rival")
+    other = Course("other", by=rival)
+    first = links.issue_invitation(course.student(student), by=organizer)
+    other.enroll("ada", by=rival)
+    return student, other, [first, links.issue_invitation(other.student(student), by=rival)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_instructors_both_let_a_student_in_and_neither_into_the_others_course(course, shared, order):
+    student, other, issued = shared
+    (first, second), (one, two) = issued[::order], [course, other][::order]
+    issuer, browser = links.find(first).issued_by, open_link(first)
+    assert (who(browser), bool(one.entrant(student)), two.entrant(student)) == (student.email, True, None)
+
+    open_link(links.issue_invitation(one.student(student), by=issuer))
+    with pytest.raises(Refusal):
+        links.issue_sign_in(student, by=issuer)
+    two.enroll("ada")
+    assert two.entrant(student) is None
+
+    browser.post(f"/link/{second}/")
+    assert (bool(one.entrant(student)), bool(two.entrant(student))) == (True, True)
+
+
+def test_a_link_for_an_account_in_use_elsewhere_moves_only_this_place(course, shared):
+    student, other, (first, _) = shared
+    sent = course.submit(with_password(student), 200)
+    assert who(open_link(first)) is None
+    new, browser = squat("ada@example.org")
+    browser.post(f"/link/{first}/")
+    assert (course.entrant(new), course.entrant(student), other.entrant(new)) == (sent.entrant, None, None)
+    assert other.entrant(student)
+
+
+def test_a_co_organizer_lets_in_whom_a_colleague_imported(course, organizer, student):
+    staff.appoint(course.competition, colleague := account("colleague"), ORGANIZER, by=organizer)
+    assert who(open_link(links.issue_invitation(course.student(student), by=colleague))) == student.email
+    assert accounts.is_confirmed(student)

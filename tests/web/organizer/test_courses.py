@@ -62,8 +62,10 @@ def test_a_lone_competition_never_mentions_a_course(browser, organizer):
         "manage/people/",
         "manage/staff/",
         "manage/people/import/",
+        "manage/late-days/",
+        "manage/teams/",
     ):
-        assert "course" not in browser.get(lone.url(page)).text.partition("<main")[2].lower(), page
+        assert "course" not in text(browser.get(lone.url(page))).lower(), page
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def table(response):
     return {row["email"]: row for row in csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig")))}
 
 
-def test_the_table_has_a_working_link_for_each_account_that_is_the_organizers(
+def test_the_table_has_a_working_link_for_everyone_who_has_not_signed_in(
     course, organizer, student, classmate, press, browser_of
 ):
     browser_of(classmate)
@@ -46,8 +46,8 @@ def test_the_table_has_a_working_link_for_each_account_that_is_the_organizers(
     assert "no-store" in response["Cache-Control"]
     rows = table(response)
     assert set(rows) == {student.email, shared.email}
-    assert (rows[shared.email]["link"], rows[student.email]["name"]) == ("", "'=1+1")
-    assert "owner" in rows[shared.email]["note"]
+    assert rows[student.email]["name"] == "'=1+1"
+    assert who(open_link(rows[shared.email]["link"])) == shared.email
     assert who(open_link(rows[student.email]["link"])) == student.email
     assert who(open_link(rows[student.email]["link"])) is None
     assert student.email in sentences(action="invitation_links")[0]
@@ -70,9 +70,9 @@ def test_a_squatted_place_goes_to_whoever_has_the_link_and_can_be_taken_back(cou
 
 def test_a_reset_keeps_to_the_rule_on_accounts_by_link_and_by_mail(course, student, outsider, press, mail):
     theirs = enrollment.enroll(course.competition, outsider.email, by=None)
-    for refused in (press(f"{theirs.pk}/link"), press(f"{theirs.pk}/mail", reset="")):
-        assert "Ask whoever runs the site for this link" in refused.text
-    assert not outsider.links.exists()
+    with_password(outsider)
+    assert "Ask whoever runs the site for this link" in press(f"{theirs.pk}/mail", reset="").text
+    assert who(open_link(*links_in(press(f"{theirs.pk}/link").text))) is None
 
     press(f"{with_password(student).students.get().pk}/mail", reset="")
     tasks.send_mail()

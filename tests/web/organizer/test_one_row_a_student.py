@@ -1,9 +1,13 @@
 """One student is one row of the gradebook, under the right ids, however they and the roster arrived."""
 
+from datetime import timedelta
+
 import pytest
 from django.core.management import call_command
+from django.utils import timezone
 
 from leaderboard.domain.accounts import tokens
+from leaderboard.domain.core import deadlines
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.grading import exports, overrides, points
 from leaderboard.domain.grading.exports import Layout
@@ -13,6 +17,7 @@ from leaderboard.domain.workflows import erasure, verification
 from leaderboard.models import PointScale, Student, Submission, User
 from tests.support.course import Course, account, refused
 from tests.support.ending import exported, read_csv, reveal
+from tests.support.forms import agree, form
 from tests.support.pages import file, text
 from tests.support.signing_in import squat
 
@@ -180,3 +185,22 @@ def test_the_page_and_the_command_list_what_to_know_before_an_export(
     assert f"set by hand (1): {student.email}" in text(page)
     call_command("export", course.slug)
     assert f"until you decide its case: {classmate.email}" in capfd.readouterr().err
+
+
+def test_someone_who_joined_by_link_is_opened_dropped_and_accommodated_like_anyone(
+    course, organizer, browser_of
+):
+    zed, browser = joined(course, squat("zed@example.org")[0]), browser_of(organizer)
+    page = course.url(f"manage/people/{course.student(zed).pk}/")
+    assert page in browser.get(course.url("manage/people/")).text
+    agree(form(browser, page, "Drop them").send())
+    assert course.board() == []
+    agree(form(browser, page, "Undo the drop").send())
+    assert (len(course.board()), course.student(zed).is_listed) == (1, False)
+
+    course.set(deadline=(end := timezone.now() + timedelta(days=1)))
+    late_days = course.url("manage/late-days/")
+    agree(form(browser, late_days, "Save the accommodation").send(email=zed.email, extra_hours=2))
+    agree(form(browser, late_days, "Save the late days").send(budget=1))
+    agree(form(browser_of(zed), course.url(), "Spend late days").send())
+    assert deadlines.of_person(course.competition, zed) == end + timedelta(hours=26)
