@@ -77,7 +77,7 @@ def test_the_page_and_the_api_tell_the_same_effects(term, browser_of, api_of):
     assert (done["is_done"], done["effects"]) == (True, effects)
 
 
-def test_the_command_tells_them_too(tmp_path, capfd):
+def test_the_command_tells_them_too(db, tmp_path, capfd):
     (tmp_path / "class.csv").write_bytes(NEXT_WEEK)
     effects = plan(Term(people=None), NEXT_WEEK).effects
     call_command("create_course", "other", "--roster", str(tmp_path / "class.csv"))
