@@ -56,9 +56,9 @@ def merge_students(heirs: Mapping[Student, Student]) -> None:
     """
     if not heirs:
         return
-    for own, other in _in_one_competition(heirs):
-        locks.every_pool(own.competition)
-        idle, busy = _idle_first(own, other)
+    for both in _in_one_competition(heirs):
+        locks.every_pool(both[0].competition)
+        idle, busy = _idle_first(*both)
         _add_what_was_given(busy, idle)
         _withdraw(idle)
     new = {other.pk: kept.pk for other, kept in heirs.items()}
@@ -80,8 +80,8 @@ def merge_students(heirs: Mapping[Student, Student]) -> None:
 
 
 def require_mergeable(kept: Student, other: Student) -> None:
-    for own, others in _in_one_competition({other: kept}):
-        _idle_first(own, others)
+    for both in _in_one_competition({other: kept}):
+        _idle_first(*both)
 
 
 def _in_one_competition(heirs: Mapping[Student, Student]) -> list[tuple[Participation, Participation]]:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
@@ -113,12 +114,12 @@ def compare_entries(
         _on_roster(on_roster, entries) if known is None else {at: each for at, each in known.items() if each}
     )
     student_of = found | _off_roster(course, [each.email for each in entries if each.email not in found])
-    adds, returns, kept = [], [], []
-    for entry in entries:
-        student = student_of.get(entry.email) or Student(course=course, is_listed=False)
-        (adds if not student.is_listed else returns if student.dropped_at else kept).append(
-            Match(student, entry)
-        )
+    matches = [
+        Match(student_of.get(each.email) or Student(course=course, is_listed=False), each) for each in entries
+    ]
+    adds = [match for match in matches if not match.student.is_listed]
+    returns = [match for match in matches if match.student.is_listed and match.student.dropped_at]
+    kept = [match for match in matches if match.student.is_listed and not match.student.dropped_at]
     changes, named = [match for match in kept if match.differences or match.is_move], {*student_of.values()}
     missing = [student for student in on_roster.students if student not in named and not student.dropped_at]
     return Comparison(course, state, adds, returns, changes, missing, len(kept) - len(changes))
@@ -180,7 +181,7 @@ def plan_import(
     moves = {
         each.student: each.entry.team or "" for each in compared.returns + compared.changes if each.is_move
     }
-    others = [
+    others: list[Change[Any]] = [
         assigned_teams.plan_assign(course, moves, by=by),
         sections.plan_following(course.staff.filter(ended_at=None), _sections_after(compared, drops), by=by),
     ]

@@ -24,7 +24,7 @@ def plan_following(roles: Iterable[StaffRole], moves: Sequence[Move], *, by: Use
             was[section] |= {student} if move.after else set()
         for section in scopes.sections_in([move.after]):
             now[section] |= {student} if move.before else set()
-    effects, renamed = [], {}
+    effects, renamed = [], dict[StaffRole, list[str]]()
     for role in roles:
         for old in (each for each in role.sections if each in was and each not in now):
             whose = f"{role.user.email} assists “{old}”"
