@@ -70,9 +70,9 @@ def take_on(competition: Competition, teammate_of: Mapping[int, int]) -> None:
             for row in rows.filter(student__in=heirs).order_by("pk").values()
             for student in heirs[row["student_id"]]
         )
-    for teammate in competition.participations.filter(student__in=heirs).exclude(extended_until=None):
-        competition.participations.filter(student__in=heirs[teammate.student_id]).update(
-            extended_until=teammate.extended_until
+    for holder in competition.participations.filter(student__in=heirs).exclude(extended_until=None):
+        competition.participations.filter(student__in=heirs[holder.student_id]).update(
+            extended_until=holder.extended_until
         )
 
 

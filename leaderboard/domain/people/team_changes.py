@@ -97,8 +97,8 @@ class Outcome:
     def waits(self) -> Iterator[str]:
         if self.waiting:
             yield (
-                f"In {self.competition}, nothing changes for {_listed(self.waiting)}. A team that this "
-                "concerns has started there, so the change waits for the next competition."
+                f"In {self.competition}, nothing changes for {_listed(self.waiting)}. The old or the new "
+                "teams have already started there, so the change waits for the next competition."
             )
 
 
@@ -173,7 +173,6 @@ def _read(
     rows = Participation.objects.filter(entrant__in=entrants).annotate(
         has_started=_has_started(),
         is_excluded=Q(entrant__excluded_at__isnull=False),
-        is_dropped=Q(student__dropped_at__isnull=False),
         is_staff=Exists(
             StaffRole.objects.filter(course=OuterRef("student__course"), user=OuterRef("student__user"))
         ),
@@ -188,7 +187,7 @@ def _read(
             "student__email",
             "student__team",
         ),
-        *("has_started", "is_excluded", "is_dropped", "is_staff"),
+        *("has_started", "is_excluded", "student__dropped_at", "is_staff"),
     ):
         team = found[row["competition"]].setdefault(
             row["entrant"], Team(row["entrant"], row["entrant__course_team"])
@@ -197,7 +196,9 @@ def _read(
         team.is_excluded = row["is_excluded"]
         name = "" if row["is_staff"] else names.get(row["student"], row["student__team"])
         team.members.append(
-            Member(row["pk"], row["student"], row["student__email"], row["is_dropped"], team, name)
+            Member(
+                row["pk"], row["student"], row["student__email"], bool(row["student__dropped_at"]), team, name
+            )
         )
     return {pk: list(of.values()) for pk, of in found.items()}
 

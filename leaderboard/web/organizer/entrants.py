@@ -86,7 +86,11 @@ def entrant(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         extension_as_shown=_extension_as_shown(shown),
         events=shown.ladder.events.select_related("holdout").order_by("-pk")[:EVENTS_SHOWN],
         **_reports(viewer, members),
-        **listing(request, viewer, pools.submissions_of(competition, members)),
+        **listing(
+            request,
+            viewer,
+            pools.submissions_of(competition, members) if members else shown.submissions.all(),
+        ),
     )
 
 

@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from leaderboard.domain.ending import finals, reports
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import late_days, staff, team_moves
+from leaderboard.domain.people import late_days, staff, student_accounts, team_moves
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.workflows import erasure
 from leaderboard.domain.workflows.verification import verify
 from leaderboard.models import Charge, FormerMembership, StaffRole
-from tests.support.course import refused
+from tests.support.course import account, refused
 from tests.support.ending import exported, pool, reveal
 from tests.support.terms import CLASS, Term, lineup, standing
 
@@ -152,3 +152,11 @@ def test_an_erasure_reaches_what_was_left_behind(term, hw):
     assert "Good, ed" not in str(list(FormerMembership.objects.values()))
     assert not hw.competition.reports.filter(student=None).exists()
     assert not hw.competition.entrants.filter(name=name).exists()
+
+
+def test_what_a_mover_sent_survives_their_being_joined_with_another_account(term, hw):
+    plan(term, hw, "bo", "cy").apply()
+    hw.admit(other := account("bo.other"))
+    hw.submit(other, 100)
+    with refused("place_in_use"):
+        student_accounts.set_account(term.place("bo"), other)

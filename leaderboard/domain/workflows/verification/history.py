@@ -42,7 +42,10 @@ class People:
         )
         # Pairs of a student and a submission that stayed with the team which staff moved them out of.
         self.left_behind = {
-            (student, charge["submission_id"]) for student, held in moved_out for charge in held["charges"]
+            (student, charge["submission_id"])
+            for student, held in moved_out
+            if held
+            for charge in held["charges"]
         }
         pooled = competition.decisions.filter(action=Decision.Action.POOL)
         self._pools = list(pooled.values_list("account", "other", "at", "undo__at"))
