@@ -232,3 +232,13 @@ def test_a_question_tells_an_assistant_of_no_accommodation_outside_their_section
     assert "The deadline of 3 students changes" in before[0]
     term.accommodate("ed", hours=5)
     assert (seen() != before) == is_told
+
+
+def test_a_team_that_was_emptied_still_shows_what_it_sent(term, browser):
+    hw = term.add("hw")
+    sent = hw.submit(term.user("ed"), 200, file_name="left-behind.csv")
+    page = hw.url(f"manage/entrants/{sent.entrant_id}/")
+    agree(form(browser, page, "Show the move").send(to=hw.entrant(term.user("ann")).pk))
+    shown = browser.get(page).text
+    assert "left-behind.csv" in shown
+    assert "Grant a slot" not in shown
