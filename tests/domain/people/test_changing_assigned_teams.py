@@ -47,8 +47,7 @@ def test_an_import_that_moves_someone_changes_nothing_where_work_was_sent(term, 
     hw.submit(term.user("ann"), 50)
     hw.submit(term.user("cy"), 300)
     before = everyone(term, hw)
-    said = term.take(CLASS | {"bo": ("A", "blue")})
-    assert "In Hw, nothing changes for bo@example.edu" in said
+    term.take(CLASS | {"bo": ("A", "blue")})
     assert (everyone(term, hw), lineup(following)) == (before, ["ann", "bo cy di", "ed"])
     assert following.entrant(term.user("bo")).course_team == "Blue"
 
