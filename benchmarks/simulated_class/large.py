@@ -24,11 +24,11 @@ from leaderboard.models import (
     Entrant,
     Ladder,
     Participation,
+    ReviewQueueEntry,
     Signal,
     Student,
     Submission,
     Trace,
-    Trail,
     User,
 )
 
@@ -99,8 +99,8 @@ def _fill(competition: Competition, task: Task, accounts: int, rng: Generator) -
     Desk.objects.create(**here, revision=1, uploads=total)
     # Accounts fall due to be weighed again at their usual pace, and that work is counted too.
     due = rng.integers(total + 1, total * review.GROWTH, accounts).tolist()
-    Trail.objects.bulk_create(
-        Trail(**here, student=student, has_changed=False, revision=1, weigh_at=at)
+    ReviewQueueEntry.objects.bulk_create(
+        ReviewQueueEntry(**here, student=student, has_changed=False, revision=1, weigh_at=at)
         for student, at in zip(students, due, strict=True)
     )
     Signal.objects.bulk_create(signal for user in users for signal in _signals(user))

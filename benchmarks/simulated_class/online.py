@@ -18,12 +18,13 @@ from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.origins import Client
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.linking import alike, cases, review, signals
+from leaderboard.domain.linking.ties import State, Ties
 from leaderboard.domain.people import enrollment
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import competitions
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.domain.workflows import admission
-from leaderboard.models import Competition, Decision, Link, User
+from leaderboard.models import Competition, Decision, User
 
 OPENING = datetime(2024, 1, 8, tzinfo=UTC)  # a Monday
 
@@ -69,9 +70,9 @@ def play(task: Task, accounts: list[Account], *, has_roster: bool, only_holds: b
         review.finish(competition)
 
     place_of = {user.students.get(course=competition.course).pk: place for place, user in users.items()}
-    held = competition.decisions.filter(action=Decision.Action.HOLD).values_list("account", flat=True)
-    pooled = cases.accounts_in(competition.links.filter(state=Link.State.POOLED))
-    undecided = competition.links.filter(state=Link.State.OPEN, case__is_quiet=False)
+    held = competition.decisions.filter(action=Decision.Action.HOLD).values_list("student", flat=True)
+    pooled = cases.accounts_in(tie for tie in Ties(competition).all() if tie.state == State.POOLED)
+    undecided = [tie.link for case in cases.of(competition) if not case.is_quiet for tie in case.undecided]
     return Outcome(
         {place_of[user] for user in held},
         {place_of[user] for user in pooled},

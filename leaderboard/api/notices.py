@@ -24,9 +24,9 @@ class ReplySerializer(serializers.ModelSerializer[Reply]):
 
 class NoticeSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField(source="notice.pk")
-    at = serializers.DateTimeField(source="notice.decision.at")
+    at = serializers.DateTimeField(source="notice.at")
     text = serializers.SerializerMethodField()
-    message = serializers.CharField(source="notice.decision.message", help_text="From an organizer.")
+    message = serializers.CharField(source="notice.message", help_text="From an organizer.")
     replies = ReplySerializer(many=True, source="notice.replies")
 
     def get_text(self, told: notices.Told) -> str:

@@ -85,6 +85,7 @@ class Student(models.Model):
     # A keyed hash of their account's mailbox. It outlasts an erasure, until their last competition is revealed.
     mailbox = models.CharField(max_length=32, blank=True, db_index=True)
     was_confirmed = models.BooleanField(null=True)  # that mailbox; set when the account is erased
+    declared = models.JSONField(default=list)  # the addresses of other accounts that they say are theirs
     # An accommodation.
     extra_hours = models.PositiveSmallIntegerField(default=0)
     extra_late_days = models.PositiveSmallIntegerField(default=0)
@@ -113,7 +114,7 @@ class Student(models.Model):
 
 
 class StaffRole(models.Model):
-    """Kept after it ends, because someone who was ever on the staff is never ranked."""
+    """Kept after it ends, because whoever has used it is never ranked."""
 
     class Role(models.TextChoices):
         ORGANIZER = "organizer"
@@ -125,6 +126,9 @@ class StaffRole(models.Model):
     sections = models.JSONField(default=list)  # an assistant sees only these; with none named, everyone
     began_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
+    is_unused = models.BooleanField(
+        default=False
+    )  # by a student, who has opened nothing here since getting it
 
     class Meta:
         constraints = [

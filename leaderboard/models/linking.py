@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from leaderboard.models.accounts import User
 from leaderboard.models.competitions import Competition
-from leaderboard.models.courses import Student
+from leaderboard.models.courses import Course, Student
 from leaderboard.models.submissions import Submission
 
 
@@ -40,21 +40,23 @@ class Desk(models.Model):
     purged_at = models.DateTimeField(null=True)
 
 
-class Trail(models.Model):
-    """An account in a competition, as the review follows it."""
+class ReviewQueueEntry(models.Model):
+    """When a competition's review next looks at a student. It is no part of their participation, which staff lock."""
 
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="trails", db_index=False)
-    student = models.ForeignKey(Student, models.CASCADE, related_name="trails")
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="review_queue", db_index=False)
+    student = models.ForeignKey(Student, models.CASCADE, related_name="review_queue")
     has_changed = models.BooleanField(default=True)
     revision = models.PositiveBigIntegerField(default=0)  # the desk's, when the last change was taken in
     weigh_at = models.PositiveIntegerField(default=0)  # due once the desk has this many uploads
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["competition", "student"], name="one_trail_a_student")]
+        constraints = [models.UniqueConstraint(fields=["competition", "student"], name="queued_once")]
         indexes = [
-            models.Index(fields=["competition"], condition=models.Q(has_changed=True), name="changed_trails"),
-            models.Index(fields=["competition", "revision"], name="trail_revisions"),
-            models.Index(fields=["competition", "weigh_at"], name="due_trails"),
+            models.Index(
+                fields=["competition"], condition=models.Q(has_changed=True), name="changed_entries"
+            ),
+            models.Index(fields=["competition", "revision"], name="entry_revisions"),
+            models.Index(fields=["competition", "weigh_at"], name="due_entries"),
         ]
 
 
@@ -90,52 +92,17 @@ class Spending(models.Model):
 class SharedPlace(models.Model):
     """A lab machine or a campus range, which is evidence of nothing."""
 
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="shared_places")
+    course = models.ForeignKey(Course, models.CASCADE, related_name="shared_places")
     name = models.CharField(max_length=80)
     browser = models.CharField(max_length=32, blank=True)
     network = models.CharField(max_length=50, blank=True)
 
 
-class Declaration(models.Model):
-    """One account's word that another address is theirs too."""
-
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="+", db_index=False)
-    user = models.ForeignKey(User, models.CASCADE, related_name="declarations")
-    address = models.EmailField()
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["competition", "user", "address"], name="declared_once")
-        ]
-
-
-class Case(models.Model):
-    """Accounts that links connect. Its fields sum those links up, for the queue."""
-
-    class Strength(models.IntegerChoices):
-        SUGGESTIVE = 1
-        STRONG = 2
-        CERTAIN = 3
-
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="cases")
-    opened_at = models.DateTimeField(default=timezone.now)
-    is_open = models.BooleanField(default=True)
-    is_quiet = models.BooleanField(default=False)  # between people known to be distinct
-    strength = models.PositiveSmallIntegerField(choices=Strength, default=Strength.SUGGESTIVE)
-    weight = models.FloatField(default=0)
-
-
 class Link(models.Model):
-    """Two accounts that may be one person. `first` has the lower id."""
-
-    class State(models.TextChoices):
-        OPEN = "open"
-        DISMISSED = "dismissed"
-        POOLED = "pooled"
-        DISQUALIFIED = "disqualified"
+    """Two students of a course who may be one person. `first` has the lower id."""
 
     class Ground(models.TextChoices):
-        """A reason that stands however the evidence is weighed."""
+        """A reason that stands however the evidence is weighed. A link stores only a certain one."""
 
         MAILBOX = "mailbox", "Both addresses lead to one mailbox."
         ROSTER = "roster", "The roster lists both under the same name and the same ids."
@@ -144,21 +111,20 @@ class Link(models.Model):
         HOLD = "hold", "They share a browser, and together went past one quota."
         BY_HAND = "by_hand", "An organizer linked them by hand."
 
-    CERTAIN = (Ground.MAILBOX, Ground.ROSTER, Ground.DECLARED, Ground.COURSE)
-
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="links", db_index=False)
-    case = models.ForeignKey(Case, models.SET_NULL, null=True, related_name="links")
-    first = models.ForeignKey(Student, models.PROTECT, related_name="+")
-    second = models.ForeignKey(Student, models.PROTECT, related_name="+")
-    state = models.CharField(max_length=12, choices=State, default=State.OPEN)
+    first = models.ForeignKey(Student, models.CASCADE, related_name="+")
+    second = models.ForeignKey(Student, models.CASCADE, related_name="+")
+    opened_at = models.DateTimeField(default=timezone.now)
     ground = models.CharField(max_length=8, choices=Ground, blank=True)
-    browser = models.CharField(max_length=32, blank=True)  # of a hold
-    findings = models.JSONField(default=list)
-    dismissed_kinds = models.JSONField(default=list)  # of evidence and grounds
+    is_unproven = models.BooleanField(default=False)  # a bare claim to an erased account's mailbox
+    dismissals = models.JSONField(
+        default=dict
+    )  # by decision: the kinds of evidence and grounds that it covers
+    # Where the two were pooled as one identity. What is learned after a reveal changes nothing there.
+    graded_as_one_in = models.ManyToManyField(Competition, related_name="doubles")
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["competition", "first", "second"], name="one_link_a_pair"),
+            models.UniqueConstraint(fields=["first", "second"], name="one_link_a_pair"),
             models.CheckConstraint(condition=models.Q(first__lt=models.F("second")), name="link_in_order"),
         ]
 
@@ -167,19 +133,35 @@ class Link(models.Model):
         return self.first_id, self.second_id
 
     @property
-    def has_dismissed_ground(self) -> bool:
-        """Whether it rests on a certain ground that has been dismissed."""
-        return self.ground in self.CERTAIN and self.ground in self.dismissed_kinds
+    def dismissed_kinds(self) -> set[str]:
+        return {kind for kinds in self.dismissals.values() for kind in kinds}
+
+    @property
+    def last_dismissal(self) -> int:
+        return max(map(int, self.dismissals), default=0)
+
+    @property
+    def is_certain(self) -> bool:
+        return bool(self.ground) and self.ground not in self.dismissed_kinds
 
 
 class Likeness(models.Model):
-    """One of a competition's most alike pairs of accounts. It bears on nothing. `first` has the lower id."""
+    """What one competition has found between two students. `first` has the lower id.
+
+    Without a link it is only one of the most alike pairs, and bears on nothing.
+    """
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="likenesses", db_index=False)
     first = models.ForeignKey(Student, models.CASCADE, related_name="+")
     second = models.ForeignKey(Student, models.CASCADE, related_name="+")
-    weight = models.FloatField()
-    findings = models.JSONField()
+    link = models.ForeignKey(Link, models.CASCADE, null=True, related_name="likenesses")
+    weight = models.FloatField(default=0)
+    findings = models.JSONField(default=list)
+    is_enough = models.BooleanField(default=False)  # for a case
+    has_held = models.BooleanField(
+        default=False
+    )  # an upload of one, for what the other spent in their browser
+    browser = models.CharField(max_length=32, blank=True)
 
     class Meta:
         constraints = [
@@ -192,7 +174,10 @@ class Likeness(models.Model):
 
 
 class Decision(models.Model):
-    """What was done about one account. It stands until another decision undoes it."""
+    """What was done about one student. It stands until another decision undoes it.
+
+    A pool or a dismissal holds in the whole course. Any other holds in the competition where it was made.
+    """
 
     class Action(models.TextChoices):
         HOLD = "hold", "Put on hold"
@@ -204,35 +189,53 @@ class Decision(models.Model):
         DISQUALIFY = "disqualify", "Disqualified"
         UNDO = "undo", "Undone"
 
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="decisions")
+    competition = models.ForeignKey(Competition, models.SET_NULL, null=True, related_name="decisions")
     action = models.CharField(max_length=10, choices=Action)
-    account = models.ForeignKey(Student, models.PROTECT, related_name="+")
-    other = models.ForeignKey(Student, models.PROTECT, null=True, related_name="+")
-    undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undo")
-    origin = models.ForeignKey(
-        "self", models.SET_NULL, null=True, related_name="+"
-    )  # elsewhere in the course
+    student = models.ForeignKey(Student, models.CASCADE, related_name="+")
+    other = models.ForeignKey(Student, models.CASCADE, null=True, related_name="+")
+    undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undo")
     reason = models.CharField(max_length=500)  # for staff
     message = models.TextField(max_length=2000, blank=True)  # for the student
     by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # null: the site
     at = models.DateTimeField(default=timezone.now)
     links = models.ManyToManyField(Link, related_name="decisions")
     unscored = models.ManyToManyField(Submission, related_name="+")
-    found = models.JSONField(default=dict)  # by link: the `state` and the `kinds` of evidence that it had
     excluded_at = models.DateTimeField(null=True)  # of the exclusion that a disqualification made or shares
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        return self.student_id, self.other_id or self.student_id
 
     @property
     def replies(self) -> list["Reply"]:
         return [reply for notice in self.notices.all() for reply in notice.replies.all()]
 
 
-class Notice(models.Model):
-    """A decision, as told to someone whom it affects."""
+class Pooling(models.Model):
+    """For how long a decision had two students on one ladder, in one competition."""
 
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="poolings")
+    decision = models.ForeignKey(Decision, models.CASCADE, related_name="poolings")
+    student = models.ForeignKey(Student, models.CASCADE, related_name="+")
+    other = models.ForeignKey(Student, models.CASCADE, related_name="+")
+    began_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+
+class Notice(models.Model):
+    """A decision, as told to someone whom it affects in one competition."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="notices")
     decision = models.ForeignKey(Decision, models.CASCADE, related_name="notices")
     student = models.ForeignKey(Student, models.PROTECT, related_name="notices")
     is_read = models.BooleanField(default=False)
     needs_mail = models.BooleanField(default=False, db_index=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def message(self) -> str:
+        """An organizer's words are read once, in the competition where they wrote them."""
+        return self.decision.message if self.decision.competition_id == self.competition_id else ""
 
 
 class Reply(models.Model):

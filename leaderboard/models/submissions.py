@@ -1,5 +1,7 @@
 """Submissions, and what they cost."""
 
+from functools import cached_property
+
 from django.db import models
 from django.utils import timezone
 
@@ -80,6 +82,22 @@ class Submission(models.Model):
             models.Index(fields=["status", "entrant"], name="queue"),
             models.Index(fields=["competition", "status"], name="by_status"),
         ]
+
+    @cached_property
+    def waits_behind_a_hold(self) -> bool:
+        """A query, unless it was loaded with `behind_a_hold` under this name."""
+        return (
+            self.status == self.Status.QUEUED
+            and Submission.objects.filter(behind_a_hold(), pk=self.pk).exists()
+        )
+
+
+def behind_a_hold() -> models.Exists:
+    """Whether an earlier upload of its sender's is on hold."""
+    same = {name: models.OuterRef(name) for name in ("entrant", "sender")}
+    return models.Exists(
+        Submission.objects.filter(status=Submission.Status.ON_HOLD, pk__lt=models.OuterRef("pk"), **same)
+    )
 
 
 class Charge(models.Model):

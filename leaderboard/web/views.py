@@ -105,7 +105,7 @@ def posted(request: HttpRequest) -> tuple[Any, Any]:
     return (request.POST, request.FILES) if request.method == "POST" else (None, None)
 
 
-def paged(request: HttpRequest, rows: QuerySet[Any, Any], size: int = 50) -> Page[Any]:
+def paged(request: HttpRequest, rows: QuerySet[Any, Any] | list[Any], size: int = 50) -> Page[Any]:
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 

@@ -27,7 +27,13 @@ def test_a_case_is_read_decided_answered_and_undone(course, call, api_of):
         "reason": "Admitted it.",
         "message": "As agreed.",
     }
+    foreseen = call("post", f"cases/{entry['id']}/decisions/?dry_run=true", ruling).json()
+    assert (foreseen["effects"][-1], statuses(second)) == (
+        "1 upload on hold will get no feedback.",
+        ["on_hold"],
+    )
     (decision,) = call("post", f"cases/{entry['id']}/decisions/", ruling).json()
+    assert decision["effects"] == foreseen["effects"]
     assert statuses(second) == ["unscored"]
     assert call("get", "desk/").json()["cases"] == {"main": 0, "quiet": 0, "decided": 1}
 
@@ -49,6 +55,7 @@ def test_linking_by_hand_and_marking_places(call, student, classmate):
     assert (made.status_code, made.json()["links"][0]["ground"]) == (201, "by_hand")
     assert call("post", "shared-places/", {"name": "Nowhere"}).status_code == 400
     place = call("post", "shared-places/", {"name": "Campus", "network": "127.1.2.3/16"}).json()
+    assert (place.pop("is_done"), place.pop("effects")) == (True, [])
     assert call("get", "desk/").json()["shared_places"] == [place | {"network": "127.1.0.0/16"}]
     call("delete", f"shared-places/{place['id']}/")
     assert call("get", "desk/").json()["shared_places"] == []

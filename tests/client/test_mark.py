@@ -16,7 +16,7 @@ def test_two_tokens_of_one_installation_are_evidence(course, url, run, folder):
         assert not run("submit", course.slug, "-f", "mine.csv", "-y").failed
     decisions.link_by_hand(course.competition, one.email, other.email, Ruling(None, "To see."))
     review.finish(course.competition)
-    found = {each["kind"]: each["sentence"] for each in course.competition.links.get().findings}
+    found = {each["kind"]: each["sentence"] for each in course.competition.likenesses.get().findings}
     assert found["program"].startswith("2 of 4 accounts uploaded by token")
     assert _login.mark(url) != _login.mark("https://elsewhere.example")
 

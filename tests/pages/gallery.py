@@ -12,6 +12,7 @@ from django.utils import timezone
 from leaderboard.demo import birds, term
 from leaderboard.domain.ending import reports
 from leaderboard.domain.grading import term_changes
+from leaderboard.domain.linking import desk
 from leaderboard.domain.oversight import announcements
 from leaderboard.domain.people import links, merge_offers, pseudonyms, staff
 from leaderboard.domain.scoring import scorer
@@ -25,7 +26,7 @@ from tests.support import forms, grading
 from tests.support.course import Course, account, team_up
 from tests.support.ending import reveal
 from tests.support.forms import form
-from tests.support.linking import decide, ring
+from tests.support.linking import decide, only_case, ring
 from tests.support.pages import browser_of, file
 from tests.support.routes import routes
 from tests.support.sheets import predictions, shuffled, solution, table
@@ -104,7 +105,7 @@ def _demo(gallery, demo):
         gallery.add(f"over-manage-{tail}", organizer.get(f"/competitions/warm-up/manage/{tail}/"))
     settings = form(organizer, f"/competitions/{running.slug}/manage/settings/", "Save")
     gallery.add("running-question", settings.send(deadline="2099-01-01T12:00", final_picks=3))
-    case = f"/competitions/{running.slug}/manage/cases/{running.cases.get(is_quiet=False).pk}/"
+    case = f"/competitions/{running.slug}/manage/cases/{desk.queue(running, desk.Queue.MAIN)[0].pk}/"
     gallery.add("running-case", organizer.get(case))
     gallery.add("running-case_report", organizer.get(f"{case}report/"))
 
@@ -203,7 +204,7 @@ def _awkward(gallery, owner):
         **{name: f"{name}/" for name in ("people", "submissions", "results", "grades", "staff", "record")},
         "entrant": f"entrants/{latest.entrant_id}/",
         "place": f"people/{place.pk}/",
-        "case": f"cases/{course.competition.cases.get().pk}/",
+        "case": f"cases/{only_case(course).pk}/",
     }.items():
         gallery.add(f"awkward-manage-{name}", organizer.get(manage + tail))
     gallery.add("awkward-place-link", organizer.post(f"{manage}people/{place.pk}/link/"))

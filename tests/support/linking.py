@@ -8,8 +8,9 @@ from django.utils import timezone
 from leaderboard.domain.core import origins
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.linking import decisions, desk, review, signals
-from leaderboard.domain.linking.cases import links_of
+from leaderboard.domain.linking.cases import about, of
 from leaderboard.domain.linking.decisions import Ruling
+from leaderboard.domain.linking.ties import Ties
 from leaderboard.domain.people import enrollment
 from leaderboard.domain.scoring import scorer
 from leaderboard.models import Decision, Submission, User
@@ -61,10 +62,22 @@ def cases(course, queue="main"):
     return [[user.email for user in entry.accounts] for entry in desk.entries(course.competition, listed)]
 
 
+def only_case(course):
+    (case,) = of(course.competition)
+    return case
+
+
+def only_tie(course):
+    (tie,) = Ties(course.competition).all()
+    return tie
+
+
+def mark(course, name, **what):
+    return desk.mark(course.competition, desk.new_place(course.competition, name, **what), by=None)
+
+
 def decide(course, action, *users, by=None, message=""):
-    case = course.competition.cases.filter(
-        links__in=links_of(course.competition, [course.student(users[0]).pk])
-    ).first()
+    case = about(course.competition, course.student(users[0]).pk)
     made = decisions.decide(
         case,
         Decision.Action(action),
@@ -76,7 +89,7 @@ def decide(course, action, *users, by=None, message=""):
 
 
 def undo(course, decision):
-    decisions.undo(decision, Ruling(None, "A mistake."))
+    decisions.undo(decision, Ruling(None, "A mistake."), course.competition)
     score_all(course)
 
 

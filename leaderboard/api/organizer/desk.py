@@ -8,14 +8,17 @@ from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from leaderboard.api import changes
 from leaderboard.api.authentication import caller
 from leaderboard.api.base import ERRORS, CompetitionView, validated
 from leaderboard.api.organizer import serializers
 from leaderboard.api.submissions import HundredAPage
 from leaderboard.domain.core.permissions import Action
-from leaderboard.domain.linking import alike, decisions, desk, dossier, shared_places
+from leaderboard.domain.linking import alike, cases, decisions, desk, dossier, ties
+from leaderboard.domain.linking.cases import Case
 from leaderboard.domain.linking.decisions import Ruling
-from leaderboard.models import Case, Decision
+from leaderboard.domain.plans import desk as plans
+from leaderboard.models import Decision
 from leaderboard.web.views import one
 
 
@@ -33,13 +36,11 @@ class Desk(DeskView):
     def get(self, request: Request, slug: str) -> Response:
         return Response(serializers.DeskSerializer(desk.state(self.competition)).data)
 
-    @extend_schema(request=serializers.DeskSerializer, responses={200: serializers.DeskSerializer, **ERRORS})
+    @changes.described(serializers.DeskSerializer, serializers.ChangedDeskSerializer)
     def put(self, request: Request, slug: str) -> Response:
         """Switch holds on or off. Off lets every held upload go."""
-        desk.set_holds(
-            self.competition, validated(serializers.DeskSerializer, request.data)["holds"], by=caller(request)
-        )
-        return self.get(request, slug)
+        change = plans.plan_holds(self.viewer, validated(serializers.DeskSerializer, request.data)["holds"])
+        return changes.answer(request, change, lambda _: self.get(request, slug).data)
 
 
 class Cases(DeskView):
@@ -81,56 +82,56 @@ class CaseDetail(DeskView):
     @extend_schema(responses={200: serializers.DossierSerializer, **ERRORS})
     def get(self, request: Request, slug: str, id: int) -> Response:
         """Reading a case goes in the audit log."""
-        return _dossier(request, one(self.competition.cases.all(), id))
+        return _dossier(request, cases.numbered(self.competition, id))
 
 
 class Decisions(DeskView):
-    @extend_schema(
-        request=serializers.NewDecisionSerializer,
-        responses={201: serializers.DecisionSerializer(many=True), **ERRORS},
+    @changes.described(
+        serializers.NewDecisionSerializer, serializers.MadeDecisionSerializer(many=True), HTTPStatus.CREATED
     )
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Act on some of a case's accounts. To pool is to put them with the one that joined first."""
         case, sent = (
-            one(self.competition.cases.all(), id),
+            cases.numbered(self.competition, id),
             validated(serializers.NewDecisionSerializer, request.data),
         )
         ruling = Ruling(caller(request), sent["reason"], sent["message"])
-        made = decisions.decide(case, Decision.Action(sent["action"]), sent["accounts"], ruling)
-        return Response(serializers.DecisionSerializer(made, many=True).data, HTTPStatus.CREATED)
+        change = plans.plan_decide(
+            self.viewer, case, Decision.Action(sent["action"]), sent["accounts"], ruling
+        )
+        answer = changes.answer(request, change, lambda made: {"made": made}, HTTPStatus.CREATED)
+        if made := answer.data.pop("made", None):  # one for each account, each with the effects of all
+            answer.data = [{**serializers.DecisionSerializer(each).data, **answer.data} for each in made]
+        return answer
 
 
 class Undo(DeskView):
-    @extend_schema(
-        request=serializers.RulingSerializer, responses={201: serializers.DecisionSerializer, **ERRORS}
-    )
+    @changes.described(serializers.RulingSerializer, serializers.MadeDecisionSerializer, HTTPStatus.CREATED)
     def post(self, request: Request, slug: str, id: int) -> Response:
-        decision = one(self.competition.decisions.all(), id)
-        made = decisions.undo(
-            decision, Ruling(caller(request), **validated(serializers.RulingSerializer, request.data))
+        decision = one(ties.decisions_in(self.competition), id)
+        ruling = Ruling(caller(request), **validated(serializers.RulingSerializer, request.data))
+        change = plans.plan_undo(self.viewer, decision, ruling)
+        return changes.answer(
+            request, change, lambda made: serializers.DecisionSerializer(made).data, HTTPStatus.CREATED
         )
-        return Response(serializers.DecisionSerializer(made).data, HTTPStatus.CREATED)
 
 
 class SharedPlaces(DeskView):
-    @extend_schema(
-        request=serializers.SharedPlaceSerializer,
-        responses={201: serializers.SharedPlaceSerializer, **ERRORS},
+    @changes.described(
+        serializers.SharedPlaceSerializer, serializers.MarkedPlaceSerializer, HTTPStatus.CREATED
     )
     def post(self, request: Request, slug: str) -> Response:
         """Mark a campus range, or a lab machine by the hash that a case gives."""
-        sent = validated(serializers.SharedPlaceSerializer, request.data)
-        mark = desk.mark_lab if sent.get("browser") else desk.mark_range
-        place = mark(
-            self.competition, sent.get("browser") or sent["network"], sent["name"], by=caller(request)
+        change = plans.plan_mark(self.viewer, **validated(serializers.SharedPlaceSerializer, request.data))
+        return changes.answer(
+            request, change, lambda made: serializers.SharedPlaceSerializer(made).data, HTTPStatus.CREATED
         )
-        return Response(serializers.SharedPlaceSerializer(place).data, HTTPStatus.CREATED)
 
 
 class SharedPlaceDetail(DeskView):
     @extend_schema(responses={204: None, **ERRORS})
     def delete(self, request: Request, slug: str, id: int) -> Response:
-        desk.unmark(one(shared_places.of(self.competition), id), by=caller(request))
+        plans.plan_unmark(self.viewer, one(self.competition.course.shared_places.all(), id)).apply()
         return Response(status=HTTPStatus.NO_CONTENT)
 
 

@@ -4,10 +4,12 @@ from typing import Any
 
 from rest_framework import serializers
 
-from leaderboard.domain.linking import decisions, desk
-from leaderboard.models import Case, Decision, Link, Reply, SharedPlace
+from leaderboard.api.changes import EffectsSerializer
+from leaderboard.domain.linking import decisions, desk, ties
+from leaderboard.domain.linking.cases import Strength
+from leaderboard.models import Decision, Reply, SharedPlace
 
-_STRENGTHS = [each.name.lower() for each in Case.Strength]
+_STRENGTHS = [each.name.lower() for each in Strength]
 
 
 class QueueQuerySerializer(serializers.Serializer[Any]):
@@ -25,7 +27,7 @@ class _CaseSerializer(serializers.Serializer[Any]):
     opened_at = serializers.DateTimeField(source="case.opened_at")
 
     def get_strength(self, shown: Any) -> str:
-        return Case.Strength(shown.case.strength).name.lower()
+        return str(shown.case.strength.name.lower())
 
 
 class CaseEntrySerializer(_CaseSerializer):
@@ -61,13 +63,14 @@ class FindingSerializer(serializers.Serializer[Any]):
 
 
 class LinkSerializer(serializers.Serializer[Any]):
-    accounts = serializers.ListField(child=serializers.IntegerField(), source="link.pair")
-    state = serializers.ChoiceField(Link.State.choices, source="link.state")
-    ground = serializers.CharField(
-        source="link.ground", help_text="Empty where it rests on its findings alone."
-    )
+    accounts = serializers.ListField(child=serializers.IntegerField(), source="here.link.pair")
+    state = serializers.ChoiceField(ties.State.choices, source="here.state")
+    ground = serializers.SerializerMethodField(help_text="Empty where it rests on its findings alone.")
     weight = serializers.FloatField()
     findings = FindingSerializer(many=True, source="items")
+
+    def get_ground(self, shown: Any) -> str:
+        return str(shown.here.ground or "")
 
 
 class LesserPairSerializer(serializers.Serializer[Any]):
@@ -114,6 +117,7 @@ class DecisionSerializer(serializers.ModelSerializer[Decision]):
     by: serializers.SlugRelatedField[Any] = serializers.SlugRelatedField(
         "email", read_only=True, allow_null=True
     )
+    account = serializers.IntegerField(source="student_id", read_only=True)
     replies = StudentReplySerializer(many=True, read_only=True)
 
     class Meta:
@@ -192,3 +196,17 @@ class DeskSerializer(serializers.Serializer[Any]):
     warning = serializers.CharField(read_only=True)
     shared_places = SharedPlaceSerializer(many=True, read_only=True)
     reach = ReachSerializer(read_only=True, help_text="What linking can and cannot see here.")
+
+
+class MadeDecisionSerializer(DecisionSerializer, EffectsSerializer):
+    class Meta(DecisionSerializer.Meta):
+        fields = (*DecisionSerializer.Meta.fields, "is_done", "effects")  # type: ignore[assignment]
+
+
+class MarkedPlaceSerializer(SharedPlaceSerializer, EffectsSerializer):
+    class Meta(SharedPlaceSerializer.Meta):
+        fields = (*SharedPlaceSerializer.Meta.fields, "is_done", "effects")  # type: ignore[assignment]
+
+
+class ChangedDeskSerializer(DeskSerializer, EffectsSerializer):
+    pass

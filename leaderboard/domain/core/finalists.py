@@ -17,9 +17,6 @@ from leaderboard.domain.core.grouping import groups
 from leaderboard.models import Competition, Entrant, Link, Participation, Student
 from leaderboard.models.compiled import compiled
 
-# Not DECLARED: two classmates could say so of each other to share a grade.
-_ONE_IDENTITY = (Link.Ground.MAILBOX, Link.Ground.ROSTER)
-
 
 class Finalist(NamedTuple):
     entrant_id: int  # the oldest of its entrants, whose name it goes by
@@ -128,8 +125,7 @@ def _listed(people: list[int]) -> QuerySet[Student, int]:
 
 @compiled
 def _doubles(competition: Competition) -> QuerySet[Link, tuple[int, int]]:
-    pooled = Link.objects.filter(competition=competition, state=Link.State.POOLED, ground__in=_ONE_IDENTITY)
-    return pooled.values_list("first", "second")
+    return Link.objects.filter(graded_as_one_in=competition).values_list("first", "second")
 
 
 @compiled

@@ -26,6 +26,7 @@ from leaderboard.models import (
 )
 from leaderboard.models.compiled import compiled, first
 from leaderboard.models.courses import StudentQuerySet
+from leaderboard.models.submissions import behind_a_hold
 
 
 class Role(StrEnum):
@@ -61,10 +62,13 @@ class _Someone(ABC):
     def _refusal(self, action: Action) -> Refusal | None: ...
 
     @cached_property
-    def _post(self) -> tuple[str, list[str]] | None:
+    def _post(self) -> tuple[str, list[str], bool] | None:
         scope = self.scope
         course_id = scope.pk if isinstance(scope, Course) else scope.course_id
-        return first(_posts(course_id, self.user)) if self.user else None
+        post = first(_posts(course_id, self.user)) if self.user else None
+        if post and post[2]:  # from here on they may have seen what no participant may
+            StaffRole.objects.filter(course=course_id, user=self.user).update(is_unused=False)
+        return post
 
     @cached_property
     def role(self) -> Role:
@@ -342,14 +346,13 @@ def _competitions_at(slug: str) -> QuerySet[Competition]:
 
 
 @compiled
-def _posts(course_id: int, user: User) -> QuerySet[StaffRole, tuple[str, list[str]]]:
+def _posts(course_id: int, user: User) -> QuerySet[StaffRole, tuple[str, list[str], bool]]:
     return StaffRole.objects.filter(course=course_id, user=user, ended_at=None).values_list(
-        "role", "sections"
+        "role", "sections", "is_unused"
     )
 
 
 @compiled
 def _own_submissions(user: User, submission_id: int) -> QuerySet[Submission]:
-    return Submission.objects.filter(pk=submission_id, charges__student__user=user).select_related(
-        "competition"
-    )
+    own = Submission.objects.filter(pk=submission_id, charges__student__user=user)
+    return own.annotate(waits_behind_a_hold=behind_a_hold()).select_related("competition")  # type: ignore[no-redef]

@@ -12,7 +12,7 @@ from leaderboard import wording
 from leaderboard.domain.core import audit, locks, matching, participation, permissions
 from leaderboard.domain.core.changes import Change, naming
 from leaderboard.domain.core.errors import Refusal, conflict
-from leaderboard.domain.linking import carrying
+from leaderboard.domain.linking import pooling
 from leaderboard.domain.people import (
     accommodations,
     merging,
@@ -255,6 +255,7 @@ def _gather(compared: Comparison, gone: set[Student]) -> None:
     # A role that has ended comes along too, since it keeps its holder unranked.
     staff.current(lone).filter(user__in=staff.current(course).values("user")).update(ended_at=timezone.now())
     lone.staff.update(course=course)
+    lone.shared_places.update(course=course)
     lone.delete()
     for student, holder in holders.items():
         if holder:
@@ -264,4 +265,4 @@ def _gather(compared: Comparison, gone: set[Student]) -> None:
     for user in User.objects.filter(pk__in=course.staff.values("user")):
         for each in course.competitions.all():
             staff.unrank(each, user)
-    carrying.spread(course)
+    pooling.follow_in_course(course)

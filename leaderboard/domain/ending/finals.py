@@ -335,7 +335,10 @@ def _lock(competition: Competition, user: User, at: datetime | None) -> Finalist
     competition.refresh_from_db()  # the reveal holds every pool's lock, so it is either over or yet to begin
     phases.require_included(entrant)
     deadlines.require_on_time(competition, entrant, student, at)
-    return finalists.of(competition, entrant)
+    finalist = finalists.of(competition, entrant)
+    if finalist.is_pool:
+        graded_files.note_own_picks(competition, finalist.people, entrant)
+    return finalist
 
 
 def _too_many(competition: Competition) -> Refusal:

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from leaderboard import wording
+from leaderboard.domain.core import participation
 from leaderboard.domain.grading import marks
 from leaderboard.domain.grading.gradebook import Line, Status
 from leaderboard.domain.grading.scales import Scale
@@ -81,6 +82,13 @@ def _all(competition: Competition, lines: list[Line], scale: Scale | None) -> It
         .values_list("student__email", flat=True)
     )
     yield Caution("dropped", "Have submissions, but are dropped and left out", sorted(left_out))
+    serving = competition.course.staff.filter(ended_at=None).values("user")
+    former = participation.unranked_staff(competition).exclude(user__in=serving).values("user")
+    unranked = competition.participations.current().filter(student__user__in=former)
+    addresses = unranked.filter(Q(student__is_listed=True) | Exists(have_sent)).values_list(
+        "student__email", flat=True
+    )
+    yield Caution("former_staff", "Were on the staff for a time, and so are left out", sorted(addresses))
 
 
 _AWAITED = {

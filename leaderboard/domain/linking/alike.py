@@ -5,9 +5,10 @@ A small class has too few accounts for much to be rare, and few enough for its o
 
 from dataclasses import dataclass, field
 
-from leaderboard.domain.linking import cases, dossier, evidence, identities
+from leaderboard.domain.linking import cases, dossier, evidence, identities, likenesses
 from leaderboard.domain.linking.evidence import Finding
-from leaderboard.models import Competition, Link, Student, User
+from leaderboard.domain.linking.ties import State
+from leaderboard.models import Competition, Student, User
 
 MOST_LISTED = 10
 LEAST_OF_HEAD = 2 / 3  # of its weight, for a pair to stand under another
@@ -66,16 +67,21 @@ def listed(competition: Competition) -> list[Pair]:
 def _open_pairs(competition: Competition) -> list[Pair]:
     """Without those that share a quota by now, or that an organizer has decided."""
     rows = list(
-        competition.likenesses.select_related("first__user", "second__user").order_by("-weight", "pk")
+        competition.likenesses.filter(weight__gte=likenesses.LEAST_WEIGHT)
+        .select_related("first__user", "second__user")
+        .order_by("-weight", "pk")
     )
     ids = {student for row in rows for student in row.pair}
     present = identities.accounts(competition).filter(student__in=ids).values_list("student", flat=True)
-    ladder_of, verified = cases.ladders_of(competition, list(present)), identities.verified(competition, ids)
-    links = {link.pair: link for link in competition.links.filter(first__in=ids, second__in=ids)}
+    ladder_of, verified = (
+        identities.ladders_of(competition, list(present)),
+        identities.verified(competition, ids),
+    )
+    tied = {tie.link.pair: (tie.state, case.pk) for case in cases.of(competition) for tie in case.ties}
     pairs = []
     for row in rows:
-        link, ladders = links.get(row.pair), {ladder_of.get(student) for student in row.pair}
-        if len(ladders - {None}) == 2 and (link is None or link.state == Link.State.OPEN):
+        state, case_id = tied.get(row.pair, (State.OPEN, None))
+        if len({ladder_of.get(student) for student in row.pair} - {None}) == 2 and state == State.OPEN:
             found = [Finding(**each) for each in row.findings]
             pairs.append(
                 Pair(
@@ -84,7 +90,7 @@ def _open_pairs(competition: Competition) -> list[Pair]:
                     dossier.items(found),
                     dossier.innocent(found),
                     verified.issuperset(row.pair),
-                    link.case_id if link else None,
+                    case_id,
                 )
             )
     return pairs

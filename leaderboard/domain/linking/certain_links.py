@@ -2,17 +2,15 @@
 
 import json
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Collection
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from leaderboard.domain import accounts
-from leaderboard.domain.core import locks, pools
-from leaderboard.domain.core.errors import Refusal
-from leaderboard.domain.core.grouping import groups
-from leaderboard.domain.linking import cases, identities, mailboxes, pooling
-from leaderboard.models import Competition, Decision, Link, Student, User
+from leaderboard.domain.core import locks
+from leaderboard.domain.linking import identities, links, mailboxes, pooling, signals
+from leaderboard.models import Competition, Link, Student, User
 from leaderboard.models.compiled import compiled
 
 Ground = Link.Ground
@@ -32,8 +30,7 @@ def pool_twins(competition: Competition, student: Student, account: User) -> Non
     twins = [other for other in others if _is_proven(other, is_confirmed)]
     # A bare claim to an erased account's mailbox must gain neither its score nor a fresh quota.
     claimed = [other for other in others if other.was_confirmed and not is_confirmed]
-    unite(competition, student, claimed, Ground.MAILBOX, may_pool=False)  # first, as pooling lifts holds
-    unite(competition, student, twins, Ground.MAILBOX)
+    unite(competition, student, twins, Ground.MAILBOX, claimed=claimed)
 
 
 @compiled
@@ -66,50 +63,34 @@ def unite(
     twins: list[Student],
     ground: Link.Ground,
     *,
-    may_pool: bool = True,
-    origin: Decision | None = None,
+    claimed: Collection[Student] = (),
 ) -> None:
-    """Pool them where that touches nobody else, and otherwise leave a case at the top of the queue."""
-    if not _apart(competition, student, twins):
+    """Pool them where that touches nobody else. Otherwise, and with the `claimed`, a case tops the queue."""
+    if not (others := _apart(competition, student, [*twins, *claimed])):
         return
     with transaction.atomic():
         locks.competition_row(competition)
         staff = identities.staff(competition)
         if competition.revealed_at or student.pk in staff:
             return
-        twins = [twin for twin in _apart(competition, student, twins) if twin.pk not in staff]
-        links = [cases.establish(competition, student.pk, twin.pk, ground) for twin in twins]
-        twins = [
-            twin
-            for twin, link in zip(twins, links, strict=True)
-            if link.state == Link.State.OPEN and link.ground in Link.CERTAIN
-        ]
-        for twin in twins:
-            if may_pool and _needs_no_organizer(competition, student, twin):
-                with (
-                    suppress(Refusal),
-                    transaction.atomic(),
-                ):  # pooled through an earlier twin, or in a rescore
-                    pooling.pool(competition, student, twin, ground.label, by=None, origin=origin)
-        cases.regroup(competition, [student.pk])
+        for other in (each for each in others if each.pk not in staff):
+            _establish(links.between(student.pk, other.pk), ground, is_unproven=other not in twins)
+        pooling.follow(competition)
+
+
+def _establish(link: Link, ground: Link.Ground, *, is_unproven: bool) -> None:
+    """Unless that very ground was dismissed."""
+    is_proven_now = link.is_unproven and not is_unproven
+    if ground not in link.dismissed_kinds and (is_proven_now or not link.is_certain):
+        link.ground, link.is_unproven = ground, is_unproven
+        link.save(update_fields=["ground", "is_unproven"])
+        signals.note_change(*link.pair)  # so that the course's other competitions follow
 
 
 def _apart(competition: Competition, student: Student, others: list[Student]) -> list[Student]:
     """Those of the others who take part, in another pool."""
     if not others:
         return []
-    ladder_of = cases.ladders_of(competition, [student.pk, *(other.pk for other in others)])
+    ladder_of = identities.ladders_of(competition, [student.pk, *(other.pk for other in others)])
     own = ladder_of.get(student.pk)
     return [other for other in others if own and ladder_of.get(other.pk, own) != own]
-
-
-def _needs_no_organizer(competition: Competition, student: Student, twin: Student) -> bool:
-    """Whether everyone in both pools is known to be this one person. A disqualified ladder is for an organizer too."""
-    ladder_ids = list(cases.ladders_of(competition, [student.pk, twin.pk]).values())
-    if competition.entrants.filter(ladder__in=ladder_ids, excluded_at__isnull=False).exists():
-        return False
-    people = {person for ladder_id in ladder_ids for person in pools.people(ladder_id)}
-    sure = cases.links_of(competition, people).filter(~Q(state=Link.State.DISMISSED), ground__in=Link.CERTAIN)
-    decided = competition.decisions.filter(action=Decision.Action.POOL, undo=None, account__in=people)
-    group_of = groups([*(link.pair for link in sure), *decided.values_list("account", "other")])
-    return all(group_of.get(person) == group_of[student.pk] for person in people)

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaderboard.domain.core import origins, periods
-from leaderboard.domain.linking import evidence, identities, mailboxes, shared_places, signals
+from leaderboard.domain.linking import evidence, identities, mailboxes, signals
 from leaderboard.domain.linking.evidence import Account, Classroom, Sent, Token
 from leaderboard.domain.scoring import public_facts
-from leaderboard.models import Competition, Signal, Trace
+from leaderboard.models import Competition, SharedPlace, Signal, Trace
 from leaderboard.storage import files
 
 ACCOUNTS_AT_ONCE = 500
@@ -36,7 +36,7 @@ class Loaded:
         self._load_benchmarks(competition)
         self.room.timetable.period = cache(partial(_period, competition))
         staff = identities.staff(competition)
-        changed = competition.trails.filter(revision__gt=self.revision).order_by("student")
+        changed = competition.review_queue.filter(revision__gt=self.revision).order_by("student")
         rows = iter(list(changed.values_list("student", "student__user__email", "student__was_confirmed")))
         while batch := list(islice(rows, ACCOUNTS_AT_ONCE)):
             present = {
@@ -91,7 +91,11 @@ class Loaded:
                 self._ignore_on_campus(digest)
 
     def _load_places(self, competition: Competition) -> None:
-        places = list(shared_places.of(competition).values_list("browser", "network"))
+        places = list(
+            SharedPlace.objects.filter(course=competition.course_id)
+            .order_by("pk")
+            .values_list("browser", "network")
+        )
         if places == self.places:
             return
         self.places = places

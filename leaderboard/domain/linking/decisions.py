@@ -1,32 +1,24 @@
 """What an organizer can do about a case. Each action needs a reason, is on record, and can be undone."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from leaderboard import wording
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, matching, phases, pools
-from leaderboard.domain.core.errors import Refusal, conflict, not_found
-from leaderboard.domain.linking import (
-    carrying,
-    cases,
-    holds,
-    identities,
-    link_states,
-    notices,
-    pooling,
-    signals,
-    splitting,
-)
+from leaderboard.domain.core.errors import Refusal, conflict, require_reason
+from leaderboard.domain.core.grouping import groups
+from leaderboard.domain.linking import cases, holds, likenesses, links, notices, pooling, signals, splitting
+from leaderboard.domain.linking.cases import Case
+from leaderboard.domain.linking.ties import Ties, decisions_in, reached_from
 from leaderboard.domain.oversight import adjustments
-from leaderboard.models import Case, Competition, Decision, Entrant, Link, Notice, Student, User
+from leaderboard.models import Competition, Decision, Entrant, Link, Student, Submission, User
 
 Action = Decision.Action
-State = Link.State
 
 ON_ACCOUNTS = (Action.VERIFY, Action.DISMISS, Action.POOL, Action.DISQUALIFY)
 
@@ -38,19 +30,7 @@ class Ruling:
     message: str = ""  # for the students whom it affects
 
     def cleaned(self) -> "Ruling":
-        if not (reason := wording.one_line(self.reason, 500)):
-            raise Refusal("no_reason", "Give a reason, for the record.")
-        return Ruling(self.by, reason, notices.clean_text(self.message))
-
-
-@transaction.atomic
-def decide(case: Case, action: Action, account_ids: list[int], ruling: Ruling) -> list[Decision]:
-    """Act on these accounts of a case, all or none. To pool is to put them with the one that joined first."""
-    competition, ruling = case.competition, ruling.cleaned()
-    _lock_course(competition)
-    made = _decide(case, action, account_ids, ruling)
-    carrying.spread(competition.course)
-    return made
+        return Ruling(self.by, require_reason(self.reason, 500), notices.clean_text(self.message))
 
 
 def _lock_course(competition: Competition) -> None:
@@ -58,87 +38,91 @@ def _lock_course(competition: Competition) -> None:
     locks.competition_row(competition)
 
 
-def _decide(case: Case, action: Action, account_ids: list[int], ruling: Ruling) -> list[Decision]:
+def chosen_in(case: Case, action: Action, student_ids: Collection[int]) -> list[Student]:
+    """In the order of joining; or a refusal. Of those to pool, one from each ladder."""
     competition = case.competition
-    links = Link.objects.filter(case=case)
-    in_case = cases.accounts_in(links)
-    if not in_case:
-        raise not_found("case")
-    if not account_ids or not in_case.issuperset(account_ids):
+    if not student_ids or not case.accounts.issuperset(student_ids):
         raise Refusal("bad_accounts", "Choose one or more of this case's accounts.")
-    joined = (
-        competition.participations.filter(student__in=account_ids).order_by("pk").select_related("student")
-    )
-    chosen = list(dict.fromkeys(membership.student for membership in joined))
-    if action is Action.POOL:
-        return _pool(competition, chosen, ruling)
-    act = {Action.VERIFY: _verify, Action.DISMISS: _dismiss, Action.DISQUALIFY: _disqualify}[action]
-    # Taken first, so that a link between two of the chosen belongs to both decisions.
-    undecided = list(links.filter(state=State.OPEN))
-    made, now = [], timezone.now()
-    for account in chosen:
-        decision = _record(competition, action, account, ruling, at=now)
-        link_states.note(decision, (link for link in undecided if account.pk in link.pair))
-        act(decision)
-        made.append(decision)
-    made[-1].unscored.add(
-        *holds.lift_groundless(competition, told=[] if action is Action.VERIFY else _told(*made))
-    )
-    cases.regroup(competition, in_case)
-    return made
-
-
-def _pool(competition: Competition, chosen: list[Student], ruling: Ruling) -> list[Decision]:
-    phases.require_unrevealed(competition)
-    first, *others = chosen
-    made = []
-    for account in others:
-        ladder_of = cases.ladders_of(competition, [first.pk, account.pk])
-        if ladder_of[first.pk] != ladder_of[account.pk]:
-            joining = pools.people(ladder_of[account.pk])
-            made.append(
-                pooling.pool(competition, account, first, ruling.reason, ruling.message, by=ruling.by)
-            )
-            made[-1].unscored.add(*holds.settle_pooled(competition, joining))
-    if not made:
+    parts = competition.participations.filter(student__in=student_ids).select_related("student", "entrant")
+    if action in (Action.POOL, Action.DISQUALIFY):
+        phases.require_unrevealed(competition)
+    chosen: dict[int, Student] = {}
+    for part in parts.order_by("pk"):
+        student, entrant = part.student, part.entrant
+        assert entrant is not None
+        if action is Action.DISMISS and student.pk not in cases.accounts_in(case.undecided):
+            raise conflict("decided", f"Nothing about {student.email} is open in this case.")
+        if (
+            action is Action.DISQUALIFY
+            and entrant.excluded_at
+            and disqualifications(entrant).filter(student=student)
+        ):
+            raise conflict("decided", f"{student.email} is disqualified already.")
+        chosen.setdefault(entrant.ladder_id if action is Action.POOL else student.pk, student)
+    if action is Action.POOL and len(chosen) < 2:
         raise conflict("nothing_to_pool", "Choose two or more accounts that do not share a ladder yet.")
-    made[-1].unscored.add(*holds.settle_pooled(competition, [account.pk for account in chosen]))
+    return list(chosen.values())
+
+
+@transaction.atomic
+def decide(case: Case, action: Action, student_ids: list[int], ruling: Ruling) -> list[Decision]:
+    """Act on these accounts of a case, all or none. To pool is to put them with the one that joined first."""
+    competition, ruling = case.competition, ruling.cleaned()
+    _lock_course(competition)
+    case, now, made = cases.numbered(competition, case.pk), timezone.now(), []
+    chosen = chosen_in(case, action, student_ids)
+    decided: list[int] = []
+    if action is Action.POOL:
+        for student in chosen[1:]:
+            made.append(
+                competition.decisions.create(action=action, student=student, other=chosen[0], **vars(ruling))
+            )
+            made[-1].links.add(links.between(student.pk, chosen[0].pk))
+        pooling.follow(competition, ordered=made, decided=student_ids, cause=made[-1])
+    else:
+        for student in chosen:
+            made.append(decision := _record(competition, action, student, ruling, at=now))
+            own = [tie for tie in case.undecided if student.pk in tie.link.pair]
+            decision.links.add(*(tie.link for tie in own))
+            if action is Action.DISMISS:
+                _dismiss(decision, {tie.link: tie.kinds for tie in own})
+            if action is Action.DISQUALIFY:
+                decided += (members := _disqualify(competition, decision))
+                notices.tell(competition, decision, members)
+            # Someone who never knew of the case is spared the news of its dismissal.
+            elif action is Action.VERIFY or ruling.message or student.notices.filter(competition=competition):
+                notices.tell(competition, decision, [student.pk])
+        told = {} if action is Action.VERIFY else _told(competition, made)
+        pooling.follow(competition, decided=decided, told=told, cause=made[-1])
+    for other in reached_from(competition)[1:]:
+        pooling.follow(other, cause=made[-1])
     return made
 
 
-def _verify(decision: Decision) -> None:
-    notices.tell(decision, [decision.account_id])
+def _dismiss(decision: Decision, kinds_of: dict[Link, set[str]]) -> None:
+    for link, kinds in kinds_of.items():
+        link.dismissals[str(decision.pk)] = sorted(kinds)
+        link.save(update_fields=["dismissals"])
 
 
-def _dismiss(decision: Decision) -> None:
-    links = list(decision.links.all())
-    if not links:
-        raise conflict("decided", f"Nothing about {decision.account.email} is open in this case.")
-    for link in links:
-        link_states.dismiss(decision, link)
-    # Someone who never knew of the case is spared the news that there was one.
-    if decision.message or decision.account.notices.filter(decision__competition=decision.competition):
-        notices.tell(decision, [decision.account_id])
-
-
-def _disqualify(decision: Decision) -> None:
-    competition, account = decision.competition, decision.account
-    entrant = pools.require_entrant(competition, account)
-    standing = competition.decisions.filter(action=Action.DISQUALIFY, undo=None).exclude(pk=decision.pk)
+def _disqualify(competition: Competition, decision: Decision) -> list[int]:
+    """Returns the members of the entrant."""
+    entrant = pools.require_entrant(competition, decision.student)
+    is_its_cause = not entrant.excluded_at or _behind_exclusion(entrant).exists()  # a teammate's, too
     if not entrant.excluded_at:
         adjustments.exclude(entrant, decision.reason, by=decision.by)
-        decision.excluded_at = entrant.excluded_at
-    elif standing.filter(account=account).exists():
-        raise conflict("decided", f"{account.email} is disqualified already.")
-    elif _behind_exclusion(entrant).exists():  # a teammate's
-        decision.excluded_at = entrant.excluded_at
+    decision.excluded_at = entrant.excluded_at if is_its_cause else None
     decision.save(update_fields=["excluded_at"])
-    members = pools.members(entrant)
-    decision.unscored.set(holds.settle(competition, members))
-    # An account with uploads on hold needs a decision of its own.
-    waiting = holds.held(competition).values("sender")
-    decision.links.exclude(first__in=waiting).exclude(second__in=waiting).update(state=State.DISQUALIFIED)
-    notices.tell(decision, members)
+    return pools.members(entrant)
+
+
+def disqualifications(entrant: Entrant) -> QuerySet[Decision]:
+    standing = entrant.competition.decisions.filter(action=Action.DISQUALIFY, undo=None)
+    return standing.filter(student__in=pools.members(entrant)).order_by("pk")
+
+
+def _behind_exclusion(entrant: Entrant) -> QuerySet[Decision]:
+    return disqualifications(entrant).filter(excluded_at=entrant.excluded_at)
 
 
 @transaction.atomic
@@ -146,112 +130,148 @@ def link_by_hand(competition: Competition, address: str, other_address: str, rul
     """Open a case on two accounts. It changes nothing for them, and they are not told."""
     ruling = ruling.cleaned()
     locks.competition_row(competition)
+    ties = Ties(competition)
     joined = competition.course.students.filter(pk__in=competition.participations.entered().values("student"))
     one, other = (
         matching.student_at(joined, accounts.clean_address(each)) for each in (address, other_address)
     )
-    ladder_of = cases.ladders_of(
-        competition, {each.pk for each in (one, other) if each} - identities.staff(competition)
-    )
-    if one is None or other is None or len(ladder_of) < 2:
+    if one is None or other is None or len(ties.seats.keys() & {one.pk, other.pk}) < 2:
         raise Refusal("bad_accounts", "Give the addresses of two different participants of this competition.")
-    if len(set(ladder_of.values())) == 1:
+    if not ties.are_apart((one.pk, other.pk)):
         raise conflict("pooled", "These two already share a quota and a ladder.")
-    link = cases.establish(competition, one.pk, other.pk, Link.Ground.BY_HAND)
+    link = likenesses.link(competition, one.pk, other.pk)
     _record(competition, Action.LINK, one, ruling, other=other).links.add(link)
-    cases.regroup(competition, link.pair)
     signals.note_change(*link.pair)  # so that the review writes down what they have in common
-    return Case.objects.get(links=link)
+    return cases.numbered(competition, link.pk)
 
 
 def undoable(competition: Competition) -> QuerySet[Decision]:
-    """An undo is not, and so neither is the dismissal that it has carried here."""
-    return competition.decisions.filter(action__in=ON_ACCOUNTS, undo=None).exclude(origin__action=Action.UNDO)
+    return decisions_in(competition).filter(action__in=ON_ACCOUNTS, undo=None)
+
+
+@dataclass(frozen=True)
+class Undoing:
+    """All that it takes to undo one decision, found by reading."""
+
+    undone: list[Decision]
+    standing_pools: list[Decision]
+    dismissed: dict[Link, set[str]]  # or the next upload would pool them again
+    reinstated: Entrant | None = None
+
+    @classmethod
+    def of(cls, decision: Decision, competition: Competition) -> "Undoing":
+        if not undoable(competition).filter(pk=decision.pk).exists():
+            raise conflict("not_undoable", "That is undone already, or is nothing that can be undone.")
+        if decision.action in (Action.POOL, Action.DISQUALIFY):
+            phases.require_unrevealed(competition)
+        before = Ties(competition).pools
+        if decision.action == Action.DISQUALIFY:  # an exclusion that has another cause stands
+            entrant = pools.require_entrant(competition, decision.student)
+            is_the_cause = entrant.excluded_at and list(_behind_exclusion(entrant)) == [decision]
+            return cls([decision], before, {}, entrant if is_the_cause else None)
+        if decision.action != Action.POOL:
+            return cls([decision], before, {})
+        again = [pool for pool in before if {*pool.pair} == {*decision.pair} and pool != decision]
+        undone = [decision, *again]
+        standing = [pool for pool in before if pool not in undone]
+        is_the_sites = any(pool.by_id is None for pool in undone)
+        return cls(undone, standing, _parted(competition, before, standing) if is_the_sites else {})
+
+
+def _parted(competition: Competition, before: list[Decision], after: list[Decision]) -> dict[Link, set[str]]:
+    """The certain links whose two sides are no longer joined, with all kinds of evidence that they have."""
+
+    def are_joined(link: Link, pools: list[Decision]) -> bool:
+        group_of = groups(pool.pair for pool in pools)
+        return group_of.get(link.first_id, 0) == group_of.get(link.second_id)
+
+    found: dict[Link, set[str]] = {}
+    for tie in (tie for each in reached_from(competition) for tie in Ties(each).all()):
+        if tie.link.is_certain and are_joined(tie.link, before) and not are_joined(tie.link, after):
+            found.setdefault(tie.link, set()).update(tie.kinds)
+    return found
+
+
+def withdraw_dismissal(decision: Decision, among: Iterable[Link]) -> list[Link]:
+    """In memory. Accounts that were dismissed together need only one undo. Returns the links that change."""
+    together = Decision.objects.filter(
+        action=Action.DISMISS, at=decision.at, competition=decision.competition_id
+    )
+    keys = {str(pk) for pk in together.values_list("pk", flat=True)}
+    changed = [link for link in among if str(decision.pk) in link.dismissals]
+    for link in changed:
+        link.dismissals = {key: kinds for key, kinds in link.dismissals.items() if key not in keys}
+    return changed
 
 
 @transaction.atomic
-def undo(decision: Decision, ruling: Ruling) -> Decision:
-    """Take back what this decision changed, in the whole course. Only what has been scored since stays scored."""
-    competition, ruling = decision.competition, ruling.cleaned()
+def undo(decision: Decision, ruling: Ruling, competition: Competition | None = None) -> Decision:
+    """Take back what this decision changed, in the whole course. Only what has been scored since stays scored.
+
+    `competition` is where the organizer is, if not where it was made.
+    """
+    competition, ruling = competition or decision.competition, ruling.cleaned()
+    assert competition is not None
     _lock_course(competition)
-    if not undoable(competition).filter(pk=decision.pk).exists():
-        raise conflict("not_undoable", "That is undone already, or is nothing that can be undone.")
-    made = _undo(decision, ruling)
-    for same in carrying.kin(decision):
-        _undo(same, ruling, origin=made)
-    carrying.spread(competition.course)
+    undoing = Undoing.of(decision, competition)
+    made, *_ = [
+        _record(competition, Action.UNDO, each.student, ruling, other=each.other, undoes=each)
+        for each in undoing.undone
+    ]
+    made.links.add(*undoing.dismissed)
+    _dismiss(made, undoing.dismissed)
+    if decision.action == Action.DISMISS:
+        Link.objects.bulk_update(withdraw_dismissal(decision, decision.links.all()), ["dismissals"])
+    if undoing.reinstated:
+        adjustments.reinstate(undoing.reinstated, by=ruling.by)
+    for each in reached_from(competition):
+        told = set(_told(each, undoing.undone))
+        if decision.action == Action.POOL:
+            told |= splitting.split(each, splitting.ending(each, undoing.standing_pools))
+        holds.hold_again(each, set_aside(each, undoing.undone, undoing.reinstated))
+        notices.tell(each, made, told)
+        pooling.follow(each, told=dict.fromkeys(told, made), cause=made)
+    signals.note_change(decision.student_id)
     return made
 
 
-def _undo(decision: Decision, ruling: Ruling, origin: Decision | None = None) -> Decision:
-    competition = decision.competition
-    made = _record(
-        competition,
-        Action.UNDO,
-        decision.account,
-        ruling,
-        other=decision.other,
-        undoes=decision,
-        origin=origin,
-    )
-    told = _told(decision)
-    if decision.action == Action.POOL:
-        told |= _unpool(decision, made)
-    elif decision.action == Action.DISQUALIFY:
-        _requalify(decision, ruling.by)
-    elif decision.action == Action.DISMISS:
-        link_states.undo_dismissal(decision)
-    if not competition.revealed_at:
-        holds.hold_again(competition, decision.unscored.all())
-    made.unscored.set(holds.lift_groundless(competition, told=told))
-    cases.regroup(competition, {decision.account_id, *told, *cases.accounts_in(decision.links.all())})
-    notices.tell(made, told)
-    return made
+def set_aside(
+    competition: Competition, undone: Collection[Decision], reinstated: Entrant | None
+) -> QuerySet[Submission]:
+    """The uploads whose hold ended without a score, by these decisions or because this entrant was excluded."""
+    theirs = Q(pk__in=Decision.unscored.through.objects.filter(decision__in=undone).values("submission"))
+    if reinstated:
+        pooled = Decision.objects.filter(action=Action.POOL, undo=None, unscored__entrant=reinstated)
+        theirs |= Q(entrant=reinstated, kind=Submission.Kind.REGULAR) & ~Q(pk__in=pooled.values("unscored"))
+    return competition.submissions.filter(theirs)
 
 
-def _unpool(decision: Decision, undoing: Decision) -> set[int]:
-    """Returns all who were in the pool."""
-    competition = decision.competition
-    phases.require_unrevealed(competition)
-    people = pools.people(pools.require_entrant(competition, decision.account).ladder_id)
-    splitting.split(competition, decision.account)
-    ladder_of = cases.ladders_of(competition, people)
-    for link in competition.links.filter(state=State.POOLED, first__in=people, second__in=people):
-        if ladder_of[link.first_id] != ladder_of[link.second_id]:
-            link_states.unpool(undoing, link)
-    return set(people)
+@transaction.atomic
+def reinstate(entrant: Entrant, *, by: User | None) -> None:
+    """End an exclusion, and with it the disqualifications of the entrant's members."""
+    competition = entrant.competition
+    _lock_course(competition)
+    undone, told = list(disqualifications(entrant)), dict[int, Decision]()
+    adjustments.reinstate(entrant, by=by)
+    for decision in undone:
+        made = _record(competition, Action.UNDO, decision.student, Ruling(by, "Reinstated."), undoes=decision)
+        told |= dict.fromkeys(members := _told(competition, [decision]), made)
+        notices.tell(competition, made, members)
+    holds.hold_again(competition, set_aside(competition, undone, entrant))
+    pooling.follow(competition, told=told)
 
 
-def _requalify(decision: Decision, by: User | None) -> None:
-    """An exclusion that has another cause stands."""
-    phases.require_unrevealed(decision.competition)
-    entrant = pools.require_entrant(decision.competition, decision.account)
-    is_its_own = entrant.excluded_at and entrant.excluded_at == decision.excluded_at
-    if is_its_own and not _behind_exclusion(entrant).exists():
-        adjustments.reinstate(entrant, by=by)
-    link_states.undo_disqualification(decision)
-
-
-def _behind_exclusion(entrant: Entrant) -> QuerySet[Decision]:
-    """The standing disqualifications that keep an excluded entrant out."""
-    return Decision.objects.filter(
-        competition=entrant.competition_id,
-        account__in=pools.members(entrant),
-        excluded_at=entrant.excluded_at,
-        undo=None,
-    )
-
-
-def _told(*made: Decision) -> set[int]:
-    return set(Notice.objects.filter(decision__in=made).values_list("student", flat=True))
+def _told(competition: Competition, made: list[Decision]) -> dict[int, Decision]:
+    told = competition.notices.filter(decision__in=made).select_related("decision")
+    return {notice.student_id: notice.decision for notice in told}
 
 
 def _record(
-    competition: Competition, action: Action, account: Student, ruling: Ruling, **more: Any
+    competition: Competition, action: Action, student: Student, ruling: Ruling, **more: Any
 ) -> Decision:
-    made = competition.decisions.create(action=action, account=account, **vars(ruling), **more)
+    made = competition.decisions.create(action=action, student=student, **vars(ruling), **more)
     what = f"Undid “{made.undoes.get_action_display()}”" if made.undoes else action.label
-    whom = [account, made.other] if made.other else [account]
+    whom = [student, made.other] if made.other else [student]
     template = "{what}: {students}. {reason}"
     audit.record(competition, ruling.by, f"case_{action}", template, what, whom, ruling.reason)
     return made

@@ -5,8 +5,8 @@ from django.db import transaction
 from leaderboard.domain import accounts
 from leaderboard.domain.core import locks, participation, phases
 from leaderboard.domain.core.errors import Refusal, conflict
-from leaderboard.domain.linking import carrying, certain_links
-from leaderboard.models import Competition, Declaration, Link, User
+from leaderboard.domain.linking import certain_links, pooling
+from leaderboard.models import Competition, Link, Student, User
 
 MOST_DECLARATIONS = 50
 
@@ -20,13 +20,21 @@ def declare(competition: Competition, user: User, address: str) -> None:
     address = accounts.clean_address(address)
     if address == user.email.lower():
         raise Refusal("own_address", "That is this account's address. Give the other account's.")
-    said = Declaration.objects.filter(competition=competition)
-    if said.filter(user=user).count() >= MOST_DECLARATIONS:
-        raise conflict("too_many", "That is too many accounts to declare here. Ask an organizer.")
-    said.get_or_create(competition=competition, user=user, address=address)
-    if agreed := said.filter(user__email__iexact=address, address__iexact=user.email).first():
-        twins = list(competition.course.students.filter(user=agreed.user))
-        certain_links.unite(
-            competition, participation.require_student(competition, user), twins, Link.Ground.DECLARED
-        )
-        carrying.spread(competition.course)
+    student = participation.require_student(competition, user)
+    if address not in student.declared:
+        if len(student.declared) >= MOST_DECLARATIONS:
+            raise conflict("too_many", "That is too many accounts to declare here. Ask an organizer.")
+        student.declared.append(address)
+        student.save(update_fields=["declared"])
+    other = competition.course.students.filter(user__email__iexact=address).first()
+    if other and user.email.lower() in other.declared:
+        certain_links.unite(competition, student, [other], Link.Ground.DECLARED)
+        pooling.follow_in_course(competition.course)
+
+
+def forget(user: User) -> None:
+    """What this account has said, and what others have said of its address."""
+    user.students.update(declared=[])
+    for student in Student.objects.exclude(declared=[]):
+        student.declared = [each for each in student.declared if each != user.email.lower()]
+        student.save(update_fields=["declared"])

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from django.db import transaction
-from django.db.models import Count, Prefetch, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, locks, origins
+from leaderboard.domain.core import audit, locks, origins, participation
 from leaderboard.domain.core.errors import Refusal, conflict
-from leaderboard.domain.linking import cases, holds, link_states, reach, review, shared_places
+from leaderboard.domain.linking import cases, holds, reach, review
+from leaderboard.domain.linking.cases import Case
 from leaderboard.domain.linking.evidence import KINDS
-from leaderboard.models import Case, Competition, Desk, Link, Reply, SharedPlace, Signal, Student, User
+from leaderboard.domain.linking.ties import Ties, reached_from
+from leaderboard.models import Competition, Desk, Link, Reply, SharedPlace, Signal, Student, User
 
 # With fewer accounts, one address for all is just a seminar room.
 LEAST_FOR_WARNING = 10
@@ -22,12 +24,9 @@ class Queue(StrEnum):
     QUIET = "quiet"  # possible sharing between people who are known to be distinct
     DECIDED = "decided"
 
-
-_IN_QUEUE = {
-    Queue.MAIN: Q(is_open=True, is_quiet=False),
-    Queue.QUIET: Q(is_open=True, is_quiet=True),
-    Queue.DECIDED: Q(is_open=False),
-}
+    @classmethod
+    def of(cls, case: Case) -> "Queue":
+        return cls.DECIDED if not case.is_open else cls.QUIET if case.is_quiet else cls.MAIN
 
 
 @dataclass(frozen=True)
@@ -50,35 +49,30 @@ class State:
     reach: reach.Reach
 
 
-def queue(competition: Competition, which: Queue) -> QuerySet[Case]:
+def queue(competition: Competition, which: Queue) -> list[Case]:
     """The strongest first."""
-    links = Prefetch("links", Link.objects.select_related("first__user", "second__user"))
-    listed = competition.cases.filter(_IN_QUEUE[which]).prefetch_related(links)
-    return listed.order_by("-strength", "-weight", "pk")
+    return [case for case in cases.of(competition) if Queue.of(case) == which]
 
 
 def state(competition: Competition) -> State:
-    in_queues = {which.value: Count("pk", filter=rule) for which, rule in _IN_QUEUE.items()}
+    queues = [Queue.of(case) for case in cases.of(competition)]
     return State(
-        holds=holds.are_on(competition),
-        cases=competition.cases.aggregate(**in_queues),
+        holds=Ties(competition).holds_are_on,
+        cases={which.value: queues.count(which) for which in Queue},
         unread_replies=unread_replies(competition).count(),
         warning=_address_warning(competition),
-        shared_places=shared_places.of(competition),
+        shared_places=competition.course.shared_places.order_by("pk"),
         reach=reach.of(competition),
     )
 
 
 def entries(competition: Competition, listed: list[Case]) -> list[Entry]:
     held = dict(holds.held(competition).values_list("sender").annotate(Count("pk")).order_by())
-    made = []
+    students, made = participation.students_by_id(each for case in listed for each in case.accounts), []
     for case in listed:
-        links = case.links.all()
-        accounts = sorted(
-            {user for link in links for user in (link.first, link.second)}, key=lambda each: each.user_id or 0
-        )
-        kinds = {finding.kind for link in links for finding in cases.findings(link) if finding.weight >= 0}
-        grounds = sorted({_GROUNDS[link.ground] for link in links if link.ground})
+        accounts = sorted((students[each] for each in case.accounts), key=lambda each: each.user_id or 0)
+        kinds = {finding.kind for tie in case.ties for finding in tie.findings if finding.weight >= 0}
+        grounds = sorted({_GROUNDS[tie.ground] for tie in case.ties if tie.ground})
         titles = dict.fromkeys([*grounds, *(each.title for kind, each in KINDS.items() if kind in kinds)])
         made.append(Entry(case, accounts, list(titles), sum(held.get(user.pk, 0) for user in accounts)))
     return made
@@ -95,20 +89,18 @@ _GROUNDS: dict[str, str] = {
 
 
 def unread_replies(competition: Competition) -> QuerySet[Reply]:
-    return Reply.objects.filter(notice__decision__competition=competition, is_read=False)
+    return Reply.objects.filter(notice__competition=competition, is_read=False)
 
 
-def cases_with_replies(competition: Competition) -> QuerySet[Case]:
-    about = unread_replies(competition).values("notice__decision__account")
-    return (
-        competition.cases.filter(Q(links__first__in=about) | Q(links__second__in=about))
-        .distinct()
-        .order_by("pk")
-    )
+def cases_with_replies(competition: Competition) -> list[Case]:
+    about = set(unread_replies(competition).values_list("notice__decision__student", flat=True))
+    return [case for case in cases.of(competition) if case.accounts & about] if about else []
 
 
 def _address_warning(competition: Competition) -> str:
-    seen = Signal.objects.filter(kind=Signal.Kind.ADDRESS, user__students__trails__competition=competition)
+    seen = Signal.objects.filter(
+        kind=Signal.Kind.ADDRESS, user__students__review_queue__competition=competition
+    )
     found = seen.aggregate(accounts=Count("user", distinct=True), addresses=Count("digest", distinct=True))
     if found["addresses"] != 1 or found["accounts"] < LEAST_FOR_WARNING:
         return ""
@@ -128,65 +120,47 @@ def set_holds(competition: Competition, are_on: bool, *, by: User | None) -> Non
     audit.record(competition, by, "set_holds", "Switched holds {state}.", "on" if are_on else "off")
 
 
-@transaction.atomic
-def mark_lab(competition: Competition, browser: str, name: str, *, by: User | None) -> SharedPlace:
-    """`browser` is the hash that a case gives. Uploads that were held on that machine are let go."""
-    competitions = locks.competitions_of(competition.course)
-    is_hash = len(browser) == 32 and browser.isascii() and browser.isalnum()
-    if not (
-        is_hash
-        and Signal.objects.filter(
-            kind=Signal.Kind.BROWSER, digest=browser, user__students__trails__competition=competition
-        ).exists()
-    ):
+def new_place(competition: Competition, name: str, *, browser: str = "", network: str = "") -> SharedPlace:
+    """Unsaved: a lab machine, by the hash that a case gives, or else a campus range."""
+    used = Signal.objects.filter(
+        kind=Signal.Kind.BROWSER, user__students__review_queue__competition=competition
+    )
+    if browser and not (browser.isascii() and browser.isalnum() and used.filter(digest=browser).exists()):
         raise Refusal("bad_browser", "Nobody in this competition has used that browser.")
-    place = _mark(competition, name, by, browser=browser)
-    for each in competitions:
-        if each == competition or not each.revealed_at:
-            _forget_holds_in(each, browser)
-    return place
-
-
-def _forget_holds_in(competition: Competition, browser: str) -> None:
-    for link in competition.links.filter(browser=browser):
-        link.browser = ""
-        if link.ground == Link.Ground.HOLD and link.state == Link.State.OPEN:
-            link_states.withdraw_ground(link)
-        elif link.ground == Link.Ground.HOLD:
-            link.ground = ""
-        link.save()
-        cases.regroup(competition, link.pair)
-    holds.lift_groundless(competition)
-
-
-@transaction.atomic
-def mark_range(competition: Competition, text: str, name: str, *, by: User | None) -> SharedPlace:
-    locks.competitions_of(competition.course)
-    return _mark(competition, name, by, network=str(origins.parse_range(text)))
-
-
-def _mark(competition: Competition, name: str, by: User | None, **what: str) -> SharedPlace:
+    network = "" if browser else str(origins.parse_range(network))
     if not (name := wording.one_line(name, 80)):
         raise Refusal("no_name", "Say what place this is, for the record.")
-    if shared_places.of(competition).filter(**what).exists():
+    place = SharedPlace(course=competition.course, name=name, browser=browser, network=network)
+    _require_unmarked(place)
+    return place
+
+
+def _require_unmarked(place: SharedPlace) -> None:
+    if place.course.shared_places.filter(browser=place.browser, network=place.network).exists():
         raise conflict("marked", "That is marked as shared already.")
-    place = competition.shared_places.create(name=name, **what)
-    _weigh_course_again(competition)
-    audit.record(competition.course, by, "mark_shared", "Marked {place} as shared.", _described(place))
+
+
+@transaction.atomic
+def mark(competition: Competition, place: SharedPlace, *, by: User | None) -> SharedPlace:
+    """Uploads that were held on a lab machine are let go."""
+    locks.competitions_of(place.course)
+    _require_unmarked(place)
+    place.save()
+    for each in reached_from(competition):
+        review.weigh_again(each)
+        if place.browser:
+            each.likenesses.filter(browser=place.browser).update(has_held=False, browser="")
+            holds.lift_groundless(each)
+    audit.record(place.course, by, "mark_shared", "Marked {place} as shared.", _described(place))
     return place
 
 
 @transaction.atomic
-def unmark(place: SharedPlace, *, by: User | None) -> None:
-    template = "Took back the mark on {place}."
-    audit.record(place.competition.course, by, "unmark_shared", template, _described(place))
-    _weigh_course_again(place.competition)
-    place.delete()
-
-
-def _weigh_course_again(competition: Competition) -> None:
-    for each in competition.course.competitions.filter(Q(revealed_at=None) | Q(pk=competition.pk)):
+def unmark(competition: Competition, place: SharedPlace, *, by: User | None) -> None:
+    audit.record(place.course, by, "unmark_shared", "Took back the mark on {place}.", _described(place))
+    for each in reached_from(competition):
         review.weigh_again(each)
+    place.delete()
 
 
 def _described(place: SharedPlace) -> str:

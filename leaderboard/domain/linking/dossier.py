@@ -9,10 +9,10 @@ from django.db.models import Count
 from django.utils import timezone
 
 from leaderboard.domain.core import audit, quota
-from leaderboard.domain.linking import cases, desk, identities
-from leaderboard.domain.linking.evidence import KINDS, Finding, bar
+from leaderboard.domain.linking import cases, desk, identities, ties
+from leaderboard.domain.linking.cases import Case
+from leaderboard.domain.linking.evidence import KINDS, Finding, bar, total
 from leaderboard.models import (
-    Case,
     Competition,
     Decision,
     Entrant,
@@ -51,7 +51,9 @@ class Item:
 
 @dataclass(frozen=True)
 class Tie:
-    link: Link
+    """A tie, with the parties at its ends."""
+
+    here: ties.Tie
     first: Party
     second: Party
     items: list[Item]
@@ -61,7 +63,7 @@ class Tie:
     @property
     def is_copyable(self) -> bool:
         """Whether either could have made all of it up without the other's help."""
-        is_weighed_only = self.link.ground in ("", Link.Ground.BY_HAND)
+        is_weighed_only = self.here.ground in (None, Link.Ground.BY_HAND)
         return is_weighed_only and bool(self.items) and all(item.is_copyable for item in self.items)
 
 
@@ -106,7 +108,7 @@ class Dossier:
         """The hash of each browser that is shared here, with the numbers of those who used it."""
         found: dict[str, set[int]] = {}
         for tie in self.ties:
-            for browser in filter(None, [tie.link.browser, *(item.finding.browser for item in tie.items)]):
+            for browser in filter(None, [tie.here.browser, *(item.finding.browser for item in tie.items)]):
                 found.setdefault(browser, set()).update((tie.first.number, tie.second.number))
         return {browser: sorted(numbers) for browser, numbers in found.items()}
 
@@ -141,28 +143,27 @@ def innocent(found: list[Finding]) -> list[str]:
 
 
 def compile_for(case: Case) -> Dossier:
-    competition, links = case.competition, list(case.links.order_by("pk"))
-    accounts = cases.accounts_in(links)
-    sent = list(competition.submissions.filter(sender__in=accounts).order_by("received_at", "pk"))
-    parties = _parties(competition, links, sent)
-    ties = sorted((_tie(link, parties) for link in links), key=lambda tie: -tie.weight)
-    decisions = competition.decisions.filter(account__in=accounts).select_related(
-        "account", "other", "by", "undo", "undoes"
+    competition = case.competition
+    sent = list(competition.submissions.filter(sender__in=case.accounts).order_by("received_at", "pk"))
+    parties = _parties(case, sent)
+    decisions = ties.decisions_in(competition).filter(student__in=case.accounts)
+    decisions = decisions.select_related(
+        "competition", "student__user", "other__user", "by", "undo", "undoes"
     )
     return Dossier(
         case,
         list(parties.values()),
-        ties,
+        sorted((_tie(each, parties) for each in case.ties), key=lambda tie: -tie.weight),
         _sendings(competition, sent, parties),
         list(decisions.prefetch_related("notices__replies", "notices__student").order_by("pk")),
         bar(identities.accounts(competition).count()),
     )
 
 
-def _parties(competition: Competition, links: list[Link], sent: list[Submission]) -> dict[int, Party]:
-    accounts = cases.accounts_in(links)
+def _parties(case: Case, sent: list[Submission]) -> dict[int, Party]:
+    competition, accounts = case.competition, case.accounts
     verified = identities.verified(competition, accounts)
-    undecided = cases.accounts_in(link for link in links if link.state == Link.State.OPEN)
+    undecided = cases.accounts_in(case.undecided)
     uploads = Counter(each.sender_id for each in sent)
     held = Counter(each.sender_id for each in sent if each.status == Submission.Status.ON_HOLD)
     parts = competition.participations.entered().filter(student__in=accounts).order_by("pk")
@@ -195,16 +196,10 @@ def _parties(competition: Competition, links: list[Link], sent: list[Submission]
     }
 
 
-def _tie(link: Link, parties: dict[int, Party]) -> Tie:
-    first, second = sorted((parties[student] for student in link.pair), key=lambda party: party.number)
-    return Tie(
-        link,
-        first,
-        second,
-        items(cases.findings(link)),
-        cases.weight(link),
-        cases.strength(link) > Case.Strength.SUGGESTIVE,
-    )
+def _tie(tie: ties.Tie, parties: dict[int, Party]) -> Tie:
+    first, second = sorted((parties[student] for student in tie.link.pair), key=lambda party: party.number)
+    is_strong = cases.strength(tie) > cases.Strength.SUGGESTIVE
+    return Tie(tie, first, second, items(tie.findings), total(tie.findings), is_strong)
 
 
 def _sendings(competition: Competition, sent: list[Submission], parties: dict[int, Party]) -> list[Sending]:

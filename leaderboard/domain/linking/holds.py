@@ -3,17 +3,18 @@
 The caller holds the competition's lock, except to `foresee`.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from leaderboard.domain.core import locks, pools, work
 from leaderboard.domain.core.quota import counted, fits
-from leaderboard.domain.linking import cases, identities, notices, shared_browsers, twins
+from leaderboard.domain.linking import identities, likenesses, links, notices, shared_browsers
 from leaderboard.domain.linking.shared_browsers import Attempt
-from leaderboard.models import Competition, Decision, Desk, Entrant, Grant, Link, Participation, Submission
+from leaderboard.domain.linking.ties import Ties, twins_of
+from leaderboard.models import Competition, Decision, Entrant, Grant, Link, Submission
 
 Status = Submission.Status
 
@@ -31,10 +32,6 @@ class Sharing:
     browser: str = ""  # empty where they are certainly linked, but could not be pooled
 
 
-def are_on(competition: Competition) -> bool:
-    return not Desk.objects.filter(competition=competition, holds=False).exists()
-
-
 def apply(competition: Competition, submission: Submission, attempt: Attempt) -> None:
     """Put a new submission on hold if it is one too many for its browser, or for its sender's twins."""
     if sharing := foresee(competition, submission.entrant, attempt, submission.grant, submission.pk):
@@ -49,7 +46,7 @@ def foresee(
     own_id: int = 0,
 ) -> Sharing | None:
     """The shared quota that this attempt would go beyond, if there is one."""
-    if not are_on(competition) or (grant and grant.entrant_id):
+    if not Ties(competition).holds_are_on or (grant and grant.entrant_id):
         return None
     team, pool = set(pools.members(entrant)), set(pools.people(entrant.ladder_id))
     for sharing in _sharings(competition, attempt, pool):
@@ -62,28 +59,28 @@ def foresee(
 
 def _sharings(competition: Competition, attempt: Attempt, pool: set[int]) -> Iterator[Sharing]:
     sender = attempt.sender
-    if others := twins.of(competition, sender):
+    if others := twins_of(competition, sender):
         yield Sharing(counted(competition, [*others, *pool]), others, [*others, sender])
     if attempt.seat.is_shared and not identities.verified(competition, [sender]):
-        cleared = _cleared(competition)
-        if sender not in cleared | identities.staff(competition):
-            use = shared_browsers.use(competition, attempt, apart=cleared | _apart_from(competition, sender))
+        apart, is_cleared = _dismissed_with(sender)
+        if not is_cleared and sender not in (staff := identities.staff(competition)):
+            use = shared_browsers.use(competition, attempt, apart=apart | staff)
             uploads = Submission.objects.filter(pk__in=[each.submission for each in use.against])
             peers = list(dict.fromkeys(each.sender for each in use.against))
             yield Sharing(uploads, peers, use.students, attempt.seat.browser)
 
 
-def _apart_from(competition: Competition, sender: int) -> set[int]:
-    dismissed = cases.links_of(competition, [sender]).filter(state=Link.State.DISMISSED)
-    others = cases.accounts_in(link for link in dismissed if "browser" in link.dismissed_kinds)
-    return (others | identities.staff(competition)) - {sender}
+def _dismissed_with(sender: int) -> tuple[set[int], bool]:
+    """Those whose sharing of a browser with the sender was dismissed, and whether a dismissal named the sender.
 
-
-def _cleared(competition: Competition) -> set[int]:
-    """Those whose sharing of a browser an organizer has seen, and dismissed."""
-    dismissals = competition.decisions.filter(action=Decision.Action.DISMISS, undo=None)
-    rows = dismissals.values_list("account", "links__dismissed_kinds")
-    return {account for account, kinds in rows if kinds and "browser" in kinds}
+    What they spend still counts against everyone else.
+    """
+    shared = [
+        link for link in Link.objects.filter(links.naming([sender])) if "browser" in link.dismissed_kinds
+    ]
+    ids = [int(pk) for link in shared for pk, kinds in link.dismissals.items() if "browser" in kinds]
+    named = Decision.objects.filter(pk__in=ids, action=Decision.Action.DISMISS, student=sender)
+    return {sum(link.pair) - sender for link in shared}, named.exists()
 
 
 def _has_room(
@@ -105,89 +102,101 @@ def _hold(competition: Competition, submission: Submission, sharing: Sharing) ->
     is_first = not held(competition).filter(sender=sender).exists()
     submission.status = Status.ON_HOLD
     submission.save(update_fields=["status"])
+    linked = []
     if sharing.browser:
-        ladder_of = cases.ladders_of(competition, [sender, *sharing.peers])
+        ladder_of = identities.ladders_of(competition, [sender, *sharing.peers])
         peers = [student for student in sharing.peers if ladder_of[student] != ladder_of[sender]]
-        for peer in peers[:LINKED_PEERS]:
-            cases.establish(competition, sender, peer, Link.Ground.HOLD, browser=sharing.browser)
-        cases.regroup(competition, [sender])
+        found = {"has_held": True, "browser": sharing.browser}
+        linked = [likenesses.link(competition, sender, peer, **found) for peer in peers[:LINKED_PEERS]]
     if is_first:
         reason = "Went beyond a quota that it seems to share."
-        decision = competition.decisions.create(action=Decision.Action.HOLD, account_id=sender, reason=reason)
-        decision.links.set(
-            cases.links_of(competition, [sender]).filter(state=Link.State.OPEN).exclude(ground="")
-        )
-        notices.tell(decision, [sender])
+        decision = competition.decisions.create(action=Decision.Action.HOLD, student_id=sender, reason=reason)
+        decision.links.set(linked)
+        notices.tell(competition, decision, [sender])
 
 
 def held(competition: Competition) -> QuerySet[Submission]:
     return competition.submissions.filter(status=Status.ON_HOLD)
 
 
-def hold_again(competition: Competition, uploads: QuerySet[Submission]) -> None:
+def with_a_free_slot(competition: Competition, uploads: QuerySet[Submission]) -> list[Submission]:
     """Of uploads that were left unscored, those whose slot their sender has not used for another since."""
-    for submission in uploads.filter(status=Status.UNSCORED).order_by("pk"):
-        (entrant,) = locks.pools_of(submission.entrant_id)
-        own = counted(competition, [submission.sender_id, *pools.members(entrant)])
-        if _fits(competition, own, submission.received_at, submission.grant):
-            submission.status = Status.ON_HOLD
-            submission.save(update_fields=["status"])
+    found: list[Submission] = []
+    for each in [] if competition.revealed_at else uploads.filter(status=Status.UNSCORED).order_by("pk"):
+        own = _counted_with(competition, [each.sender_id, *pools.members(each.entrant)], found)
+        if _fits(competition, own, each.received_at, each.grant):
+            found.append(each)
+    return found
 
 
-def lift_groundless(competition: Competition, *, told: Collection[int] = ()) -> list[Submission]:
-    """Settle every hold that no open link supports any more. Returns the uploads left unscored.
+def _counted_with(
+    competition: Competition, people: list[int], more: list[Submission]
+) -> QuerySet[Submission]:
+    is_counted = Q(pk__in=counted(competition, people)) | Q(
+        pk__in=[each.pk for each in more], refunded_at=None
+    )
+    return pools.submissions_of(competition, people).filter(is_counted)
 
-    Each sender gets a notice, but for those who are `told` of the decision that caused this.
+
+def hold_again(competition: Competition, uploads: QuerySet[Submission]) -> None:
+    if entrant_ids := set(uploads.values_list("entrant", flat=True)):
+        locks.pools_of(*entrant_ids)
+        uploads.filter(pk__in=[each.pk for each in with_a_free_slot(competition, uploads)]).update(
+            status=Status.ON_HOLD
+        )
+
+
+def lift_groundless(
+    competition: Competition,
+    *,
+    decided: Collection[int] = (),
+    told: Mapping[int, Decision] = {},
+    cause: Decision | None = None,
+) -> None:
+    """Queue the uploads of every hold that nothing supports any more, or that an organizer has `decided`.
+
+    Each sender gets a notice, but for those who are `told` of a decision. What stays unscored is put down to that
+    decision, or else to the `cause`, so that undoing it holds them again.
     """
-    senders = set(held(competition).values_list("sender", flat=True))
-    if not senders:
-        return []
-    supported: set[int] = set()
-    if are_on(competition):
-        undecided = cases.links_of(competition, senders).filter(state=Link.State.OPEN)
-        supported = cases.accounts_in(undecided.filter(ground=Link.Ground.HOLD))
-        supported -= identities.verified(competition, senders)
-        supported |= twins.among(competition, senders)
-    for sender in sorted(senders - supported - set(told)):
+    ties = Ties(competition)
+    ties.decided.update(decided)
+    if not (freed := ties.freed()):
+        return
+    entrant_ids = {each.entrant_id for each in ties.held if each.sender_id in freed}
+    locks.pools_of(*entrant_ids)
+    causes = dict(told)
+    for sender in sorted(freed - told.keys()):
         reason = "Nothing supports the hold any more."
-        decision = competition.decisions.create(action=Decision.Action.LIFT, account_id=sender, reason=reason)
-        notices.tell(decision, [sender])
-    return settle(competition, senders - supported)
-
-
-def settle_pooled(competition: Competition, senders: Collection[int]) -> list[Submission]:
-    """An organizer's pooling decides an account's holds, unless it is certainly one person's with yet another."""
-    return settle(competition, set(senders) - twins.among(competition, senders))
-
-
-def settle(competition: Competition, senders: Collection[int]) -> list[Submission]:
-    """Queue these people's held uploads. In a pool, those beyond its quota stay unscored, and are returned."""
-    entrant_ids = set(held(competition).filter(sender__in=senders).values_list("entrant", flat=True))
-    entrants = {entrant.pk: entrant for entrant in locks.pools_of(*entrant_ids)} if entrant_ids else {}
-    waiting = list(_held_or_behind(competition, senders))
-    Submission.objects.filter(pk__in=[each.pk for each in waiting]).update(status=Status.ON_HOLD)
-    for submission in waiting:
-        fits = _may_be_scored(competition, submission, entrants[submission.entrant_id])
-        submission.status = Status.QUEUED if fits else Status.UNSCORED
+        lift = competition.decisions.create(action=Decision.Action.LIFT, student_id=sender, reason=reason)
+        notices.tell(competition, lift, [sender])
+        causes[sender] = cause or lift
+    for submission, fits_in in verdicts(ties, freed).items():
+        submission.status = Status.QUEUED if fits_in else Status.UNSCORED
         submission.save(update_fields=["status"])
-    for entrant_id in entrants:
+        if not fits_in:
+            causes[submission.sender_id].unscored.add(submission)
+    for entrant_id in entrant_ids:
         work.wake_scorer(entrant_id)
-    return [submission for submission in waiting if submission.status == Status.UNSCORED]
 
 
-def _held_or_behind(competition: Competition, senders: Collection[int]) -> QuerySet[Submission]:
-    ahead = held(competition).filter(
-        sender=OuterRef("sender"), entrant=OuterRef("entrant"), pk__lt=OuterRef("pk")
-    )
-    waiting = Q(status=Status.ON_HOLD) | Q(Exists(ahead), status=Status.QUEUED)
-    return competition.submissions.filter(waiting, sender__in=senders).order_by("pk")
-
-
-def _may_be_scored(competition: Competition, submission: Submission, entrant: Entrant) -> bool:
-    if entrant.excluded_at:
-        return False
-    is_pooled = (
-        Participation.objects.entered().filter(entrant__ladder=entrant.ladder_id).exclude(entrant=entrant)
-    )
-    uploads = counted(competition, pools.people(entrant.ladder_id))
-    return not is_pooled.exists() or _has_room(competition, uploads, submission.received_at, submission.grant)
+def verdicts(ties: Ties, senders: set[int]) -> dict[Submission, bool]:
+    """Whether each upload of theirs on hold, or behind one, is scored: not if excluded, or beyond a pool's quota."""
+    competition, waiting = ties.competition, [each for each in ties.held if each.sender_id in senders]
+    waiting += [
+        each
+        for each in competition.submissions.filter(sender__in=senders, status=Status.QUEUED)
+        if any(
+            (each.sender_id, each.entrant_id) == (it.sender_id, it.entrant_id) and it.pk < each.pk
+            for it in waiting
+        )
+    ]
+    found: dict[Submission, bool] = {}
+    for each in sorted(waiting, key=lambda each: each.pk):
+        seat, pool = ties.seats.get(each.sender_id), ties.pool_of(each.sender_id)
+        found[each] = not (seat and seat.is_excluded)
+        if found[each] and len({ties.seats[student].entrant for student in pool}) > 1:
+            let_in = [other for other, fits_in in found.items() if fits_in and other != each]
+            left_out = [other.pk for other in {*waiting, *ties.held} - {*let_in}]
+            spent = _counted_with(competition, pool, let_in).exclude(pk__in=left_out)
+            found[each] = _fits(competition, spent, each.received_at, each.grant)
+    return found

@@ -6,10 +6,12 @@ from typing import Any
 from allauth.socialaccount.models import SocialAccount
 from django.db.models import Q, QuerySet
 
-from leaderboard.models import Competition, StaffRole, Student, Trail
+from leaderboard.models import Competition, ReviewQueueEntry, StaffRole, Student
 
 
-def verified(competition: Competition, student_ids: Collection[int] | QuerySet[Trail, Any]) -> set[int]:
+def verified(
+    competition: Competition, student_ids: Collection[int] | QuerySet[ReviewQueueEntry, Any]
+) -> set[int]:
     """Those with a place on the roster or a single sign-on. Neither can belong to two accounts."""
     listed = Q(is_listed=True, dropped_at=None) | Q(user__in=SocialAccount.objects.values("user"))
     return set(Student.objects.filter(listed, pk__in=student_ids).values_list("pk", flat=True))
@@ -22,9 +24,16 @@ def verified_accounts(competition: Competition, user_ids: Collection[int]) -> se
     return {user for (user,) in listed.values_list("user").union(signed_on.values_list("user")) if user}
 
 
-def accounts(competition: Competition) -> QuerySet[Trail]:
+def accounts(competition: Competition) -> QuerySet[ReviewQueueEntry]:
     """The class that an account is compared with: all who have joined, but for staff and erased accounts."""
-    return competition.trails.filter(student__was_confirmed=None).exclude(student__in=staff(competition))
+    return competition.review_queue.filter(student__was_confirmed=None).exclude(
+        student__in=staff(competition)
+    )
+
+
+def ladders_of(competition: Competition, student_ids: Collection[int]) -> dict[int, int]:
+    members = competition.participations.entered().filter(student__in=student_ids)
+    return dict(members.values_list("student", "entrant__ladder"))
 
 
 def staff(competition: Competition) -> set[int]:

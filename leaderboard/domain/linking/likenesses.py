@@ -1,14 +1,15 @@
-"""Keeping a competition's most alike pairs up to date, one weighing at a time. Only the review writes them."""
+"""Keeping up what a competition has found between linked students, and between its most alike other pairs."""
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from leaderboard.domain.linking import evidence
+from leaderboard.domain.core import locks
+from leaderboard.domain.linking import evidence, links
 from leaderboard.domain.linking.evidence import Weighing
-from leaderboard.models import Competition, Likeness
+from leaderboard.models import Competition, Likeness, Link
 from leaderboard.models.compiled import compiled
 
-MOST_KEPT = 100  # pairs of a competition, and any that tie with the last
+MOST_KEPT = 100  # unlinked pairs of a competition, and any that tie with the last
 MOST_NEW = 3  # that one weighing adds, so that a large ring leaves room for others
 LEAST_WEIGHT = 1.0
 # Each pair below the bar costs another pass over all uploads, and a class with more has evidence enough.
@@ -28,7 +29,9 @@ def _last_kept(competition: Competition) -> float:
 @compiled
 def _weights(competition: Competition) -> QuerySet[Likeness, float]:
     return (
-        Likeness.objects.filter(competition=competition).order_by("-weight").values_list("weight", flat=True)
+        Likeness.objects.filter(competition=competition, link=None)
+        .order_by("-weight")
+        .values_list("weight", flat=True)
     )
 
 
@@ -42,31 +45,68 @@ def _rows_of(competition: Competition, account: int) -> QuerySet[Likeness]:
     return Likeness.objects.filter(Q(first=account) | Q(second=account), competition=competition)
 
 
+def linked_for_good(account: int) -> set[int]:
+    """The others whom a ground or a decision links to this one, whatever is found."""
+    return {sum(pair) - account for pair in _lasting_links([account])}
+
+
+@compiled
+def _lasting_links(student_ids: list[int]) -> QuerySet[Link, links.Pair]:
+    return Link.objects.filter(links.naming(student_ids), links.IS_LASTING).values_list("first", "second")
+
+
+def link(competition: Competition, one: int, other: int, **found: object) -> Link:
+    """Link two students for something in this competition. The caller holds its lock."""
+    made = links.between(one, other)
+    _write(competition, one, other, link=made, **found)
+    return made
+
+
+def _write(competition: Competition, one: int, other: int, **found: object) -> None:
+    first, second = links.pair(one, other)
+    competition.likenesses.update_or_create(defaults=found, first_id=first, second_id=second)
+
+
 def keep(
-    competition: Competition, account: int, kept: dict[int, Likeness], weighing: Weighing, least: float
+    competition: Competition,
+    account: int,
+    kept: dict[int, Likeness],
+    lasting: set[int],
+    weighing: Weighing,
+    least: float,
 ) -> None:
-    """Replace an account's `kept` pairs by those of this weighing."""
+    """Bring an account's `kept` pairs in line with this weighing. A link that nothing supports is withdrawn."""
     weights = {other: evidence.total(found) for other, found in weighing.found.items()}
     ranked = sorted(
         (other for other in weights if weights[other] >= least), key=lambda other: -weights[other]
     )
+    linked = weighing.enough | lasting | {other for other, row in kept.items() if row.has_held}
     fresh = {
-        other: [vars(finding) for finding in weighing.found[other]]
-        for place, other in enumerate(ranked)
-        if place < MOST_NEW or other in kept
+        other: (
+            [vars(finding) for finding in weighing.found[other]],
+            other in weighing.enough,
+            other in linked,
+        )
+        for other in weights.keys() & {*linked, *ranked[:MOST_NEW], *kept.keys() & ranked}
     }
-    if fresh == {other: row.findings for other, row in kept.items()}:
+    # Those who share a ladder are not weighed, so what linked them stays.
+    stale = {
+        other: (row.findings, row.is_enough, bool(row.link_id))
+        for other, row in kept.items()
+        if other in weights or not row.link_id
+    }
+    if fresh == stale:
         return
     with transaction.atomic():
-        Likeness.objects.filter(pk__in=[row.pk for row in kept.values()]).delete()
-        Likeness.objects.bulk_create(
-            Likeness(
-                competition=competition,
-                first_id=min(account, other),
-                second_id=max(account, other),
-                weight=weights[other],
-                findings=findings,
-            )
-            for other, findings in fresh.items()
-        )
-        competition.likenesses.filter(weight__lt=_last_kept(competition)).delete()
+        if linked or any(row.link_id for row in kept.values()):
+            locks.competition_row(competition)
+        for other, (findings, is_enough, is_linked) in sorted(fresh.items()):
+            if fresh[other] != stale.get(other):
+                write = link if is_linked else _write
+                write(
+                    competition, account, other, weight=weights[other], findings=findings, is_enough=is_enough
+                )
+        unheld = competition.likenesses.filter(has_held=False)  # a hold may have come meanwhile
+        unheld.filter(pk__in=[kept[other].pk for other in stale.keys() - fresh.keys()]).delete()
+        unheld.filter(pk__in=[kept[other].pk for other in stale.keys() - linked]).update(link=None)
+        unheld.filter(link=None, weight__lt=_last_kept(competition)).delete()

@@ -47,7 +47,7 @@ def word(decision: Decision, reader: Reader, later: list[Decision]) -> Wording:
 
 def _stands(decision: Decision, reader: Reader, later: list[Decision]) -> bool:
     since = {each.action for each in later}
-    if hasattr(decision, "undo"):
+    if any(each.undoes_id == decision.pk for each in later):  # no undo reaches a revealed competition
         return False
     match decision.action:
         case Action.HOLD:

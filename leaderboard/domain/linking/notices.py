@@ -27,9 +27,11 @@ class Told:
     wording: Wording
 
 
-def tell(decision: Decision, student_ids: Collection[int]) -> None:
+def tell(competition: Competition, decision: Decision, student_ids: Collection[int]) -> None:
     Notice.objects.bulk_create(
-        Notice(decision=decision, student_id=student_id, needs_mail=settings.HAS_MAIL)
+        Notice(
+            competition=competition, decision=decision, student_id=student_id, needs_mail=settings.HAS_MAIL
+        )
         for student_id in set(student_ids)
     )
 
@@ -40,7 +42,7 @@ def unmailed() -> QuerySet[Notice]:
 
 def send_mail() -> None:
     """Each message is tried once: it only points to the notice, which the competition's pages show anyway."""
-    batch = unmailed().select_related("student__user", "decision__competition")[: mail.BATCH]
+    batch = unmailed().select_related("student__user", "competition")[: mail.BATCH]
     with suppress(mail.NotSent):
         for notice in batch:
             is_claimed = unmailed().filter(pk=notice.pk).update(needs_mail=False)
@@ -51,15 +53,15 @@ def send_mail() -> None:
 
 
 def _message(notice: Notice, account: User) -> mail.Message:
-    competition = notice.decision.competition
+    competition = notice.competition
     headline = next(each.wording.headline for each in told(competition, account) if each.notice == notice)
     body = f"{headline}.\n\nRead the notice, and reply to it, at {site_url('notices', competition.slug)}\n"
     return mail.Message(account.email, f"{one_line(competition.title, 120)}: {headline}", body)
 
 
 def of(competition: Competition, user: User) -> QuerySet[Notice]:
-    own = Notice.objects.filter(student__user=user, decision__competition=competition)
-    return own.select_related("decision__undoes", "decision__undo").order_by("-pk")
+    own = Notice.objects.filter(student__user=user, competition=competition)
+    return own.select_related("decision__undoes").order_by("-pk")
 
 
 def told(competition: Competition, user: User) -> list[Told]:
@@ -89,7 +91,7 @@ def newest_unread(competition: Competition, user: User) -> Wording | None:
 
 @compiled
 def _unread(competition: Competition, user: User) -> QuerySet[Notice, int]:
-    own = Notice.objects.filter(student__user=user, decision__competition=competition)
+    own = Notice.objects.filter(student__user=user, competition=competition)
     return own.filter(is_read=False).values_list("pk", flat=True)
 
 

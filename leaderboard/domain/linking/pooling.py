@@ -1,56 +1,72 @@
-"""Putting two accounts' entrants on one quota and one ladder."""
+"""Putting accounts on one quota and one ladder, wherever the course's links and decisions call for it."""
 
-from django.db.models import Q
+from collections.abc import Collection, Mapping
 
 from leaderboard.domain.core import audit, locks, pools
-from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.linking import cases, holds, link_states, notices
+from leaderboard.domain.linking import holds, links, notices
+from leaderboard.domain.linking.ties import Ties, Union
 from leaderboard.domain.scoring import ladders
-from leaderboard.models import Competition, Decision, Entrant, Link, Student, User
+from leaderboard.models import Competition, Course, Decision, Entrant, Link
+
+# Not DECLARED: two classmates could say so of each other to share a grade.
+_ONE_IDENTITY = (Link.Ground.MAILBOX, Link.Ground.ROSTER)
 
 
-def pool(
+def follow_in_course(course: Course) -> None:
+    for competition in locks.competitions_of(course):
+        follow(competition)
+
+
+def follow(
     competition: Competition,
-    account: Student,
-    other: Student,
-    reason: str,
-    message: str = "",
     *,
-    by: User | None,
-    origin: Decision | None = None,
-) -> Decision:
-    """The caller holds the competition's lock. No past release changes.
+    ordered: Collection[Decision] = (),
+    decided: Collection[int] = (),
+    told: Mapping[int, Decision] = {},
+    cause: Decision | None = None,
+) -> None:
+    """Make the pools that are due, and lift the holds that are over. The caller holds the competition's lock.
 
-    A hold that rests on a third account stays, or two extra accounts could free each other by owning up.
+    An organizer has `ordered` some pools here, or `decided` some holds. The rest is as for `holds.lift_groundless`.
     """
-    joining, staying = locks.pools_of(
-        *(pools.require_entrant(competition, each).pk for each in (account, other))
-    )
-    if joining.ladder_id == staying.ladder_id:
-        raise conflict("pooled", f"{account.email} and {other.email} already share a quota and a ladder.")
-    if joining.ladder.holdout_id != staying.ladder.holdout_id:
-        raise conflict("rescoring", "The competition is being rescored. Try again in a minute.")
-    one_side, other_side = pools.people(joining.ladder_id), pools.people(staying.ladder_id)
-    ladders.absorb(competition, staying.ladder, joining.ladder)
+    ties, told, decided = Ties(competition), dict(told), set(decided)
+    for pair, (_, _, pool) in ties.unions().items():
+        if pool and ties.are_apart(pair):  # a stand-in may have no link yet
+            pool.links.add(links.between(*pair))
+    for union, moving in ties.join_pools(ordered):
+        decision, everyone = _pool(ties, union)
+        told = dict.fromkeys(everyone, decision) | told | dict.fromkeys(moving, decision)
+        if decision in ordered:
+            decided.update(moving)
+    holds.lift_groundless(competition, decided=decided, told=told, cause=cause)
 
-    decision = competition.decisions.create(
-        action=Decision.Action.POOL,
-        account=account,
-        other=other,
-        reason=reason,
-        message=message,
-        by=by,
-        origin=origin,
+
+def _pool(ties: Ties, union: Union) -> tuple[Decision, list[int]]:
+    """No past release changes. Returns the decision, and everyone in the pool."""
+    competition, decision = ties.competition, union.decision
+    if decision is None:
+        link = ties.links[links.pair(union.student, union.other)]
+        decision = competition.decisions.create(
+            action=Decision.Action.POOL,
+            student_id=union.student,
+            other_id=union.other,
+            reason=link.get_ground_display(),
+        )
+        decision.links.add(link)
+    joining, staying = locks.pools_of(ties.seats[union.student].entrant, ties.seats[union.other].entrant)
+    ladders.absorb(competition, staying.ladder, joining.ladder)
+    made = competition.poolings.create(decision=decision, student_id=union.student, other_id=union.other)
+    everyone = pools.people(staying.ladder_id)
+    competition.doubles.add(
+        *Link.objects.filter(first__in=everyone, second__in=everyone, ground__in=_ONE_IDENTITY)
     )
-    across = Q(first__in=one_side, second__in=other_side) | Q(first__in=other_side, second__in=one_side)
-    link_states.note(decision, competition.links.filter(across))
-    decision.links.update(state=Link.State.POOLED)
-    everyone = [*one_side, *other_side]
-    decision.unscored.set(holds.lift_groundless(competition, told=everyone))
-    cases.regroup(competition, everyone)
-    notices.tell(decision, everyone)
-    audit.record(competition, by, "pool", "Pooled {account} with {other}: {reason}", account, other, reason)
-    return decision
+    notices.tell(competition, decision, everyone)
+    is_from_here = decision.competition_id == competition.pk
+    by, reason = (decision.by, decision.reason) if is_from_here else (None, Link.Ground.COURSE.label)
+    audit.record(
+        competition, by, "pool", "Pooled {account} with {other}: {reason}", made.student, made.other, reason
+    )
+    return decision, everyone
 
 
 def warning_on_excluding(entrants: list[Entrant]) -> str:

@@ -8,12 +8,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from leaderboard.domain.core import audit, locks, periods
-from leaderboard.domain.linking import review, shared_places
+from leaderboard.domain.linking import links, review
 from leaderboard.models import (
     Competition,
-    Declaration,
     Desk,
-    Link,
+    Likeness,
     Participation,
     Signal,
     Spending,
@@ -54,7 +53,7 @@ def _forget_spendings() -> None:
     for competition, sender in set(
         _expired_spendings().values_list("submission__competition", "submission__sender")
     ):
-        Link.objects.filter(Q(first=sender) | Q(second=sender), competition=competition).update(browser="")
+        Likeness.objects.filter(links.naming([sender]), competition=competition).update(browser="")
     _expired_spendings().delete()
 
 
@@ -95,15 +94,15 @@ def _spent_mailboxes() -> QuerySet[Student]:
 def _purge(competition: Competition) -> None:
     locks.competition_row(competition)
     competition.traces.all().delete()
-    competition.likenesses.all().delete()
+    competition.likenesses.filter(has_held=False).delete()
+    competition.likenesses.update(findings=[], weight=0, browser="")
     Spending.objects.filter(submission__competition=competition).delete()
-    shared_places.give_up(competition)
-    Declaration.objects.filter(competition=competition).delete()
-    competition.links.update(findings=[], browser="")
-    acted_on = Link.objects.filter(~Q(ground="") | Q(decisions__isnull=False), case=OuterRef("case"))
-    competition.links.filter(~Exists(acted_on)).delete()
-    competition.cases.filter(links=None).delete()
     Desk.objects.filter(competition=competition).update(purged_at=timezone.now())
+    course = competition.course
+    links.in_course(course.pk).filter(~links.IS_LASTING, likenesses=None).delete()
+    if not course.competitions.filter(desk__purged_at=None).exists():
+        course.shared_places.all().delete()
+        course.students.update(declared=[])
     review.forget()
     template = "Deleted the evidence for linking accounts, as it was due."
     audit.record(competition, None, "purge_signals", template)

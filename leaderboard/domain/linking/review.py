@@ -16,9 +16,18 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from leaderboard.domain.core import locks, pools, work
-from leaderboard.domain.linking import cases, certain_links, classroom_loading, evidence, holds, likenesses
+from leaderboard.domain.linking import (
+    certain_links,
+    classroom_loading,
+    evidence,
+    holds,
+    identities,
+    likenesses,
+    links,
+    pooling,
+)
 from leaderboard.domain.linking.evidence import Classroom
-from leaderboard.models import Competition, Desk, Link, Trace, Trail
+from leaderboard.models import Competition, Desk, ReviewQueueEntry, Trace
 
 CLAIM = timedelta(minutes=2)
 SECONDS = 1.0  # that one review spends on each of sketching and weighing
@@ -37,8 +46,8 @@ def due() -> QuerySet[Desk]:
     return Desk.objects.filter(
         work.unclaimed(),
         Exists(Trace.objects.filter(**here, sketch=None))
-        | Exists(Trail.objects.filter(**here, has_changed=True))
-        | Exists(Trail.objects.filter(**here, weigh_at__lte=OuterRef("uploads"))),
+        | Exists(ReviewQueueEntry.objects.filter(**here, has_changed=True))
+        | Exists(ReviewQueueEntry.objects.filter(**here, weigh_at__lte=OuterRef("uploads"))),
         purged_at=None,
     )
 
@@ -56,10 +65,10 @@ def run(competition_id: int) -> bool:
         except BaseException:
             forget()  # it may be half changed
             raise
-        waiting = competition.trails.filter(weigh_at__lte=desk.uploads).order_by("weigh_at", "pk")
+        waiting = competition.review_queue.filter(weigh_at__lte=desk.uploads).order_by("weigh_at", "pk")
         end = time.monotonic() + SECONDS
-        for trail in waiting[:MOST_AT_ONCE]:
-            _weigh(desk, loaded.room, trail)
+        for entry in waiting[:MOST_AT_ONCE]:
+            _weigh(desk, loaded.room, entry)
             if time.monotonic() > end:
                 break
     return due().filter(pk=competition_id).exists()
@@ -73,7 +82,7 @@ def finish(competition: Competition) -> None:
 
 def weigh_again(competition: Competition) -> None:
     """After a change that bears on the whole class."""
-    competition.trails.update(weigh_at=0)
+    competition.review_queue.update(weigh_at=0)
 
 
 def forget() -> None:
@@ -106,19 +115,21 @@ def _take_in(desk: Desk) -> None:
     with transaction.atomic():
         Trace.objects.bulk_update(traces, ["sketch"])
         senders = {trace.submission.sender_id for trace in traces}
-        flagged = competition.trails.filter(has_changed=True).values_list("student", flat=True)[:MOST_AT_ONCE]
+        flagged = competition.review_queue.filter(has_changed=True).values_list("student", flat=True)[
+            :MOST_AT_ONCE
+        ]
         if not (changed := list(senders.union(flagged))):
             return
         Desk.objects.filter(pk=desk.pk).update(revision=F("revision") + 1, uploads=F("uploads") + len(traces))
         desk.refresh_from_db(fields=["revision", "uploads"])
-        competition.trails.filter(student__in=changed).update(
+        competition.review_queue.filter(student__in=changed).update(
             has_changed=False, revision=desk.revision, weigh_at=0
         )
     certain_links.pool_double_places(competition, changed)
-    if holds.held(competition).exists():
+    if holds.held(competition).exists() or links.may_unite(competition, changed):
         with transaction.atomic():
             locks.competition_row(competition)
-            holds.lift_groundless(competition)
+            pooling.follow(competition)
 
 
 def _sketch(competition: Competition) -> list[Trace]:
@@ -139,36 +150,18 @@ def _sketch(competition: Competition) -> list[Trace]:
     return done
 
 
-def _weigh(desk: Desk, room: Classroom, trail: Trail) -> None:
-    competition, account = desk.competition, trail.student_id
-    linked = cases.accounts_in(cases.links_of(competition, [account]))
-    ladder_id = cases.ladders_of(competition, [account]).get(account)
+def _weigh(desk: Desk, room: Classroom, entry: ReviewQueueEntry) -> None:
+    competition, account = desk.competition, entry.student_id
+    ladder_id = identities.ladders_of(competition, [account]).get(account)
     kept, least = likenesses.kept_with(competition, account), likenesses.least_weight(competition, room)
-    weighing = evidence.Weighing({}, set())
+    lasting, weighing = likenesses.linked_for_good(account), evidence.Weighing({}, set())
     if ladder_id and account in room.accounts:
         pool = pools.people(ladder_id)
-        weighing = evidence.weigh(room, account, also={*linked, *kept}, skip=pool, down_to=least)
-        if linked or weighing.enough:
-            linked |= _file(competition, account, weighing)
-    likenesses.keep(competition, account, kept, weighing, least)
+        weighing = evidence.weigh(room, account, also={*lasting, *kept}, skip=pool, down_to=least)
+    likenesses.keep(competition, account, kept, lasting, weighing, least)
+    linked = lasting | weighing.enough | {other for other, row in kept.items() if row.link_id}
     growth = GROWTH_IN_A_CASE if linked else GROWTH_OF_FEW if desk.uploads < FEW_UPLOADS else GROWTH
-    Trail.objects.filter(pk=trail.pk).update(weigh_at=math.floor(desk.uploads * growth) + 1)
-    if others := linked - {account}:
+    competition.review_queue.filter(pk=entry.pk).update(weigh_at=math.floor(desk.uploads * growth) + 1)
+    if linked:
         soon = math.floor(desk.uploads * GROWTH_IN_A_CASE) + 1
-        competition.trails.filter(student__in=others, weigh_at__gt=soon).update(weigh_at=soon)
-
-
-@transaction.atomic
-def _file(competition: Competition, account: int, weighing: evidence.Weighing) -> set[int]:
-    locks.competition_row(competition)
-    links = cases.links_of(competition, [account])
-    involved = {account, *weighing.found, *cases.accounts_in(links)}
-    ladder_of = cases.ladders_of(competition, involved)
-    pool = {other for other, ladder_id in ladder_of.items() if ladder_id == ladder_of[account]}
-    # Teammates already share a quota, so there is nothing to decide.
-    inside = links.filter(first__in=pool, second__in=pool, state=Link.State.OPEN)
-    inside.filter(decisions=None).delete()
-    inside.update(state=Link.State.POOLED)
-    cases.file(competition, account, weighing, skip=pool)
-    cases.regroup(competition, involved)
-    return weighing.enough
+        competition.review_queue.filter(student__in=linked, weigh_at__gt=soon).update(weigh_at=soon)

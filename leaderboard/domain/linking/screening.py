@@ -8,19 +8,20 @@ from django.utils import timezone
 
 from leaderboard.domain.core.origins import Client, digest
 from leaderboard.domain.core.quota import Quota
-from leaderboard.domain.linking import carrying, certain_links, holds, mailboxes, signals, twins
+from leaderboard.domain.linking import certain_links, holds, links, mailboxes, pooling, signals
 from leaderboard.domain.linking.shared_browsers import Attempt
+from leaderboard.domain.linking.ties import twins_of
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.models import (
     Competition,
     Desk,
     Entrant,
     Grant,
+    ReviewQueueEntry,
     Spending,
     Student,
     Submission,
     Trace,
-    Trail,
     User,
 )
 from leaderboard.models.compiled import insert
@@ -54,6 +55,8 @@ class Screening:
             )
         if self.may_hold:
             holds.apply(competition, submission, self.attempt)
+        else:
+            submission.waits_behind_a_hold = False  # saves almost every upload a query
 
 
 def screen(
@@ -67,7 +70,7 @@ def screen(
     return Screening(
         habits=digest("habits", json.dumps(habits, sort_keys=True)),
         attempt=Attempt(student.pk, user.pk, upload.received_at, seat, layout),
-        has_twins=bool(twins.of(competition, student.pk)),
+        has_twins=bool(twins_of(competition, student.pk)),
     )
 
 
@@ -82,7 +85,7 @@ def hold_warning(
     now, user = timezone.now(), student.user
     assert user is not None
     attempt = Attempt(student.pk, user.pk, now, signals.seat(user, client, now))
-    if not (attempt.seat.is_shared or twins.of(competition, student.pk)):
+    if not (attempt.seat.is_shared or twins_of(competition, student.pk)):
         return ""
     grant = None if left.regular else Grant.objects.get(pk=left.grants[0])
     sharing = holds.foresee(competition, entrant, attempt, grant)
@@ -106,16 +109,16 @@ def entered(competition: Competition, *students: Student) -> None:
     Student.objects.bulk_update(
         [each for each in accounts if (each.pk, each.mailbox) not in noted], ["mailbox", "was_confirmed"]
     )
-    Trail.objects.bulk_create(
-        [Trail(competition=competition, student=student) for student in accounts],
+    ReviewQueueEntry.objects.bulk_create(
+        [ReviewQueueEntry(competition=competition, student=student) for student in accounts],
         update_conflicts=True,
         update_fields=["has_changed"],
         unique_fields=["competition", "student"],
     )
-    carrying.entered(competition, [student.pk for student in students])
     alike = Student.objects.filter(course=competition.course_id, mailbox__in=keys)
     students_at = Counter(alike.values_list("mailbox", flat=True))
     for student, account in accounts.items():
         if students_at[student.mailbox] > 1:
             certain_links.pool_twins(competition, student, account)
-    holds.lift_groundless(competition)
+    if holds.held(competition).exists() or links.may_unite(competition, [each.pk for each in students]):
+        pooling.follow(competition)

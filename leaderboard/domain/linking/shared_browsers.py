@@ -12,9 +12,9 @@ from datetime import datetime, timedelta
 from django.db.models import F
 
 from leaderboard.domain.core import periods
-from leaderboard.domain.linking import identities, shared_places, signals
+from leaderboard.domain.linking import identities, signals
 from leaderboard.domain.linking.evidence import LAB_CROWD
-from leaderboard.models import Competition, Signal, Spending, Submission
+from leaderboard.models import Competition, SharedPlace, Signal, Spending, Submission
 
 # An account or a device that is younger than this may have been made for the occasion.
 ESTABLISHED = timedelta(hours=1)
@@ -64,7 +64,7 @@ def use(competition: Competition, attempt: Attempt, *, apart: Collection[int]) -
     if (
         is_lab
         or attempt.account in equipped
-        or shared_places.of(competition).filter(browser=browser).exists()
+        or SharedPlace.objects.filter(course=competition.course_id, browser=browser).exists()
     ):
         return Use(set(here), [])
 

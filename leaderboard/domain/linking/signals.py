@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from leaderboard.domain.core.origins import Client, digest, networks_around, parse_address
-from leaderboard.models import Signal, Spending, Trail, User
+from leaderboard.models import ReviewQueueEntry, Signal, Spending, User
 from leaderboard.models.compiled import compiled
 
 Kind = Signal.Kind
@@ -39,7 +39,7 @@ def record(user: User, client: Client, at: datetime) -> Seat:
     ]:
         with transaction.atomic():
             Signal.objects.bulk_create(new, ignore_conflicts=True)
-            Trail.objects.filter(student__user=user).update(has_changed=True)
+            ReviewQueueEntry.objects.filter(student__user=user).update(has_changed=True)
         if any(each.kind == Kind.BROWSER for each in new):  # others may have used it
             known = _of(user)
     return _seat(known, seen)
@@ -65,7 +65,7 @@ def _seat(known: list[Signal], seen: list[Signal]) -> Seat:
 
 def note_change(*student_ids: int) -> None:
     """Have the review look at these students again."""
-    Trail.objects.filter(student__in=student_ids).update(has_changed=True)
+    ReviewQueueEntry.objects.filter(student__in=student_ids).update(has_changed=True)
 
 
 def with_order() -> QuerySet[Signal]:

@@ -1,6 +1,10 @@
 """Taking a pool apart. This judges submissions again, so nothing that serves participants imports it."""
 
 from collections import defaultdict
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from leaderboard.domain.core import locks, pools, work
 from leaderboard.domain.core.grouping import groups
@@ -11,23 +15,58 @@ from leaderboard.models import (
     Competition,
     Decision,
     Entrant,
+    Ladder,
     LadderEvent,
-    Participation,
+    Pooling,
     Standing,
-    Student,
     Submission,
 )
 
 
-def split(competition: Competition, account: Student) -> None:
-    """Part this account's pool wherever no standing decision joins it. The caller holds the competition's lock."""
-    old = locks.pool_of(competition, account).ladder
-    parts = _parts(competition, old.pk)
-    if len(parts) == 1:
-        return
+def ending(competition: Competition, standing: Collection[Decision]) -> list[Pooling]:
+    """The poolings that end if only these pools of the course stand. A stand-in's rests on more than one."""
+    group_of = groups(pool.pair for pool in standing)
+    return [
+        each
+        for each in _in_force(competition).select_related("decision", "student")
+        if each.decision not in standing or group_of.get(each.student_id, 0) != group_of.get(each.other_id)
+    ]
+
+
+def _in_force(competition: Competition) -> QuerySet[Pooling]:
+    return competition.poolings.filter(ended_at=None)
+
+
+def parts(competition: Competition, ladder_id: int, ended: Collection[Pooling]) -> list[list[int]]:
+    """The ids of the ladder's entrants, grouped by what still joins them."""
+    entrants = Entrant.objects.filter(ladder=ladder_id).order_by("pk").values_list("pk", "merged_into")
+    entrant_of = dict(
+        competition.participations.filter(entrant__ladder=ladder_id).values_list("student", "entrant")
+    )
+    left = _in_force(competition).filter(student__in=entrant_of, other__in=entrant_of)
+    joins = [(entrant, team or entrant) for entrant, team in entrants]
+    joins += [(entrant_of[each.student_id], entrant_of[each.other_id]) for each in left if each not in ended]
+    found = defaultdict(list)
+    for entrant, group in groups(joins).items():
+        found[group].append(entrant)
+    return list(found.values())
+
+
+def split(competition: Competition, ended: Collection[Pooling]) -> set[int]:
+    """The caller holds the competition's lock. Returns all who were in those pools."""
+    Pooling.objects.filter(pk__in=[each.pk for each in ended]).update(ended_at=timezone.now())
+    everyone: set[int] = set()
+    for old in dict.fromkeys(locks.pool_of(competition, each.student).ladder for each in ended):
+        everyone.update(pools.people(old.pk))
+        if len(apart := parts(competition, old.pk, ended)) > 1:
+            _rebuild(competition, old, apart)
+    return everyone
+
+
+def _rebuild(competition: Competition, old: Ladder, apart: list[list[int]]) -> None:
     judge = Judge(competition, old.holdout)
     Standing.objects.filter(ladder=old).delete()
-    for entrant_ids in parts:
+    for entrant_ids in apart:
         ladder = ladders.create(competition, old.holdout)
         Entrant.objects.filter(pk__in=entrant_ids).update(ladder=ladder)
         own = pools.submissions_of(competition, pools.people(ladder.pk))
@@ -36,24 +75,10 @@ def split(competition: Competition, account: Student) -> None:
             after = judge.judge(Position.of(ladder), submission).after
             ladders.move(ladder, LadderEvent.Kind.SCORE, after, submission=submission)
         standings.refresh(competition, ladder)
+        entrants = list(ladder.entrants.filter(merged_into=None))
+        if len(entrants) == 1:
+            graded_files.restore_own_picks(competition, entrants[0])
         graded_files.follow_leader(competition, ladder)
-        for entrant in ladder.entrants.filter(merged_into=None):
+        for entrant in entrants:
             graded_files.top_up(competition, entrant)
         work.wake_scorer(entrant_ids[0])
-
-
-def _parts(competition: Competition, ladder_id: int) -> list[list[int]]:
-    """The ids of the ladder's entrants, grouped by what still joins them."""
-    entrants = Entrant.objects.filter(ladder=ladder_id).order_by("pk").values_list("pk", "merged_into")
-    entrant_of = dict(
-        Participation.objects.entered().filter(entrant__ladder=ladder_id).values_list("student", "entrant")
-    )
-    standing = competition.decisions.filter(
-        action=Decision.Action.POOL, undo=None, account__in=entrant_of, other__in=entrant_of
-    )
-    joins = [(entrant, team or entrant) for entrant, team in entrants]
-    joins += [(entrant_of[one], entrant_of[other]) for one, other in standing.values_list("account", "other")]
-    parts = defaultdict(list)
-    for entrant, group in groups(joins).items():
-        parts[group].append(entrant)
-    return list(parts.values())

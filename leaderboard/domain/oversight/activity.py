@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from leaderboard.domain.core import participation
 from leaderboard.models import Charge, Competition, Final, Participation, Submission
+from leaderboard.models.submissions import behind_a_hold
 
 DAYS_SHOWN = 28
 # Scoring takes well under a second, so a wait this long means that no worker is running.
@@ -20,7 +21,12 @@ class Summary:
     people: int
     silent: int  # people with no submission
     by_status: dict[str, int]
+    being_scored: int  # of the queued; the rest wait behind a hold
     oldest_queued: datetime | None
+
+    @property
+    def behind_holds(self) -> int:
+        return self.by_status[Submission.Status.QUEUED] - self.being_scored
 
     @property
     def is_stalled(self) -> bool:
@@ -29,12 +35,12 @@ class Summary:
 
 def summary(competition: Competition) -> Summary:
     counts = dict(competition.submissions.values_list("status").annotate(Count("pk")).order_by())
-    queued = competition.submissions.filter(status=Submission.Status.QUEUED)
+    queued = competition.submissions.filter(~behind_a_hold(), status=Submission.Status.QUEUED)
     return Summary(
         people=_competing(competition).count(),
         silent=silent(competition).count(),
         by_status=dict.fromkeys(Submission.Status.values, 0) | counts,
-        oldest_queued=queued.aggregate(at=Min("received_at"))["at"],
+        **queued.aggregate(being_scored=Count("pk"), oldest_queued=Min("received_at")),
     )
 
 

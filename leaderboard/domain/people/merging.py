@@ -8,20 +8,17 @@ from django.utils import timezone
 
 from leaderboard.domain.core import audit, locks, pools, quota
 from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.linking import cases
+from leaderboard.domain.linking import links, signals
 from leaderboard.domain.people import belongings
 from leaderboard.domain.scoring import standings
 from leaderboard.models import (
     GrantHolder,
     Letter,
-    Likeness,
-    Link,
     LmsMember,
     OneTimeLink,
     Participation,
     Student,
     TermOverride,
-    Trail,
 )
 from leaderboard.models.bulk import replace_ids, save_each
 from leaderboard.tables import merged_ids
@@ -31,7 +28,6 @@ _COMPETITION = {
     "Charge": "submission__competition",
     "FinalMember": "standing__competition",
     "GrantHolder": "grant__competition",
-    "Notice": "decision__competition",
 }
 _GIVEN = [("override_points", "override_reason"), ("mark", "mark_comment", "marked_at")]
 _STAYS = ("override_points", "override_reason", "extended_until", "was_in_at_reveal", "hours_at_reveal")
@@ -44,6 +40,7 @@ _DETAILS = (
     "section",
     "identifiers",
     "mailbox",
+    "declared",
     "extra_hours",
     "extra_late_days",
 )
@@ -104,14 +101,15 @@ def _add_details(kept: Student, other: Student) -> None:
     kept.name, kept.section = kept.name or other.name, kept.section or other.section
     kept.identifiers = merged_ids(other.identifiers, kept.identifiers)
     kept.mailbox = kept.mailbox or other.mailbox
+    kept.declared = list(dict.fromkeys([*kept.declared, *other.declared]))
     kept.extra_hours = max(kept.extra_hours, other.extra_hours)
     kept.extra_late_days = max(kept.extra_late_days, other.extra_late_days)
 
 
 def split_off_account(student: Student, address: str) -> Student:
     """The account leaves with its work, as a dropped student under `address`. What staff have given stays."""
-    its_own = {"user": student.user, "mailbox": student.mailbox}
-    student.user, student.mailbox = None, ""
+    its_own = {"user": student.user, "mailbox": student.mailbox, "declared": student.declared}
+    student.user, student.mailbox, student.declared = None, "", []
     student.save(update_fields=list(its_own))
     left = student.course.students.create(email=address, dropped_at=timezone.now(), **its_own)
     locks.competitions_of(student.course)
@@ -157,7 +155,8 @@ def _has_acted(part: Participation) -> bool:
         or len(pools.people(entrant.ladder_id)) > len(pools.members(entrant))
         or (competition.revealed_at and part.mark is not None)
         or entrant.excluded_at
-        or competition.decisions.filter(Q(account=student) | Q(other=student)).exists()
+        or competition.decisions.filter(Q(student=student) | Q(other=student)).exists()
+        or competition.poolings.filter(Q(student=student) | Q(other=student)).exists()
     )
 
 
@@ -179,26 +178,21 @@ def _add_what_was_given(busy: Participation, idle: Participation) -> None:
 
 def _withdraw(idle: Participation) -> None:
     competition = idle.competition
-    linked = cases.accounts_in(cases.links_of(competition, [idle.student_id]))
     for model, field in _references():
         path = _COMPETITION.get(model.__name__, "competition")
         if hasattr(model, path.partition("__")[0]):
             model.objects.filter(**{field: idle.student_id, path: competition}).delete()
-    cases.regroup(competition, linked)
     if idle.entrant and not competition.revealed_at:
         standings.refresh(competition, idle.entrant.ladder)
 
 
 def _move_rows(new: Mapping[int, int], but: Collection[type[Model]] = ()) -> None:
     """Have the rows of every model name these students by their new ids."""
-    Likeness.objects.filter(Q(first__in=new) | Q(second__in=new)).delete()
-    for link in Link.objects.filter(Q(first__in=new) | Q(second__in=new)):
-        link.first_id, link.second_id = sorted(new.get(each, each) for each in link.pair)
-        link.save()
+    links.hand_over(new)
     for model, field in _references():
         if model not in but:
             replace_ids(model, field, new)
-    Trail.objects.filter(student__in=new.values()).update(has_changed=True)
+    signals.note_change(*new.values())
 
 
 def _references() -> list[tuple[Any, str]]:

@@ -10,7 +10,7 @@ from leaderboard.domain.core import audit, locks, participation, pools, scopes
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.scopes import Scope
-from leaderboard.domain.people import roster, team_changes
+from leaderboard.domain.people import assigned_teams, participations, roster, team_changes
 from leaderboard.domain.scoring import standings
 from leaderboard.models import Competition, Course, StaffRole, User
 
@@ -23,16 +23,21 @@ def current(course: Course) -> QuerySet[StaffRole]:
 def appoint(
     scope: Scope, user: User, role: StaffRole.Role, *, sections: Collection[str] = (), by: User | None
 ) -> StaffRole:
-    """From now on, and for good, this person is not ranked here; but a result that is revealed stands."""
+    """From now on this person is not ranked here, and for good once they use the role. A revealed result stands."""
     course, sections = scopes.course_of(scope), sorted(set(sections))
     competitions = locks.competitions_of(course)
     require_appointable(course, user, role, sections)
     held = current(course).filter(user=user).first()
     if held and (held.role, held.sections) == (role, sections):
         return held
+    is_unused = course.students.filter(user=user).exists() and not course.staff.filter(
+        user=user, is_unused=False
+    )
     if held:
         _end(held)
-    made = StaffRole.objects.create(course=course, user=user, role=role, sections=sections)
+    made = StaffRole.objects.create(
+        course=course, user=user, role=role, sections=sections, is_unused=is_unused
+    )
     for competition in competitions:
         unrank(competition, user)
     limit = f" for {', '.join(f'“{each}”' for each in sections)}" if sections else ""
@@ -93,13 +98,33 @@ def _require_sections(course: Course, role: StaffRole.Role, sections: Collection
 
 def plan_dismiss(role: StaffRole, *, by: User | None) -> Change[None]:
     _require_another_organizer(role)
-    return Change([f"{role.user.email} loses access to the staff’s pages."], lambda: dismiss(role, by=by))
+    said = [f"{role.user.email} loses access to the staff’s pages."]
+    if _can_be_taken_back(role):
+        said.append(
+            "They have not used the role, so they are a student again, in the standings and the exports."
+        )
+    elif role.course.students.current().filter(user=role.user).exists():
+        said.append("Having been on the staff, they stay out of the standings and the exports.")
+    return Change(said, lambda: dismiss(role, by=by))
+
+
+def _can_be_taken_back(role: StaffRole) -> bool:
+    """A reveal since then has left them out, and is final."""
+    own = role.course.staff.filter(user=role.user)
+    since = role.course.competitions.filter(revealed_at__gte=own.earliest("began_at").began_at)
+    return not (own.filter(is_unused=False).exists() or since.exists())
 
 
 @transaction.atomic
 def dismiss(role: StaffRole, *, by: User | None) -> None:
-    locks.course_row(role.course)
+    competitions = locks.competitions_of(role.course)
     _end(role)
+    if _can_be_taken_back(role):
+        role.course.staff.filter(user=role.user).delete()
+        for student in role.course.students.filter(user=role.user):
+            participations.follow(student)
+            for competition in (each for each in competitions if pools.entrant_of(each, student)):
+                assigned_teams.add_newcomers(competition, [student])
     audit.record(role.course, by, "dismiss_staff", "{account} is no longer an {role}.", role.user, role.role)
 
 

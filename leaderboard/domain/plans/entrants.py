@@ -1,4 +1,4 @@
-"""Plans for extending, excluding, reinstating and merging entrants, and for moving a member."""
+"""Plans for extending, excluding and merging entrants, and for moving a member."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,9 +13,9 @@ from leaderboard.domain.core.errors import require_reason
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.core.quota import quota
 from leaderboard.domain.grading import effects
-from leaderboard.domain.linking import pooling
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import merge_offers, team_moves
+from leaderboard.domain.plans import desk
 from leaderboard.models import Entrant, MergeOffer, Student
 
 
@@ -30,21 +30,9 @@ def plan_extend(viewer: Viewer, entrant: Entrant, until: datetime | None) -> Cha
 def plan_exclude(viewer: Viewer, entrant: Entrant, reason: str) -> Change[None]:
     require_reason(reason)
     phases.require_unrevealed(viewer.competition)
-    members = pools.members(entrant)
-    facts = effects.read_facts(viewer.competition, viewer, members)
-    said = effects.between(facts, replace(facts, ranked=facts.ranked - {*members}))
-    warning = pooling.warning_on_excluding([entrant])
     return Change(
-        [warning, *said] if warning else said, lambda: adjustments.exclude(entrant, reason, by=viewer.user)
+        desk.of_excluding(viewer, [entrant]), lambda: adjustments.exclude(entrant, reason, by=viewer.user)
     )
-
-
-def plan_reinstate(viewer: Viewer, entrant: Entrant) -> Change[None]:
-    phases.require_unrevealed(viewer.competition)
-    members = pools.members(entrant)
-    facts = effects.read_facts(viewer.competition, viewer, members)
-    said = effects.between(facts, replace(facts, ranked=facts.ranked | (facts.in_gradebook & {*members})))
-    return Change(said, lambda: adjustments.reinstate(entrant, by=viewer.user))
 
 
 def plan_merge_decision(viewer: Viewer, offer_id: int, approved: bool) -> Change[None]:

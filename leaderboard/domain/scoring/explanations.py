@@ -18,6 +18,11 @@ class Explanation:
 
 
 def explain(submission: Submission) -> Explanation:
+    if submission.status == Status.QUEUED and submission.waits_behind_a_hold:
+        reason = (
+            "An earlier upload of yours is on hold, and is scored first. This one is safe, and is on time."
+        )
+        return Explanation(submission.status, "Waiting behind a hold", reason)
     if submission.status != Status.SCORED:
         return Explanation(submission.status, *_NOT_SCORED[Status(submission.status)])
     if submission.kind == Submission.Kind.AFTER_REVEAL:

@@ -195,6 +195,33 @@ def follow_leader(competition: Competition, ladder: Ladder) -> None:
         write(competition, members, files, _led_by([*added, *files], leader_id))
 
 
+def note_own_picks(competition: Competition, people: Collection[int], picker: Entrant) -> None:
+    """Call before an entrant picks for a pool, so that undoing the pool gives the others their own picks back."""
+    picker.members.exclude(own_picks__isnull=True).update(own_picks=None)
+    for part in competition.participations.filter(student__in=people, own_picks__isnull=True).exclude(
+        entrant=picker
+    ):
+        part.own_picks = [
+            file.id for file in of(competition, part.student_id) if file.reason == Reason.PICKED
+        ]
+        part.save(update_fields=["own_picks"])
+
+
+def restore_own_picks(competition: Competition, entrant: Entrant) -> None:
+    picks = entrant.members.filter(own_picks__isnull=False).values_list("own_picks", flat=True).first()
+    if picks is None:
+        return
+    members = pools.members(entrant)
+    before = of(competition, *members[:1])
+    after = [
+        file if file.is_entry or file.is_late else file._replace(reason=Reason.LATEST) for file in before
+    ]
+    for pk in reversed(picks):
+        after = with_file(after, File(pk, Reason.PICKED), competition.final_picks)
+    write(competition, members, before, after)
+    entrant.members.update(own_picks=None)
+
+
 def share(competition: Competition, people: list[int], leader_id: int | None) -> None:
     """Give each of a new team's members every file that any of them had."""
     files = _led_by(of(competition, *people), leader_id)

@@ -11,7 +11,7 @@ from enum import Enum, auto
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from leaderboard.domain.core import locks, work
@@ -20,6 +20,7 @@ from leaderboard.domain.scoring.judging import Judge, Verdict
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.models import Entrant, Ladder, LadderEvent, Submission
 from leaderboard.models.compiled import compiled, compiled_update, first
+from leaderboard.models.submissions import behind_a_hold
 
 MAX_ATTEMPTS = 4
 
@@ -61,13 +62,7 @@ def _put_back(submission: Submission, error: Exception) -> None:
 
 def ready() -> QuerySet[Submission]:
     """Queued submissions that are not waiting behind one of their sender's that is on hold."""
-    held = Submission.objects.filter(
-        status=Submission.Status.ON_HOLD,
-        entrant=OuterRef("entrant"),
-        sender=OuterRef("sender"),
-        pk__lt=OuterRef("pk"),
-    )
-    return Submission.objects.filter(~Exists(held), status=Submission.Status.QUEUED)
+    return Submission.objects.filter(~behind_a_hold(), status=Submission.Status.QUEUED)
 
 
 def _line(entrant_id: int) -> QuerySet[Submission]:

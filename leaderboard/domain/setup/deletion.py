@@ -10,9 +10,8 @@ from leaderboard import wording
 from leaderboard.domain.core import audit, locks
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.linking import shared_places
 from leaderboard.domain.scoring import vault
-from leaderboard.models import Competition, LadderEvent, LayoutFile, User
+from leaderboard.models import Competition, Decision, LadderEvent, LayoutFile, User
 from leaderboard.models.sealed import SealedHoldout
 from leaderboard.storage import files
 
@@ -51,12 +50,13 @@ def delete(competition: Competition, *, by: User | None) -> None:
     audit.hand_down(competition)
     heir = None if course.is_lone else course
     audit.record(heir, by, "delete_competition", "Deleted the competition {slug}.", competition.slug)
-    shared_places.give_up(competition)
+    for_the_course = (Decision.Action.POOL, Decision.Action.DISMISS, Decision.Action.UNDO)
+    competition.decisions.exclude(action__in=for_the_course).delete()
     # The name of one that has merged may be in use again, and no name that anyone chose has a line break.
     competition.entrants.update(merged_into=None, name=Concat(Value("\n"), "pk", output_field=CharField()))
     # These protect the rows that they refer to, and so go first.
     for rows in (
-        competition.decisions.exclude(undoes=None),
+        competition.notices.all(),
         competition.participations.all(),
         competition.grants.all(),
         competition.entrants.all(),

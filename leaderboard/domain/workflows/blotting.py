@@ -20,7 +20,7 @@ SHORTEST_PART = 3
 _TYPED = {"reason", "text", audit.PERSONAL, audit.ADDRESS}
 # A model, the way to its course, the students whom a row is about, and what staff have typed in it.
 _WRITTEN = (
-    (Decision, "competition__course", ("account", "other"), ("reason", "message")),
+    (Decision, "student__course", ("student", "other"), ("reason", "message")),
     (Participation, "competition__course", ("student",), ("override_reason", "mark_comment")),
     (TermOverride, "student__course", ("student",), ("reason",)),
     (Announcement, "competition__course", (), ("text",)),

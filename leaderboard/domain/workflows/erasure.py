@@ -4,12 +4,11 @@ from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from django.db import transaction
-from django.db.models import Q
 
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, pools
 from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.linking import cases, retention, signals
+from leaderboard.domain.linking import declarations, links, retention, signals
 from leaderboard.domain.lms import identities, launches
 from leaderboard.domain.people import belongings
 from leaderboard.domain.scoring import standings
@@ -17,7 +16,6 @@ from leaderboard.domain.workflows import blotting
 from leaderboard.models import (
     Competition,
     Course,
-    Declaration,
     Entrant,
     Letter,
     Likeness,
@@ -63,18 +61,21 @@ def erase(user: User) -> None:
     retention.forget_mailboxes()
     retention.keep_only_what_is_spent(user)
 
-    Declaration.objects.filter(address=user.email).delete()
+    declarations.forget(user)
     for issuer, subject in identities.subjects(user):
         launches.forget(issuer, subject)
     identities.forget(user)
     Reply.objects.filter(notice__student__in=students).delete()
     Trace.objects.filter(submission__sender__in=students).delete()
-    Likeness.objects.filter(Q(first__in=students) | Q(second__in=students)).delete()
+    Likeness.objects.filter(links.naming(students), link=None).delete()
+    for row in Likeness.objects.filter(links.naming(students)):
+        row.browser, row.findings = "", [finding | {"browser": ""} for finding in row.findings]
+        row.save(update_fields=["browser", "findings"])
     for model in (Authenticator, EmailAddress, SocialAccount, Subscription):
         model.objects.filter(user=user).delete()
     for of_student in (Letter, OneTimeLink, TermOverride):
         of_student.objects.filter(student__in=students).delete()
-    for owned in (user.bulletins, user.signals, user.declarations, user.tokens, user.links):
+    for owned in (user.bulletins, user.signals, user.tokens, user.links):
         owned.all().delete()
     parts.update(mark_comment="", own_name="")
     Submission.objects.filter(sender__in=students).update(file_name="submission.csv", message="")
@@ -103,9 +104,6 @@ def erase(user: User) -> None:
 def _leave_anonymously(competition: Competition, student: Student) -> None:
     """What is shared with teammates stays theirs."""
     entrant = locks.pool_of(competition, student)
-    for link in cases.links_of(competition, [student.pk]):
-        link.browser, link.findings = "", [finding | {"browser": ""} for finding in link.findings]
-        link.save(update_fields=["browser", "findings"])
     # The names that they had alone, before joining a team, go too.
     for former in competition.entrants.filter(former_members__participation__student=student, members=None):
         if not former.former_members.exclude(participation__student=student).exists():

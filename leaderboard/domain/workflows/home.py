@@ -224,9 +224,7 @@ def _in_pools(ladder_ids: list[int]) -> QuerySet[Participation, tuple[int, int]]
 
 @compiled
 def _with_unread(user: User) -> QuerySet[Notice, int]:
-    return Notice.objects.filter(student__user=user, is_read=False).values_list(
-        "decision__competition", flat=True
-    )
+    return Notice.objects.filter(student__user=user, is_read=False).values_list("competition", flat=True)
 
 
 @compiled

@@ -96,7 +96,9 @@ def everything(user: User) -> dict[str, Any]:
         "published_grades": _grades(user),
         # Without the hashes, by which two people could compare their devices.
         "signals": list(user.signals.order_by("pk").values("kind", "first_at", "last_at")),
-        "declared_addresses": list(user.declarations.values("address", **where)),
+        "declared_addresses": [
+            {"address": each} for student in user.students.all() for each in student.declared
+        ],
         "notices": _notices(user),
     }
 
@@ -139,19 +141,18 @@ def _revealed(user: User) -> list[Competition]:
 
 def _notices(user: User) -> list[dict[str, Any]]:
     competitions = Competition.objects.filter(
-        pk__in=Notice.objects.filter(student__user=user).values("decision__competition")
+        pk__in=Notice.objects.filter(student__user=user).values("competition")
     )
     told = [each for competition in competitions for each in notices.told(competition, user)]
     return [_notice(each) for each in sorted(told, key=lambda each: each.notice.pk)]
 
 
 def _notice(told: notices.Told) -> dict[str, Any]:
-    decision = told.notice.decision
     return {
-        "in_competition": decision.competition.slug,
-        "at": decision.at,
+        "in_competition": told.notice.competition.slug,
+        "at": told.notice.at,
         "headline": told.wording.headline,
-        "message": decision.message,
+        "message": told.notice.message,
         "replies": [{"at": reply.at, "text": reply.text} for reply in told.notice.replies.all()],
     }
 

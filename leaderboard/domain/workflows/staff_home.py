@@ -84,7 +84,7 @@ class Progress:
         yield Awaited("on_hold", held, f"{wording.count(held, 'upload')} on hold")
         if not self.viewer.is_organizer:
             return
-        cases = desk.queue(competition, desk.Queue.MAIN).count()
+        cases = len(desk.queue(competition, desk.Queue.MAIN))
         yield Awaited("cases", cases, f"{wording.count(cases, 'case')} to review")
         replies = desk.unread_replies(competition).count()
         yield Awaited("replies", replies, f"{wording.count(replies, 'message')} from students")

@@ -9,11 +9,12 @@ from django.urls import path
 
 from leaderboard import wording
 from leaderboard.domain.core.permissions import Action, Viewer
-from leaderboard.domain.linking import alike, cases, decisions, desk, dossier, pooling, shared_places
+from leaderboard.domain.linking import alike, cases, decisions, desk, dossier, ties
+from leaderboard.domain.linking.cases import Case
 from leaderboard.domain.linking.decisions import Ruling
-from leaderboard.models import Case, Decision
+from leaderboard.domain.plans import desk as plans
+from leaderboard.models import Decision
 from leaderboard.web.organizer import case_pictures
-from leaderboard.web.organizer.weighing import weighing, weighing_course
 from leaderboard.web.posts import questions
 from leaderboard.web.views import (
     FORM,
@@ -121,27 +122,21 @@ def alike_pairs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, FORM)
 def case(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    found = one(viewer.competition.cases.all(), pk)
+    found = cases.numbered(viewer.competition, pk)
     shown = _shown(request, found)
     form = DecisionForm([party.student.pk for party in shown["dossier"].parties], posted(request)[0])
     if form.is_valid():
         sent = form.cleaned_data
         with refusals_in(form):
             ruling = Ruling(viewer.user, sent["reason"], sent["message"])
-            label, effect = next((label, effect) for name, label, effect in ACTIONS if name == sent["action"])
-            is_grave = sent["action"] in (Decision.Action.POOL, Decision.Action.DISQUALIFY)
-            chosen = wording.count(len(sent["accounts"]), "account")
-            with weighing_course(
-                request, viewer, label, f"You chose {chosen}. {effect}" if is_grave else ""
-            ) as said:
-                if sent["action"] == Decision.Action.DISQUALIFY:
-                    parties = [
-                        each for each in shown["dossier"].parties if each.student.pk in sent["accounts"]
-                    ]
-                    said.append(pooling.warning_on_excluding([each.entrant for each in parties]))
-                decisions.decide(found, sent["action"], sent["accounts"], ruling)
-            messages.success(request, DONE[sent["action"]].format(chosen))
-            return _back(viewer, sent["accounts"][0], pk)
+            label = next(label for name, label, _ in ACTIONS if name == sent["action"])
+            questions.confirm(
+                request, label, plans.plan_decide(viewer, found, sent["action"], sent["accounts"], ruling)
+            )
+            messages.success(
+                request, DONE[sent["action"]].format(wording.count(len(sent["accounts"]), "account"))
+            )
+            return go(viewer, "case", pk)
     ticked = form.cleaned_data.get("accounts", []) if form.is_bound else []
     return page(
         request,
@@ -162,7 +157,7 @@ def report(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         request,
         viewer,
         "organizer/case_report.html",
-        **_shown(request, one(viewer.competition.cases.all(), pk)),
+        **_shown(request, cases.numbered(viewer.competition, pk)),
     )
 
 
@@ -171,54 +166,50 @@ def _shown(request: HttpRequest, found: Case) -> dict[str, Any]:
     return {"dossier": read, "graph": case_pictures.graph(read), "timeline": case_pictures.timeline(read)}
 
 
-def _back(viewer: Viewer, account: int, case_id: int | None = None) -> HttpResponse:
-    """To the case, which a decision may have joined to another."""
-    own = viewer.competition.cases.filter(links__in=cases.links_of(viewer.competition, [account]))
-    found = own.filter(pk=case_id or 0).first() or own.order_by("-is_open", "is_quiet").first()
+@competition_view(Action.ORGANIZE)
+def case_of_student(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    return _back(viewer, one(viewer.students(), pk).pk)
+
+
+def _back(viewer: Viewer, student_id: int) -> HttpResponse:
+    found = cases.about(viewer.competition, student_id)
     return go(viewer, "case", found.pk) if found else go(viewer, "desk")
 
 
 @competition_view(Action.ORGANIZE, WRITE)
 def undo(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    decision = one(viewer.competition.decisions.all(), pk)
-    with reporting(request, "Undone."), weighing_course(request, viewer, "Undo the decision"):
-        decisions.undo(decision, Ruling(viewer.user, request.POST.get("reason", "")))
-    return _back(viewer, decision.account_id, decision.links.values_list("case", flat=True).first())
+    decision = one(ties.decisions_in(viewer.competition), pk)
+    with reporting(request, "Undone."):
+        change = plans.plan_undo(viewer, decision, Ruling(viewer.user, request.POST.get("reason", "")))
+        questions.confirm(request, "Undo the decision", change)
+    return _back(viewer, decision.student_id)
 
 
 @competition_view(Action.ORGANIZE, WRITE)
 def switch_holds(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     are_on = "on" in request.POST
-    with (
-        reporting(
-            request, "Holds are on." if are_on else "Holds are off, and held uploads are being scored."
-        ),
-        weighing(request, viewer, f"Switch holds {'on' if are_on else 'off'}"),
+    with reporting(
+        request, "Holds are on." if are_on else "Holds are off, and held uploads are being scored."
     ):
-        desk.set_holds(viewer.competition, are_on, by=viewer.user)
+        questions.confirm(
+            request, f"Switch holds {'on' if are_on else 'off'}", plans.plan_holds(viewer, are_on)
+        )
     return go(viewer, "desk")
 
 
 @competition_view(Action.ORGANIZE, WRITE)
 def mark(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    sent = request.POST
-    with (
-        reporting(request, "Marked as shared. Cases that rested on it are weighed again within a minute."),
-        weighing_course(request, viewer, "Mark as shared"),
-    ):
-        if "browser" in sent:
-            desk.mark_lab(viewer.competition, sent.get("browser", ""), sent.get("name", ""), by=viewer.user)
-        else:
-            desk.mark_range(viewer.competition, sent.get("network", ""), sent.get("name", ""), by=viewer.user)
+    sent = {name: request.POST.get(name, "") for name in ("name", "browser", "network")}
+    with reporting(request, "Marked as shared. Cases that rested on it are weighed again within a minute."):
+        questions.confirm(request, "Mark as shared", plans.plan_mark(viewer, **sent))
     return go(viewer, "desk")
 
 
 @competition_view(Action.ORGANIZE, WRITE)
 def unmark(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    place = one(shared_places.of(viewer.competition), pk)
+    place = one(viewer.course.shared_places.all(), pk)
     with reporting(request, "It counts as evidence again."):
-        questions.ask(request, "Remove the mark", f"“{place.name}” will count as evidence again.")
-        desk.unmark(place, by=viewer.user)
+        questions.confirm(request, "Remove the mark", plans.plan_unmark(viewer, place))
     return go(viewer, "desk")
 
 
@@ -227,6 +218,7 @@ urlpatterns = [
     path("alike/", alike_pairs, name="alike_pairs"),
     path("<int:pk>/", case, name="case"),
     path("<int:pk>/report/", report, name="case_report"),
+    path("students/<int:pk>/", case_of_student, name="case_of_student"),
     path("decisions/<int:pk>/undo/", undo, name="undo_decision"),
     path("holds/", switch_holds, name="switch_holds"),
     path("shared-places/", mark, name="mark_shared"),

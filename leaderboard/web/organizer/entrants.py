@@ -17,13 +17,8 @@ from leaderboard.domain.ending import reports
 from leaderboard.domain.grading import marks
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import team_moves
-from leaderboard.domain.plans.entrants import (
-    plan_exclude,
-    plan_extend,
-    plan_merge_decision,
-    plan_move,
-    plan_reinstate,
-)
+from leaderboard.domain.plans.desk import plan_reinstate
+from leaderboard.domain.plans.entrants import plan_exclude, plan_extend, plan_merge_decision, plan_move
 from leaderboard.domain.scoring import standings
 from leaderboard.models import Entrant, Student
 from leaderboard.web.forms import MomentField

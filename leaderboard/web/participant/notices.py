@@ -11,7 +11,7 @@ from leaderboard.web.views import WRITE, competition_view, go, page, reporting, 
 def own(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     user = signed_in(request)
     told = [(each.notice, each.wording) for each in notices.read(viewer.competition, user)]
-    declared = user.declarations.filter(competition=viewer.competition).order_by("pk")
+    declared = viewer.student.declared if viewer.student else []
     return page(request, viewer, "participant/notices.html", told=told, declared=declared)
 
 

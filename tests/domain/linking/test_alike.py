@@ -51,13 +51,13 @@ def test_a_pair_is_listed_with_its_evidence_though_no_case_opens(course, organiz
     assert cases(course) == [[one.email, other.email]]
     assert "They are in case" in browser.get(path).text
 
-    decide(course, "dismiss", one, other)
+    decide(course, "dismiss", one.user, other.user)
     assert listed(course) == []
 
 
 def test_being_listed_changes_nothing_that_a_student_can_see(course, browser_of):
     one, *_ = seminar(course, (0, 1))
-    browser = browser_of(one)
+    browser = browser_of(one.user)
     paths = [*(course.api(tail) for tail in ("submissions/", "quota/", "notices/")), "/account/export/"]
     before = [browser.get(path).content for path in paths]
     assert Likeness.objects.all().delete()[0] == 1
@@ -99,7 +99,7 @@ def test_only_the_weightiest_are_kept(course, monkeypatch):
 def test_pooled_accounts_leave_the_list_at_once(course):
     one, other, *_ = seminar(course, (0, 1))
     decisions.link_by_hand(course.competition, one.email, other.email, Ruling(None, "Told so."))
-    decide(course, "pool", one, other)
+    decide(course, "pool", one.user, other.user)
     assert listed(course) == []
 
 
@@ -111,7 +111,7 @@ def test_a_pair_is_forgotten(course, cause):
         benchmarks.add(course.competition, "Tutorial", model(100), by=None)
         review.finish(course.competition)
     elif cause == "erasure":
-        erasure.erase(one)
+        erasure.erase(one.user)
     else:
         Competition.objects.update(closed_at=timezone.now() - timedelta(days=91))
         retention.purge()

@@ -1,18 +1,21 @@
 import pytest
 
 from leaderboard.domain.core.errors import Refusal
-from leaderboard.domain.ending import results
-from leaderboard.domain.linking import decisions, notices
+from leaderboard.domain.core.permissions import Viewer
+from leaderboard.domain.ending import finals, results
+from leaderboard.domain.linking import decisions, desk, notices
 from leaderboard.domain.linking.decisions import Ruling
 from leaderboard.domain.oversight import adjustments
+from leaderboard.domain.plans.desk import plan_reinstate
 from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.domain.scoring.replay import Replay
+from leaderboard.domain.workflows import verification
 from leaderboard.models import Decision, Holdout, Ladder
 from tests.support.course import team_up
 from tests.support.ending import reveal
-from tests.support.linking import cases, decide, join, ring, sign_in, statuses, undo
+from tests.support.linking import cases, decide, join, only_tie, ring, score_all, sign_in, statuses, undo
 from tests.support.sheets import predictions
 
 
@@ -204,7 +207,8 @@ def test_a_team_is_out_while_any_members_disqualification_stands(course, student
 
 
 def link_state(course):
-    return course.competition.links.values_list("state", "dismissed_kinds").get()
+    tie = only_tie(course)
+    return tie.state, tie.link.dismissed_kinds
 
 
 def test_undoing_a_pool_brings_back_the_dismissal_before_it(course):
@@ -240,3 +244,48 @@ def test_an_undo_gives_back_no_upload_whose_slot_has_been_used_again(course):
     undo(course, out)
     decide(course, "dismiss", second)
     assert statuses(second) == ["scored", "unscored", "scored"]
+
+
+def picks(course, user):
+    return finals.selection(course.competition, course.entrant(user)).picked_ids
+
+
+def test_undoing_a_pool_gives_each_account_the_picks_that_it_made_itself(course):
+    course.set(limit=3)
+    ada, bea = (join(course, handle) for handle in ("ada", "bea"))
+    own = course.submit(ada, 300)
+    kept, _, other = (course.submit(bea, wrong) for wrong in (280, 260, 240))
+    finals.choose(course.competition, bea, [kept.pk])
+    link(course, ada, bea)
+    pooled = decide(course, "pool", ada, bea)
+    finals.choose(course.competition, ada, [own.pk, other.pk])
+    assert picks(course, bea) == {own.pk, other.pk}
+    undo(course, pooled)
+    assert (picks(course, ada), picks(course, bea)) == ({own.pk}, {kept.pk})
+
+
+def test_reinstating_undoes_a_disqualification(course):
+    _, second = ring(course)
+    course.submit(second, 200)
+    decide(course, "disqualify", second)
+    decisions.reinstate(course.entrant(second), by=None)
+    assert notices.newest_unread(course.competition, second).headline == "Your entry is reinstated"
+    assert (statuses(second), len(cases(course))) == (["on_hold"], 1)
+
+
+@pytest.mark.parametrize("ended_by", ["a dismissal", "the switch"])
+def test_a_hold_that_ended_during_an_exclusion_is_scored_on_reinstatement(course, organizer, ended_by):
+    _, second = ring(course)
+    course.submit(second, 200)
+    adjustments.exclude(course.entrant(second), "Left.", by=None)
+    if ended_by == "a dismissal":
+        decide(course, "dismiss", second)
+    else:
+        desk.set_holds(course.competition, False, by=None)
+    assert statuses(second) == ["unscored"]
+    change = plan_reinstate(Viewer(course.competition, organizer), course.entrant(second))
+    assert "1 upload on hold will be scored" in change.effects[-1]
+    change.apply()
+    score_all(course)
+    assert statuses(second) == ["scored"]
+    assert verification.verify(course.competition).problems == []

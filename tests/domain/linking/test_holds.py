@@ -1,7 +1,9 @@
 from datetime import timedelta
 
 import pytest
+import time_machine
 from allauth.socialaccount.models import SocialAccount
+from bs4 import BeautifulSoup
 from django.utils import timezone
 
 from leaderboard.domain.core import locks, origins
@@ -11,9 +13,11 @@ from leaderboard.domain.ending import closing
 from leaderboard.domain.linking import declarations, desk, notices, review, signals
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import enrollment, student_accounts, teams
+from leaderboard.domain.scoring import explanations
 from leaderboard.models import LadderEvent, User
 from tests.support.ending import end
-from tests.support.linking import cases, decide, join, ring, score_all, sign_in, statuses
+from tests.support.linking import cases, decide, join, mark, only_case, ring, score_all, sign_in, statuses
+from tests.support.pages import text
 
 
 def test_later_accounts_share_what_the_first_has_left(course):
@@ -31,7 +35,7 @@ def test_a_held_upload_releases_nothing_reserves_its_slot_and_opens_a_case_at_on
     assert (held.status, held.released_score, held.events.count()) == ("on_hold", None, 0)
     assert course.board() == [(1, course.entrant(first).name, 0.752)]
     assert course.quota(second).remaining == 1
-    assert course.competition.cases.get().get_strength_display() == "Strong"
+    assert only_case(course).strength.label == "Strong"
     assert notices.of(course.competition, second).count() == 1
     assert not notices.of(course.competition, first)
 
@@ -114,7 +118,7 @@ def sign_on(course, user):
 
 
 def mark_the_lab(course, user):
-    desk.mark_lab(course.competition, origins.digest("browser", "one browser"), "Library", by=None)
+    mark(course, "Library", browser=origins.digest("browser", "one browser"))
 
 
 def clear_the_owner(course, user):
@@ -173,3 +177,30 @@ def test_extra_accounts_that_declare_each_other_stay_on_hold(course):
         declarations.declare(course.competition, user, other.email)
     assert course.entrant(second).ladder_id == course.entrant(third).ladder_id
     assert statuses(second) == ["on_hold"]
+
+
+def test_a_dismissal_frees_only_those_whom_it_names(course):
+    first, second = ring(course)
+    course.submit(second, 200)
+    decide(course, "dismiss", first, second)
+    assert course.submit(second, 190).status == "scored"
+    assert course.submit(join(course, "cyd", "one browser"), 180).status == "on_hold"
+
+
+def test_an_upload_behind_a_hold_says_so_and_no_worker_is_blamed(course, organizer, browser_of, api_of):
+    _, second = ring(course)
+    course.submit(second, 200)
+    adjustments.grant_slot(course.competition, course.entrant(second), by=None)
+    course.set(limit=1)
+    behind = course.submit(second, 100)
+    assert explanations.explain(behind).headline == "Waiting behind a hold"
+    assert "Waiting behind a hold" in api_of(second).get(f"/api/v1/submissions/{behind.pk}/").text
+    with time_machine.travel(timezone.now() + timedelta(hours=1)):
+        browser = browser_of(organizer)
+        dashboard = text(browser.get(course.url("manage/")))
+        assert "1 waiting behind a hold" in dashboard
+        assert "worker" not in dashboard
+        listed = BeautifulSoup(browser.get(course.url("manage/submissions/")).text, "html.parser")
+        link = listed.find("a", string="See the case")
+        assert "Waiting behind a hold" in link.parent.text
+        assert browser.get(link["href"]).url == course.url(f"manage/cases/{only_case(course).pk}/")

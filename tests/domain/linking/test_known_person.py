@@ -20,9 +20,10 @@ from leaderboard import models
 from leaderboard.domain import accounts
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.grouping import groups
+from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.linking import cases, decisions, declarations, retention, review
 from leaderboard.domain.linking.decisions import Ruling
-from leaderboard.domain.oversight import adjustments
+from leaderboard.domain.plans import desk as plans
 from leaderboard.domain.workflows import erasure, verification
 from leaderboard.models import Decision, Submission, User
 from tests.support.course import OPENING, Course
@@ -139,15 +140,23 @@ class Term(RuleBasedStateMachine):
     def decide(self):
         where = self.somewhere()
         review.finish(where.competition)
-        if not (links := list(where.competition.links.order_by("pk"))):
+        found = sorted(
+            ((tie.link, case) for case in cases.of(where.competition) for tie in case.ties),
+            key=lambda each: each[0].pk,
+        )
+        if not found:
             return
-        link, action = (
-            self.random.choice(links),
+        (link, case), action = (
+            self.random.choice(found),
             self.random.choice(["pool", "pool", "dismiss", "disqualify"]),
         )
-        chosen = list(link.pair) if action == "pool" else [self.random.choice(link.pair)]
-        in_case = cases.accounts_in(link.case.links.all())
-        (made,) = decisions.decide(link.case, Decision.Action(action), chosen, RULING)
+        chosen, in_case = (
+            list(link.pair) if action == "pool" else [self.random.choice(link.pair)],
+            case.accounts,
+        )
+        (made,) = self.as_planned(
+            plans.plan_decide(Viewer(where.competition, None), case, Decision.Action(action), chosen, RULING)
+        )
         self.happened[action] += 1
         for each in self.accounts:
             each.is_judged |= id_of(each.user) in in_case
@@ -163,10 +172,10 @@ class Term(RuleBasedStateMachine):
         if not (standing := list(standing)):
             return
         decision = self.random.choice(standing)
-        made = decisions.undo(decision, RULING)
+        made = self.as_planned(plans.plan_undo(Viewer(decision.competition, None), decision, RULING))
         self.happened[f"undo {decision.action}"] += 1
         for tie in self.ties:
-            tie.denied_by.discard(decision.origin_id or decision.pk)
+            tie.denied_by.discard(decision.pk)
             if decision.action == "pool" and not self.share_a_ladder(tie.pair):
                 tie.denied_by.add(made.pk)
         if decision.action == "pool":
@@ -175,13 +184,27 @@ class Term(RuleBasedStateMachine):
                     id_of(each.user) in tie.pair and made.pk in tie.denied_by for tie in self.ties
                 )
 
+    def as_planned(self, change):
+        """Its effects must count the uploads that it lets go, leaves unscored and holds again."""
+        before = dict(Submission.objects.values_list("pk", "status"))
+        made = change.apply()
+        moves = Counter((before[pk], status) for pk, status in Submission.objects.values_list("pk", "status"))
+        for words, number in {
+            "will be scored": moves["on_hold", "queued"] + moves["unscored", "queued"],
+            "no feedback": moves["on_hold", "unscored"],
+            "will be on hold": moves["unscored", "on_hold"],
+        }.items():
+            said = [int(each.split(": ")[1].split()[0]) for each in change.effects if words in each]
+            assert sum(said) == number, (change.effects, moves)
+        return made
+
     def share_a_ladder(self, pair):
         users = User.objects.filter(students__in=pair)
         return all(len({each.entrant(user).ladder_id for user in users}) == 1 for each in self.competitions)
 
     def reinstate(self):
         for entrant in self.somewhere().competition.entrants.exclude(excluded_at=None):
-            adjustments.reinstate(entrant, by=None)
+            self.as_planned(plans.plan_reinstate(Viewer(entrant.competition, None), entrant))
 
     def wait(self):
         self.clock.shift(self.random.choice([timedelta(hours=3), timedelta(days=2), WEEK]))
@@ -217,9 +240,10 @@ class Term(RuleBasedStateMachine):
     @invariant()
     def every_hold_is_in_an_open_case(self):
         for held in Submission.objects.filter(status="on_hold"):
-            pool = held.entrant.ladder.entrants.values("members__student")
-            waiting = held.competition.links.filter(state="open", case__is_open=True)
-            assert waiting.filter(first__in=pool) or waiting.filter(second__in=pool)
+            waiting = cases.accounts_in(tie for case in cases.of(held.competition) for tie in case.undecided)
+            assert waiting.intersection(
+                held.entrant.ladder.entrants.values_list("members__student", flat=True)
+            )
 
     def teardown(self):
         with self.stack:

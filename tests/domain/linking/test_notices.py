@@ -75,7 +75,6 @@ def test_a_hold_that_ended_without_a_score_promises_none(course, is_dismissed):
         decide(course, "dismiss", second)
     else:
         desk.set_holds(course.competition, False, by=None)
-    adjustments.reinstate(course.entrant(second), by=None)
     assert statuses(second) == ["unscored"]
     assert "shows what became of each" in told(course, second)[0]
 

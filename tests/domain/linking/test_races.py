@@ -18,7 +18,7 @@ from leaderboard.domain.scoring import ladders
 from leaderboard.domain.workflows import erasure
 from tests.support.course import Course
 from tests.support.ending import end
-from tests.support.linking import cases, enter, join, ring, statuses
+from tests.support.linking import cases, enter, join, only_case, ring, statuses
 
 pytestmark = [
     pytest.mark.django_db(transaction=True),
@@ -108,10 +108,12 @@ def test_two_aliases_of_an_erased_mailbox_cannot_both_take_its_last_slot(course,
 def test_a_dismissal_during_a_hold_leaves_nothing_on_hold(course, race):
     _, second = ring(course)
     course.upload(second, 200)
-    case = course.competition.cases.get()
+    case = only_case(course)
     race(
         lambda: course.upload(second, 100),
-        lambda: decisions.decide(case, models.Decision.Action.DISMISS, [second.pk], Ruling(None, "Seen.")),
+        lambda: decisions.decide(
+            case, models.Decision.Action.DISMISS, [course.student(second).pk], Ruling(None, "Seen.")
+        ),
         after=(holds, "apply"),
     )
     assert statuses(second) == ["queued", "queued"]
@@ -135,7 +137,12 @@ def test_a_pool_is_wholly_before_the_reveal_or_not_at_all(organizer, race, poole
         if pooled_by == "a declaration":
             declarations.declare(ending.competition, bea, ada.email)
         else:
-            decisions.decide(case, models.Decision.Action.POOL, [ada.pk, bea.pk], Ruling(None, "Seen."))
+            decisions.decide(
+                case,
+                models.Decision.Action.POOL,
+                [where.student(user).pk for user in users],
+                Ruling(None, "Seen."),
+            )
 
     def reveal():
         closing.reveal(ending.competition, by=None)

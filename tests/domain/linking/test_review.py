@@ -15,7 +15,7 @@ from leaderboard.domain.workflows import recovery
 from leaderboard.models import Desk
 from leaderboard.storage import files
 from tests.support.course import OPENING, Course
-from tests.support.linking import cases, join, model, ring, sign_in, statuses
+from tests.support.linking import cases, join, mark, model, ring, sign_in, statuses
 from tests.support.routes import undone
 from tests.support.sheets import LABELS, solution
 
@@ -57,7 +57,12 @@ def test_shuffling_the_holdout_changes_no_finding(db):
             course = Course(files=SolutionFiles(solution(labels)))
             plant(course, join(course, "ada"), join(course, "bea"))
             review.finish(course.competition)
-            found.append([(each["kind"], each["weight"]) for each in course.competition.links.get().findings])
+            found.append(
+                [
+                    (each["kind"], each["weight"])
+                    for each in course.competition.likenesses.exclude(link=None).get().findings
+                ]
+            )
     assert found[0] == found[1]
     assert {"lineage", "handoff", "address"} <= {kind for kind, _ in found[0]}
 
@@ -67,12 +72,16 @@ def test_a_marked_range_is_no_evidence_and_a_new_worker_agrees(course):
 
     def kinds():
         review.finish(course.competition)
-        return {each["kind"] for link in course.competition.links.all() for each in link.findings}
+        return {
+            each["kind"]
+            for link in course.competition.likenesses.exclude(link=None)
+            for each in link.findings
+        }
 
     before = kinds()
-    place = desk.mark_range(course.competition, "127.0.0.0/20", "Campus", by=None)
+    place = mark(course, "Campus", network="127.0.0.0/20")
     assert "address" in before - kinds()
-    desk.unmark(place, by=None)
+    desk.unmark(course.competition, place, by=None)
     review.forget()
     assert kinds() == before
 

@@ -77,7 +77,7 @@ def test_only_the_browser_of_this_periods_uploads_outlives_erasure_and_only_for_
     assert send(join(course, "bea", LAPTOP)) == SCORED
     retention.purge()
     assert not Spending.objects.filter(submission__sender__user=user)
-    assert course.competition.links.get(first=user).browser == ""
+    assert course.competition.likenesses.get(first__user=user).browser == ""
 
 
 @pytest.mark.parametrize("uploads_there", [0, 1])

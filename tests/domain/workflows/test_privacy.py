@@ -20,7 +20,17 @@ from leaderboard.models import AuditRecord, Decision, Signal, Student, Trace, Us
 from tests.support.audit import sentences
 from tests.support.course import Course, team_up
 from tests.support.ending import reveal
-from tests.support.linking import cases, decide, join, post_file, ring, sign_in, sign_up_and_join, statuses
+from tests.support.linking import (
+    cases,
+    decide,
+    join,
+    only_case,
+    post_file,
+    ring,
+    sign_in,
+    sign_up_and_join,
+    statuses,
+)
 from tests.support.sheets import predictions
 
 
@@ -68,8 +78,8 @@ def test_signals_go_ninety_days_after_the_close_unless_another_competition_needs
     assert {signal.user for signal in Signal.objects.all()} == {staying}
     assert not Trace.objects.exists()
     assert not course.competition.course.students.exclude(mailbox="")
-    assert {(tuple(link.findings), link.browser) for link in course.competition.links.all()} == {((), "")}
-    assert course.competition.decisions.get().account.user == first
+    assert {(tuple(tie.findings), tie.browser) for tie in only_case(course).ties} == {((), "")}
+    assert course.competition.decisions.get().student.user == first
 
 
 def test_the_export_has_ones_own_data_and_nobody_elses(course, browser_of):
@@ -159,9 +169,7 @@ def test_erasure_blots_out_every_name_that_staff_or_the_board_used(course, organ
     cases(course)
     for about, reason in [(ada, "Adaline, or Addy, said so."), (bea, "Lives with adaline quill.")]:
         ruling = Ruling(organizer, reason, message=f"{reason} Write to {ada.email}.")
-        decisions.decide(
-            course.competition.cases.get(), Decision.Action.VERIFY, [course.student(about).pk], ruling
-        )
+        decisions.decide(only_case(course), Decision.Action.VERIFY, [course.student(about).pk], ruling)
     overrides.put(course.competition, ada.email, 3, "Quill was ill.", by=organizer)
     course.submit(mate, 100)
     assert not team_up(course, mate, ada)

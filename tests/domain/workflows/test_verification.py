@@ -9,11 +9,10 @@ import pytest
 import time_machine
 from django.core.files.storage import storages
 from django.core.management import call_command
-from django.db import transaction
 from django.db.models import F
 
 from leaderboard.domain.core.quota import Quota
-from leaderboard.domain.linking import decisions, pooling
+from leaderboard.domain.linking import decisions
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import teams
 from leaderboard.domain.scoring import ladders, public_facts, scorer, vault
@@ -47,10 +46,9 @@ def problems(course):
 
 
 def pool(course, one, other):
-    with transaction.atomic():
-        return pooling.pool(
-            course.competition, course.student(one), course.student(other), "One person.", by=None
-        )
+    ruling, ids = decisions.Ruling(None, "One person."), [course.student(user).pk for user in (one, other)]
+    case = decisions.link_by_hand(course.competition, one.email, other.email, ruling)
+    return decisions.decide(case, decisions.Action.POOL, ids, ruling)[0]
 
 
 def rescore(course, flipped):

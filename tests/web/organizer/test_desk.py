@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 
 from leaderboard.domain.linking import notices, review
 from tests.support.forms import effects, form
-from tests.support.linking import cases, decide, join, ring, score_all, statuses
+from tests.support.linking import cases, decide, join, only_case, ring, score_all, statuses
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def browser(organizer, browser_of):
 
 
 def case_url(course, tail=""):
-    return course.url(f"manage/cases/{course.competition.cases.get().pk}/{tail}")
+    return course.url(f"manage/cases/{only_case(course).pk}/{tail}")
 
 
 def test_the_dashboard_counts_cases_and_the_queue_puts_the_strongest_first(
@@ -101,7 +101,7 @@ def test_a_refused_decision_keeps_what_was_typed(course, held, browser):
 
 
 def test_a_lab_is_marked_from_its_case_and_a_bad_range_is_refused(course, held, browser):
-    form = {"browser": course.competition.links.get().browser, "name": "Library"}
+    form = {"browser": course.competition.likenesses.get().browser, "name": "Library"}
     assert form["browser"] in browser.get(case_url(course)).text
     browser.post(course.url("manage/cases/shared-places/"), form)
     score_all(course)
@@ -118,7 +118,7 @@ def test_a_notice_is_mailed_once_and_only_to_a_confirmed_address(course, setting
     join(course, "student+2@example.edu")
     student = course.enroll("student")
     cases(course)
-    decide(course, "verify", *(trail.student.user for trail in course.competition.trails.all()))
+    decide(course, "verify", *(entry.student.user for entry in course.competition.review_queue.all()))
     notices.send_mail()
     notices.send_mail()
     assert [(each.to, course.url("notices/") in each.body) for each in mail.outbox] == [

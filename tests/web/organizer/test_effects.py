@@ -173,16 +173,14 @@ def test_the_desk_asks_before_it_disqualifies_or_undoes_and_notifies_once(
 ):
     ruling = decisions.Ruling(None, "Alike")
     page = f"cases/{decisions.link_by_hand(course.competition, student.email, classmate.email, ruling).pk}/"
-    verify = tab(page, "Record the decision")
+    verify, ids = tab(page, "Record the decision"), [course.student(user).pk for user in (student, classmate)]
     for _ in range(2):
-        verify.send(action="verify", accounts=student.pk, reason="Why")
+        verify.send(action="verify", accounts=ids[0], reason="Why")
     assert course.student(student).notices.count() == 1
     assert "share one quota" in effects(
-        tab(page, "Record the decision").send(
-            action="pool", accounts=[student.pk, classmate.pk], reason="Why"
-        )
+        tab(page, "Record the decision").send(action="pool", accounts=ids, reason="Why")
     )
-    asked = tab(page, "Record the decision").send(action="disqualify", accounts=student.pk, reason="Why")
+    asked = tab(page, "Record the decision").send(action="disqualify", accounts=ids[0], reason="Why")
     assert LOSES in effects(asked)
     assert course.student(student).notices.count() == 1
     agree(asked)

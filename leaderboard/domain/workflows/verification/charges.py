@@ -18,9 +18,9 @@ def check(competition: Competition) -> Check:
 
 
 def _check_scoring(found: Check, competition: Competition, set_aside: set[int]) -> None:
-    undone = competition.decisions.filter(undoes__action=Decision.Action.POOL).order_by("at").first()
+    undone = min(filter(None, competition.poolings.values_list("ended_at", flat=True)), default=None)
     ever_held = set(
-        competition.decisions.filter(action=Decision.Action.HOLD).values_list("account", flat=True)
+        competition.decisions.filter(action=Decision.Action.HOLD).values_list("student", flat=True)
     )
     seen: set[int] = set()
     in_use: set[int] = set()  # ladders that have done anything but take over a pool's submissions
@@ -31,7 +31,7 @@ def _check_scoring(found: Check, competition: Competition, set_aside: set[int]) 
     for event in events.select_related("submission").order_by("pk").iterator():
         submission = event.submission
         if submission and submission.pk in seen:
-            if event.ladder_id in in_use or undone is None or event.at < undone.at:
+            if event.ladder_id in in_use or undone is None or event.at < undone:
                 found.problems.append(f"Submission {submission.pk} was scored twice.")
             continue
         in_use.add(event.ladder_id)

@@ -47,8 +47,7 @@ class People:
             if held
             for charge in held["charges"]
         }
-        pooled = competition.decisions.filter(action=Decision.Action.POOL)
-        self._pools = list(pooled.values_list("account", "other", "at", "undo__at"))
+        self._pools = list(competition.poolings.values_list("student", "other", "began_at", "ended_at"))
 
     def team(self, entrant_id: int, at: datetime) -> set[int]:
         """Those who were certainly its members when an upload received then was admitted."""
@@ -122,4 +121,4 @@ def _before(competition: Competition, changes: list[audit.Data]) -> Competition:
 
 def once_unscored(competition: Competition) -> set[int]:
     """Uploads that a decision set aside. Until it was undone, they cost nothing and others overtook them."""
-    return set(competition.decisions.exclude(unscored=None).values_list("unscored", flat=True))
+    return set(Decision.objects.filter(unscored__competition=competition).values_list("unscored", flat=True))

@@ -4,6 +4,8 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
@@ -11,7 +13,7 @@ from leaderboard import models
 from leaderboard.domain.core import origins
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.courses import gathering
-from leaderboard.domain.linking import decisions, declarations, desk, retention
+from leaderboard.domain.linking import decisions, declarations, desk, notices, retention
 from leaderboard.domain.linking.decisions import Ruling
 from leaderboard.domain.people import enrollment, staff
 from leaderboard.domain.setup import deletion
@@ -19,7 +21,7 @@ from leaderboard.domain.workflows import verification
 from tests.support.course import Course, account, team_up
 from tests.support.ending import exported, reveal
 from tests.support.forms import agree, effects, form
-from tests.support.linking import cases, decide, enter, join, undo
+from tests.support.linking import cases, decide, enter, join, mark, only_case, only_tie, undo
 from tests.support.pages import text
 
 BROWSER = "one browser"
@@ -53,6 +55,10 @@ def is_pooled(course, *users):
     return len({course.entrant(user).ladder_id for user in users}) == 1
 
 
+def told(course, user):
+    return notices.told(course.competition, user)[0].wording.headline
+
+
 def spend(course, ada, bea):
     """What becomes of a third upload in their browser."""
     return [course.submit(user, wrong) for user, wrong in [(ada, 300), (ada, 250), (bea, 200)]][-1]
@@ -77,11 +83,12 @@ def test_a_pool_holds_in_running_and_later_competitions_until_it_is_undone_in_an
     held.refresh_from_db()
     assert held.status == "unscored"
 
-    undo(first, models.Decision.objects.get(action="pool", competition__slug=undone_in))
+    assert models.Link.objects.count() == 1
+    undo({"first": first, "running": running}[undone_in], models.Decision.objects.get(action="pool"))
     assert not any(is_pooled(each, *pair) for each in (first, running, later, add("last", *pair)))
     held.refresh_from_db()
     assert held.status == "on_hold"
-    assert running.competition.links.values_list("ground", "state").get() == ("hold", "open")
+    assert (only_tie(running).ground, only_tie(running).state) == ("hold", "open")
     assert verification.verify(running.competition).problems == []
 
     pool(first, *pair)
@@ -100,18 +107,15 @@ def test_pooling_one_mailbox_again_after_an_undo_holds_in_the_course(add, first,
     assert is_pooled(add("later"), *users)
 
 
-def test_what_an_undo_has_carried_cannot_be_undone_in_one_competition_alone(
-    add, first, organizer, browser_of
-):
+def test_a_later_competition_shows_an_undo_and_can_only_pool_again(add, first, organizer, browser_of):
     users = [enrollment.enroll(first.competition, f"ab+{each}@gmail.com", by=None).user for each in (1, 2)]
     undo(first, first.competition.decisions.get(action="pool"))
     later = add("later")
-    carried = later.competition.decisions.get(action="dismiss")
     with pytest.raises(Refusal, match="nothing that can be undone"):
-        undo(later, carried)
-    case = reverse("case", args=["later", later.competition.cases.get().pk])
+        undo(later, models.Decision.objects.get(action="undo"))
+    case = reverse("case", args=["later", only_case(later).pk])
     page = text(browser_of(organizer).get(case))
-    assert "As decided in" in page
+    assert "in First, by" in page
     assert "Undo this" not in page
     decide(later, "pool", *users, by=organizer)
     assert all(is_pooled(each, *users) for each in (first, later))
@@ -135,7 +139,8 @@ def test_no_revealed_result_changes(add, first, pair):
 
     reveal(first)
     running = add("running", *pair)
-    undo(running, running.competition.decisions.get(action="pool"))
+    undo(running, models.Decision.objects.get(action="pool"))
+    assert told(first, pair[0]) == "You now share a quota and a ladder"
     assert [is_pooled(each, *pair) for each in (first, running, add("later", *pair))] == [True, False, False]
 
 
@@ -143,7 +148,11 @@ def test_two_accounts_are_pooled_where_the_one_that_joined_them_is_absent(add, f
     third = join(first, "cyd")
     pool(first, *pair)
     pool(first, pair[0], third)
-    assert is_pooled(add("later", pair[1], third), pair[1], third)
+    later = add("later", pair[1], third)
+    assert is_pooled(later, pair[1], third)
+    undo(first, models.Decision.objects.filter(action="pool").earliest("pk"))
+    assert not is_pooled(later, pair[1], third)
+    assert verification.verify(later.competition).problems == []
 
 
 def test_a_team_is_not_pooled_unasked_and_the_extra_account_gains_nothing(add, first):
@@ -154,7 +163,7 @@ def test_a_team_is_not_pooled_unasked_and_the_extra_account_gains_nothing(add, f
     pooled = pool(first, ada, extra)
     assert not is_pooled(teams, ada, extra)
     held = spend(teams, mate, extra)
-    assert (held.status, teams.competition.cases.get().get_strength_display()) == ("on_hold", "Certain")
+    assert (held.status, only_case(teams).strength.label) == ("on_hold", "Certain")
     undo(first, pooled)
     held.refresh_from_db()
     assert held.status == "queued"
@@ -173,7 +182,7 @@ def test_parting_one_mailbox_serves_the_course(add, first):
         enrollment.enroll(first.competition, each, by=None).user for each in ("ab@gmail.com", "a.b@gmail.com")
     ]
     assert is_pooled(running, *users)
-    undo(running, running.competition.decisions.get(action="pool"))
+    undo(running, models.Decision.objects.get(action="pool"))
     for each in (first, running, add("later")):
         each.submit(users[0], 200)
         assert not is_pooled(each, *users)
@@ -189,7 +198,7 @@ def test_a_dismissal_lifts_and_prevents_holds_in_the_course_until_it_is_undone(a
     later = add("later", *pair)
     assert spend(later, *pair).status == "scored"
     assert cases(later) == []
-    assert later.competition.decisions.get().reason == "As decided in “First”."
+    assert models.Decision.objects.get(action="dismiss") == cleared
 
     undo(first, cleared)
     assert [len(cases(each)) for each in (first, running, later)] == [1, 1, 1]
@@ -199,7 +208,7 @@ def test_a_dismissal_lifts_and_prevents_holds_in_the_course_until_it_is_undone(a
 def test_a_marked_lab_serves_the_course_and_outlasts_the_competition_that_marked_it(add, first, pair):
     running, mistake = add("running", *pair), add("mistake", *pair)
     held = spend(running, *pair)
-    desk.mark_lab(mistake.competition, origins.digest("browser", BROWSER), "Library", by=None)
+    mark(mistake, "Library", browser=origins.digest("browser", BROWSER))
     held.refresh_from_db()
     assert (held.status, cases(running)) == ("queued", [])
     deletion.delete(mistake.competition, by=None)
@@ -207,7 +216,7 @@ def test_a_marked_lab_serves_the_course_and_outlasts_the_competition_that_marked
     with time_machine.travel(timezone.now() + timedelta(days=91)):
         retention.purge()
     assert spend(first, *pair).status == "scored"
-    desk.unmark(desk.state(first.competition).shared_places.get(), by=None)
+    desk.unmark(first.competition, desk.state(first.competition).shared_places.get(), by=None)
     assert first.submit(pair[1], 100).status == "on_hold"
 
 
@@ -215,7 +224,7 @@ def test_the_desk_says_what_a_decision_does_in_other_competitions(add, first, pa
     running = add("running", *pair)
     spend(running, *pair)
     cases(first)
-    page = first.url(f"manage/cases/{first.competition.cases.get().pk}/")
+    page = first.url(f"manage/cases/{only_case(first).pk}/")
     asked = form(browser_of(organizer), page, "Record the decision").send(
         action="pool", accounts=[first.student(user).pk for user in pair], reason="Seen."
     )
@@ -233,7 +242,7 @@ def test_an_assistant_learns_nothing_of_a_case_or_a_pool_beyond_their_sections(f
         first.submit(user, 200)
     term.staff.create(user=assistant, role="assistant", sections=["A"])
     pooled, browser = pool(first, own, other), browser_of(assistant)
-    case = first.competition.cases.get().pk
+    case = only_case(first).pk
     for page in ("cases/", f"cases/{case}/", f"cases/{case}/report/"):
         assert browser.get(first.url(f"manage/{page}")).status_code == 403
     assert api_of(assistant).get(first.api(f"cases/{case}/")).status_code == 403
@@ -258,3 +267,40 @@ def test_a_competition_that_is_brought_into_a_course_gives_and_takes_what_is_kno
     gathering.plan_gather(plan, enroll=True, by=organizer).apply()
     assert is_pooled(lone, *pair)
     assert is_pooled(first, *others)
+
+
+def test_a_pair_that_both_sides_have_linked_gets_one_link_with_all_that_was_decided(first, pair, organizer):
+    lone = Course("lone", by=organizer)
+    for user in pair:
+        enter(lone, user)
+    held = spend(lone, *pair)
+    cases(first)
+    cleared = decide(first, "dismiss", pair[1])
+    mark(lone, "Campus", network="127.1.0.0/16")
+    term = first.competition.course
+    gathering.plan_gather(gathering.compare(term, lone.competition), enroll=True, by=organizer).apply()
+    held.refresh_from_db()
+    assert (held.status, models.Link.objects.count(), term.shared_places.count()) == ("queued", 1, 1)
+    undo(lone, cleared)
+    assert only_tie(lone).state == only_tie(first).state == "open"
+
+
+def test_a_pool_outlasts_the_competition_where_it_was_decided(add, first, pair):
+    mistake = add("mistake", *pair)
+    pooled = pool(mistake, *pair)
+    deletion.delete(mistake.competition, by=None)
+    assert is_pooled(add("later", *pair), *pair)
+    undo(first, pooled)
+    assert not is_pooled(first, *pair)
+
+
+def test_being_pooled_elsewhere_costs_an_upload_no_query(add, first, django_assert_num_queries):
+    ada, extra, bea = (join(first, handle) for handle in ("ada", "extra", "bea"))
+    pool(first, ada, extra)
+    later = add("later", ada, bea)
+    for user in (ada, bea):
+        later.upload(user, 300)
+    with CaptureQueriesContext(connection) as usual:
+        later.upload(bea, 200)
+    with django_assert_num_queries(len(usual)):
+        later.upload(ada, 200)

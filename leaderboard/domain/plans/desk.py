@@ -1,0 +1,177 @@
+"""Plans for the review desk. Each supposes its change in the `Ties` of every competition that it reaches."""
+
+import sys
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+
+from leaderboard import wording
+from leaderboard.domain.core import phases, pools
+from leaderboard.domain.core.changes import Change, naming
+from leaderboard.domain.core.permissions import Viewer
+from leaderboard.domain.grading import effects
+from leaderboard.domain.linking import decisions, desk, holds, pooling, splitting
+from leaderboard.domain.linking.cases import Case
+from leaderboard.domain.linking.decisions import Action, Ruling
+from leaderboard.domain.linking.ties import Ties, reached_from
+from leaderboard.models import Competition, Decision, Entrant, Link, SharedPlace
+
+_NEXT = sys.maxsize  # stands for the id of a decision that is yet to be made
+
+
+def plan_decide(
+    viewer: Viewer, case: Case, action: Action, student_ids: list[int], ruling: Ruling
+) -> Change[list[Decision]]:
+    here, ruling = case.competition, ruling.cleaned()
+    chosen, said = decisions.chosen_in(case, action, student_ids), []
+    if action is Action.POOL:
+        ordered = [Decision(pk=_NEXT - each.pk, student=each, other=chosen[0]) for each in chosen[1:]]
+
+        def pool(ties: Ties) -> None:
+            ties.pools += ordered
+            if ties.competition == here:
+                ties.decided.update(student_ids, *(moving for _, moving in ties.join_pools(ordered)))
+
+        said = _following(reached_from(here), pool)
+    elif action is Action.DISMISS:
+        own = {tie.link: tie.kinds for tie in case.undecided if {*tie.link.pair} & {*student_ids}}
+        said = _following(reached_from(here), lambda ties: _dismiss(ties, own))
+    elif action is Action.DISQUALIFY:
+        entrants = [pools.require_entrant(here, each) for each in chosen]
+        members = {student for entrant in entrants for student in pools.members(entrant)}
+
+        def disqualify(ties: Ties) -> None:
+            ties.reseat(members, is_excluded=True)
+            ties.decided.update(members)
+
+        said = [*of_excluding(viewer, entrants), *_following([here], disqualify)]
+    return Change(said, lambda: decisions.decide(case, action, student_ids, ruling))
+
+
+def plan_undo(viewer: Viewer, decision: Decision, ruling: Ruling) -> Change[Decision]:
+    here, ruling = viewer.competition, ruling.cleaned()
+    undoing = decisions.Undoing.of(decision, here)
+
+    def undo(ties: Ties) -> None:
+        competition = ties.competition
+        _hold_again(ties, undoing.undone, undoing.reinstated)
+        _dismiss(ties, undoing.dismissed)
+        if decision.action == Action.DISMISS:
+            decisions.withdraw_dismissal(decision, ties.links.values())
+        elif decision.action == Action.POOL:
+            ties.pools, ended = undoing.standing_pools, splitting.ending(competition, undoing.standing_pools)
+            for ladder in {
+                ties.seats[each.student_id].ladder for each in ended if each.student_id in ties.seats
+            }:
+                for part in splitting.parts(competition, ladder, ended):
+                    ties.reseat(
+                        [each for each, seat in ties.seats.items() if seat.entrant in part], ladder=-part[0]
+                    )
+        elif undoing.reinstated and competition == here:
+            ties.reseat(pools.members(undoing.reinstated), is_excluded=False)
+
+    said = _of_reinstating(viewer, undoing.reinstated) if undoing.reinstated else []
+    said += _following(reached_from(here), undo)
+    return Change(said, lambda: decisions.undo(decision, ruling, here))
+
+
+def plan_reinstate(viewer: Viewer, entrant: Entrant) -> Change[None]:
+    phases.require_unrevealed(viewer.competition)
+
+    def reinstate(ties: Ties) -> None:
+        _hold_again(ties, decisions.disqualifications(entrant), entrant)
+        ties.reseat(pools.members(entrant), is_excluded=False)
+
+    said = [*_of_reinstating(viewer, entrant), *_following([viewer.competition], reinstate)]
+    return Change(said, lambda: decisions.reinstate(entrant, by=viewer.user))
+
+
+def plan_holds(viewer: Viewer, are_on: bool) -> Change[None]:
+    said = _following([viewer.competition], lambda ties: setattr(ties, "holds_are_on", are_on))
+    return Change(said, lambda: desk.set_holds(viewer.competition, are_on, by=viewer.user))
+
+
+def plan_mark(viewer: Viewer, name: str, *, browser: str = "", network: str = "") -> Change[SharedPlace]:
+    place = desk.new_place(viewer.competition, name, browser=browser, network=network)
+
+    def forget_holds(ties: Ties) -> None:
+        for row in ties.likenesses.values():
+            row.has_held &= row.browser != browser
+
+    said = _following(reached_from(viewer.competition), forget_holds) if browser else []
+    return Change(said, lambda: desk.mark(viewer.competition, place, by=viewer.user))
+
+
+def plan_unmark(viewer: Viewer, place: SharedPlace) -> Change[None]:
+    said = [f"“{place.name}” will count as evidence again."]
+    return Change(said, lambda: desk.unmark(viewer.competition, place, by=viewer.user))
+
+
+def of_excluding(viewer: Viewer, entrants: list[Entrant]) -> list[str]:
+    members = {student for entrant in entrants for student in pools.members(entrant)}
+    facts = effects.read_facts(viewer.competition, viewer, members)
+    said = effects.between(facts, replace(facts, ranked=facts.ranked - members))
+    return [warning, *said] if (warning := pooling.warning_on_excluding(entrants)) else said
+
+
+def _of_reinstating(viewer: Viewer, entrant: Entrant) -> list[str]:
+    members = pools.members(entrant)
+    facts = effects.read_facts(viewer.competition, viewer, members)
+    return effects.between(facts, replace(facts, ranked=facts.ranked | (facts.in_gradebook & {*members})))
+
+
+def _hold_again(ties: Ties, undone: Collection[Decision], reinstated: Entrant | None) -> None:
+    ties.held += holds.with_a_free_slot(
+        ties.competition, decisions.set_aside(ties.competition, undone, reinstated)
+    )
+
+
+def _dismiss(ties: Ties, kinds_of: dict[Link, set[str]]) -> None:
+    for link, kinds in kinds_of.items():
+        ties.links.setdefault(link.pair, link).dismissals[str(_NEXT)] = sorted(kinds)
+
+
+def _following(competitions: Iterable[Competition], suppose: Callable[[Ties], None]) -> list[str]:
+    """Who shares a ladder, and what becomes of held uploads, once each competition has followed the change."""
+    said = []
+    for competition in competitions:
+        before, after = Ties(competition), Ties(competition)
+        suppose(after)
+        after.join_pools()
+        prefix = "" if competition.course.is_lone else f"{competition}: "
+        said += [prefix + each for each in (*_of_pools(before, after), *_of_holds(before, after))]
+    return said
+
+
+def _of_pools(before: Ties, after: Ties) -> list[str]:
+    moved = [each for each, seat in after.seats.items() if before.seats.get(each, seat).ladder != seat.ladder]
+    sizes = {each: len(after.pool_of(each)) - len(before.pool_of(each)) for each in after.pool_of(*moved)}
+    waiting = [pair for pair in after.unions().keys() - before.unions().keys() if after.are_apart(pair)]
+    students = before.competition.course.students
+
+    def named(sentence: str, ids: Collection[int]) -> list[str]:
+        return naming(
+            sentence, dict.fromkeys(students.filter(pk__in=ids).values_list("email", flat=True), "")
+        )
+
+    return [
+        *named(
+            "From now on {} share one quota, ladder and row, and one grade unless the roster tells them apart",
+            [each for each, more in sizes.items() if more > 0],
+        ),
+        *named(
+            "The pool of {} is split, and each part gets its own quota, ladder and grade",
+            [each for each, more in sizes.items() if more < 0],
+        ),
+        *named("A case on {} goes to the top of the queue", {each for pair in waiting for each in pair}),
+    ]
+
+
+def _of_holds(before: Ties, after: Ties) -> list[str]:
+    fits = holds.verdicts(after, after.freed())
+    held = {each: fits.get(each) for each in after.held}
+    counts = {
+        "on hold will be scored. A released score cannot be taken back": sum(map(bool, held.values())),
+        "on hold will get no feedback": sum(held.get(each) is False for each in before.held),
+        "will be on hold": sum(held[each] is None for each in held.keys() - {*before.held}),
+    }
+    return [f"{wording.count(count, 'upload')} {what}." for what, count in counts.items() if count]
