@@ -19,16 +19,19 @@ from leaderboard.domain.people import assigned_teams
 from leaderboard.domain.setup import cautions, competitions
 from leaderboard.models import Competition
 
+_WITHOUT_EFFECTS = {"title", "description", "board_is_public"}  # no need to read the class for these
+
 
 def plan_settings(viewer: Viewer, settings: Mapping[str, Any]) -> Change[None]:
     """To publish or unpublish, set `is_draft`."""
     competition, changed = viewer.competition, copy(viewer.competition)
     competitions.take_settings(changed, settings)
     held = cautions.about_held_files(competition) if competition.is_draft and not changed.is_draft else []
+    said = [] if settings.keys() <= _WITHOUT_EFFECTS else _effects(viewer, changed)
     is_switched = changed.uses_course_teams != competition.uses_course_teams
     teams = assigned_teams.plan_switch(changed).effects if is_switched else []
     return Change(
-        [*held, *_effects(viewer, changed), *teams],
+        [*held, *said, *teams],
         lambda: competitions.update(copy(competition), settings, by=viewer.user),
     )
 
