@@ -85,6 +85,9 @@ class Student(models.Model):
     # A keyed hash of their account's mailbox. It outlasts an erasure, until their last competition is revealed.
     mailbox = models.CharField(max_length=32, blank=True, db_index=True)
     was_confirmed = models.BooleanField(null=True)  # that mailbox; set when the account is erased
+    was_listed = models.BooleanField(
+        default=False
+    )  # then; in a pool they still count as a person of their own
     declared = models.JSONField(default=list)  # the addresses of other accounts that they say are theirs
     # An accommodation.
     extra_hours = models.PositiveSmallIntegerField(default=0)

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from leaderboard.domain.core import more_time, participation
 from leaderboard.domain.core.grouping import groups
@@ -120,7 +120,9 @@ def _near_extensions(competition: Competition) -> QuerySet[Participation, _Row]:
 
 @compiled
 def _listed(people: list[int]) -> QuerySet[Student, int]:
-    return Student.objects.listed().filter(pk__in=people).values_list("pk", flat=True)
+    return Student.objects.filter(Q(is_listed=True) | Q(was_listed=True), pk__in=people).values_list(
+        "pk", flat=True
+    )
 
 
 @compiled

@@ -4,6 +4,7 @@ from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from django.db import transaction
+from django.db.models import F
 
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, pools
@@ -81,6 +82,7 @@ def erase(user: User) -> None:
     Submission.objects.filter(sender__in=students).update(file_name="submission.csv", message="")
     Notice.objects.filter(student__in=students).update(needs_mail=False)
     students.update(
+        was_listed=F("is_listed"),
         is_listed=False,
         email=nobody,
         name="",

@@ -1,4 +1,4 @@
-"""Joining two rows, and taking a place back, cost nobody what was theirs and give nobody more."""
+"""Joining two rows, taking a place back and erasing an account cost nobody what was theirs and give nobody more."""
 
 from datetime import timedelta
 
@@ -8,10 +8,12 @@ from django.utils import timezone
 from leaderboard.domain import accounts
 from leaderboard.domain.core import deadlines
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import enrollment, roster, student_accounts, team_moves
+from leaderboard.domain.people import enrollment, roster, roster_import, student_accounts, team_moves
+from leaderboard.domain.workflows import erasure
 from leaderboard.domain.workflows.verification import verify
 from tests.support.course import Course, account, refused, team_up
-from tests.support.ending import pool, reveal
+from tests.support.ending import final_ids, pool, reveal
+from tests.support.sheets import table
 from tests.support.terms import Term
 
 
@@ -27,17 +29,19 @@ def by_link(course):
 
 
 def join_rows(course, listed, unlisted):
-    student_accounts.give(course.student(listed), unlisted.email, by=None)
+    student_accounts.plan_give(course.student(listed), unlisted.email, by=None).apply()
 
 
 def with_new_address(course, user):
     """Which then opens their account."""
     user.last_login = timezone.now()
     user.save()
+    for address in (user.email, "new@example.edu"):
+        compared = roster_import.compare(
+            course.competition, table("Student,ID,SIS Login ID", [("Ann", 101, address)])
+        )
+        roster_import.plan_import(compared, drop=True, by=None).apply()
     place = course.student(user)
-    place.email = "new@example.edu"
-    place.save()
-    enrollment.follow_address(place, user.email, by=None)
     assert accounts.find(place.email) == user
     return place
 
@@ -68,7 +72,7 @@ def test_a_slot_that_was_granted_to_a_team_stays_with_it_when_a_members_rows_are
 
 def test_the_rosters_address_no_longer_opens_an_account_that_the_place_is_taken_from(course):
     place = with_new_address(course, holder := course.enroll("ann"))
-    roster.take_back(place, by=None)
+    roster.plan_take_back(place, by=None).apply()
     place.refresh_from_db()
     assert place.user == accounts.find(place.email) != holder
 
@@ -100,3 +104,12 @@ def test_someone_who_was_moved_away_from_what_they_sent_has_still_taken_part(cou
     team_moves.plan_move(course.competition, course.student(listed), None, by=None).apply()
     with refused("place_in_use"):
         join_rows(course, listed, unlisted)
+
+
+def test_an_erasure_hands_no_file_to_a_classmate_from_the_roster_who_is_in_the_same_pool(course):
+    leaving, staying = course.enroll("ann"), course.enroll("bo")
+    course.submit(leaving, 100)
+    own = course.submit(staying, 300)
+    pool(course, leaving, staying)
+    erasure.erase(leaving)
+    assert final_ids(course, staying) == [own.pk]
