@@ -16,5 +16,7 @@ if servers.RUN_EVERYTHING_ON_THEM:
 
 from leaderboard.settings import *  # noqa: E402, F403
 
+if not servers.RUN_EVERYTHING_ON_THEM:  # sqlite3 keeps 128 prepared, and the tests go round more than that
+    DATABASES["default"]["OPTIONS"]["cached_statements"] = 2000  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # or every test client would index the static files

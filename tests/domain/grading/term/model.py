@@ -1,8 +1,10 @@
 """The rules of the manual, written as plainly as they can be. It uses nothing of the site's.
 
-Whether a submission climbs, and which one leads a ladder, is the Ladder's affair: the walk tells the model.
+Whether a submission climbs, and which one leads a ladder, is the Ladder's affair: the walk tells the model. It also
+tells which of two teams or people is the older, where the manual does not say.
 """
 
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import count
@@ -26,36 +28,81 @@ class Upload:
 
 @dataclass(eq=False)
 class Person:
+    """One row of the gradebook."""
+
+    number: int  # their id in the LMS
+    address: str
     is_listed: bool
-    is_dropped: bool = False
+    was_listed: bool = False  # when they erased their account
+    mailbox: str = ""  # of an erased account, for as long as the site knows it
+    has_id: bool = False  # the roster knows their number
+    is_off_roster: bool = False
+    is_matched: bool = False  # with someone in the LMS
+    assigned: str = ""
+    extra_late_days: int = 0
+    late_days_elsewhere: int = 0
+    # In the competition.
+    age: int = 0
+    has_entered: bool = False
+    has_sent: bool = False
+    was_ever_pooled: bool = False
     extension: datetime | None = None
     late_days: int = 0
-    late_days_elsewhere: int = 0
     extra_hours: int = 0
-    extra_late_days: int = 0
-    assigned: str = ""
     uploads: set = field(default_factory=set)
     grants: dict = field(default_factory=dict)  # to the team that they were in when it was made
+    left_behind: dict = field(
+        default_factory=dict
+    )  # by a team's age: it, and themselves when staff moved them out
+    points_by_hand: float | None = None
+    was_in_at_reveal: bool = False
+    result: float | None = None  # at the reveal
+
+    @property
+    def is_dropped(self):
+        """After the reveal a drop takes nobody out."""
+        return self.is_off_roster and not self.was_in_at_reveal
+
+
+OF_THE_PLACE = (
+    *(
+        "number",
+        "address",
+        "is_listed",
+        "was_listed",
+        "mailbox",
+        "has_id",
+        "is_off_roster",
+        "is_matched",
+        "assigned",
+    ),
+    "extra_late_days",
+)
 
 
 @dataclass(eq=False)
 class Team:
     members: list
-    age: int
+    age: int = 0
+    name: str = ""  # in the course
     waits_until: datetime | None = None
+    is_excluded: bool = False
+    last_member: Person | None = None  # once staff have moved them out
+    truth_when_left: tuple | None = None
     leader: Upload | None = None  # of its ladder
     past_leaders: list = field(default_factory=list)  # of a pool's ladder, but for those of a rescore
     files: dict = field(default_factory=dict)  # from an upload to why it is graded, and since when
 
 
 class Model:
-    def __init__(self, people, *, deadline, grace, limit, is_rolling, places, truth):
+    def __init__(self, *, deadline, grace, limit, is_rolling, places, truth):
         self.deadline, self.grace, self.limit, self.is_rolling = deadline, grace, limit, is_rolling
         self.places, self.truth, self.tick = places, truth, count().__next__
-        self.teams = [Team([person], self.tick()) for person in people]
+        self.people, self.teams = [], []
         self.pooled = []  # pairs of people
         self.is_revealed = False
         self.budget, self.cap = 0, None
+        self.grants_to_all = set()
 
     # Who is with whom
 
@@ -72,9 +119,23 @@ class Model:
 
     def graded_together(self, person):
         """Teams from the roster are graded apart, and the oldest of them with all that are not."""
-        present = [team for team in self.pool(person) if active(team)]
-        apart = [team for team in present if any(each.is_listed for each in active(team))][1:]
-        return [self.team(person)] if self.team(person) in apart else [t for t in present if t not in apart]
+        own, present = self.team(person), [t for t in self.pool(person) if active(t) and not t.is_excluded]
+        apart = [team for team in present if any(each.is_listed or each.was_listed for each in active(team))][
+            1:
+        ]
+        return [own] if own in apart or own not in present else [t for t in present if t not in apart]
+
+    def present(self):
+        return [person for person in self.people if not person.is_dropped]
+
+    def listed(self):
+        return [person for person in self.people if person.is_listed]
+
+    def is_ranked(self, person):
+        return person.has_entered and not (person.is_dropped or self.team(person).is_excluded)
+
+    def is_free_to_change(self, team):
+        return len(self.pool(team.members[0])) == 1 and not team.is_excluded
 
     # What a person can ask
 
@@ -92,8 +153,7 @@ class Model:
         return self.team_deadline(person) + person.extra_hours * HOUR
 
     def is_late(self, person, upload):
-        hours = upload.sender.extra_hours if upload.sender in self.fellows(person) else 0
-        return upload.was_late and upload.at >= self.team_deadline(person) + hours * HOUR
+        return upload.was_late and upload.at >= self.team_deadline(person) + upload.sender.extra_hours * HOUR
 
     def days_left(self, person):
         return max(0, self.budget + person.extra_late_days - person.late_days - person.late_days_elsewhere)
@@ -101,6 +161,7 @@ class Model:
     def may_spend(self, person, days, now):
         return (
             not self.is_revealed
+            and self.is_ranked(person)
             and all(self.days_left(each) >= days for each in self.fellows(person))
             and (self.cap is None or self.days_used(person) + days <= self.cap)
             and now < self.own_deadline(person) + days * DAY
@@ -109,6 +170,10 @@ class Model:
     def is_awaited(self, person, now):
         can_spend = any(self.may_spend(person, days, now) for days in range(1, self.days_left(person) + 1))
         return can_spend or now <= self.own_deadline(person) + self.grace
+
+    def is_over(self, now):
+        waits = now <= self.deadline + self.grace
+        return not (waits or any(self.is_awaited(each, now) for each in self.people if self.is_ranked(each)))
 
     def period_start(self, now):
         return self.deadline + (now - self.deadline) // WEEK * WEEK
@@ -121,7 +186,7 @@ class Model:
         used = sum(at > now - WEEK if self.is_rolling else at >= self.period_start(now) for at in times)
         waits = (self.team(person).waits_until or now) > now
         grants = {grant for each in people for grant in each.grants} - {upload.grant for upload in spent}
-        return 0 if waits else max(0, self.limit - used), sorted(grants)
+        return 0 if waits else max(0, self.limit - used), tuple(sorted(grants))
 
     def graded(self, person):
         """From each graded upload to why it is, the most recent first."""
@@ -143,6 +208,11 @@ class Model:
         return {upload: why for upload, why in files.items() if upload in kept}
 
     def points(self, person):
+        if person.points_by_hand is not None:
+            return person.points_by_hand
+        return person.result if self.is_revealed else self.earned(person, self.graded(person))
+
+    def earned(self, person, files):
         """The private accuracy in percent, and half of it for a late file."""
         half = len(self.truth) // 2
 
@@ -150,11 +220,23 @@ class Model:
             right = sum(a == b for a, b in zip(upload.predictions[half:], self.truth[half:], strict=True))
             return round(100 * right / half * (0.5 if self.is_late(person, upload) else 1), 2)
 
-        return max(map(worth, self.graded(person)), default=None)
+        return max(map(worth, files), default=None) if self.is_ranked(person) else None
 
-    def may_send(self, person, now, *, in_grace=False):
-        return not self.is_revealed and now < self.own_deadline(person) + (
-            self.grace if in_grace else timedelta()
+    def why_not_send(self, person, now, *, in_grace=False):
+        if self.team(person).is_excluded:
+            return "excluded"
+        end = self.own_deadline(person) + (self.grace if in_grace else timedelta())
+        return "closed" if self.is_revealed or now >= end else None
+
+    def has_work(self, person):
+        """Before the reveal, what only their teammates have sent is not yet theirs."""
+        is_theirs = self.is_revealed or len(self.team(person).members) == 1
+        return person.has_sent or bool(is_theirs and person.uploads)
+
+    def has_taken_part(self, person):
+        """None where the manual leaves it open."""
+        return self.has_work(person) or (
+            None if person.was_ever_pooled or self.team(person).is_excluded else False
         )
 
     def sent_before(self, person, predictions, fits):
@@ -164,7 +246,7 @@ class Model:
     # What happens
 
     def receive(self, person, upload, now):
-        upload.last_sent = now
+        upload.last_sent, upload.sender.has_sent = now, True
         for each in self.team(person).members:
             each.uploads.add(upload)
 
@@ -271,12 +353,96 @@ class Model:
 
     def leave(self, person, now):
         team = self.team(person)
-        team.members.remove(person)
+        self.take_out(person)
         until = now + WEEK if self.is_rolling else self.period_start(now) + WEEK
-        self.teams.append(Team([person], self.tick(), until, team.leader, files=dict(team.files)))
+        self.teams.append(Team([person], waits_until=until, leader=team.leader, files=dict(team.files)))
+
+    def take_out(self, person):
+        """A slot that was granted to the whole team stays with it."""
+        team = self.detach(person)
         for grant, made_to in list(person.grants.items()):
             if any(each.grants.get(grant) is made_to for each in team.members):
                 del person.grants[grant]
+
+    def detach(self, person):
+        team = self.team(person)
+        team.members.remove(person)
+        person.left_behind.pop(team.age, None)
+        if not team.members:
+            self.teams.remove(team)
+        return team
+
+    def attach(self, person, team):
+        if not team.members:
+            self.teams.append(team)
+        team.members.append(person)
+        team.last_member = None
+
+    def take_on(self, person, team):
+        """Call before they join it. Its members may hold different slots and extensions, and one's are copied."""
+        like = min(team.members, key=lambda each: (each.is_dropped, each.age))
+        person.uploads, person.grants, person.extension = set(like.uploads), dict(like.grants), like.extension
+
+    def move(self, person, to):
+        """By the staff, on purpose. With None, to a new team."""
+        was, old = copy(person), self.detach(person)
+        _, earlier = person.left_behind.get(to and to.age, (None, None))
+        person.left_behind[old.age] = old, was
+        if not old.members:
+            old.last_member, old.truth_when_left = person, self.truth
+        pays_more = was.late_days > most_late_days(old)
+        for each in old.members:  # the team keeps its slots and its deadline
+            each.grants = was.grants | each.grants
+            each.extension = max(filter(None, [each.extension, was.extension]), default=None)
+            each.late_days = was.late_days if pays_more else each.late_days
+        if to and to.members:
+            self.take_on(person, to)
+            person.late_days = min((earlier or was).late_days, most_late_days(to))
+        else:
+            for name in ("uploads", "grants", "extension", "late_days"):
+                setattr(person, name, getattr(earlier or Person(0, "", False), name))
+        self.attach(person, to or Team([]))
+
+    def has_started(self, team):
+        return bool(team.members) and (
+            not self.is_free_to_change(team)
+            or any(
+                each.uploads or each.extension or each.late_days or each.grants.keys() - self.grants_to_all
+                for each in team.members
+            )
+        )
+
+    def is_loner(self, person):
+        return self.team(person).members == [person] and not self.team(person).name
+
+    def follow_the_course(self, people, now):
+        """Judges once the change of these people's assigned teams. Returns those who have moved."""
+        if now >= self.deadline:
+            return []
+        named, moves = {team.name: team for team in sorted(self.teams, key=lambda team: -team.age)}, {}
+        for person in people:
+            old, name = self.team(person), person.assigned.lower()
+            if person.has_entered and not (old.name == name if name else self.is_loner(person)):
+                moves[person] = old, named.setdefault(name, Team([], name=name)) if name else Team([])
+        newcomers = [
+            person
+            for person, (old, new) in moves.items()
+            if self.is_loner(person)
+            and not (self.has_started(old) or new.is_excluded)
+            and any(each.assigned.lower() == new.name for each in new.members)
+        ]
+        others = [set(teams) for person, teams in moves.items() if person not in newcomers]
+        stuck = {team for teams in others for team in teams if self.has_started(team)}
+        for teams in others * len(others):
+            stuck |= teams if stuck & teams else set()
+        moved = [person for person in moves if person in newcomers or not stuck & set(moves[person])]
+        for person in moved:
+            if self.has_started(moves[person][1]):
+                self.take_on(person, moves[person][1])
+        for person in moved:
+            self.detach(person)
+            self.attach(person, moves[person][1])
+        return moved
 
     def spend(self, person, days):
         for each in self.fellows(person):
@@ -291,55 +457,68 @@ class Model:
             days += 1
         return days
 
-    def follow_the_staff(self, now, leader_of):
-        """Make the teams what the staff have said, but for those in a pool. Returns whether any had to wait."""
-        if now >= self.deadline:
-            return False
-        self.deal_out_the_idle()
-        for team in sorted(self.teams, key=lambda team: team.age):
-            parts = by_assignment(active(team))
-            staying = max(parts, key=lambda part: (len(part), bool(part[0].assigned)), default=[])
-            if self.is_unpooled(team):
-                for person in (person for part in parts if part is not staying for person in part):
-                    self.leave(person, now)
-        wanted = by_assignment([person for team in self.teams for person in active(team)])
-        for people in sorted(wanted, key=lambda people: people[0].assigned.casefold()):
-            whole = {self.team(each) for each in people if set(active(self.team(each))) <= set(people)}
-            free = sorted(filter(self.is_unpooled, whole), key=lambda team: (-len(active(team)), team.age))
-            for other in free[1:]:
-                self.merge(free[0], other, leader_of(free[0].members[0]))
-        return any(set(active(self.team(people[0]))) != set(people) for people in wanted)
+    def reveal(self):
+        """Someone who is dropped has what their team's files would earn, should they come back."""
+        for person in self.present():
+            person.result, person.was_in_at_reveal = self.earned(person, self.graded(person)), True
+        for person in set(self.people) - set(self.present()):
+            person.is_off_roster = False
+            person.result = self.earned(person, self.team(person).files)
+            person.is_off_roster = True
+        self.is_revealed = True
 
-    def is_unpooled(self, team):
-        return len(self.pool(team.members[0])) == 1
+    # Who is who
 
-    def deal_out_the_idle(self):
-        """Those with nothing to carry over change teams at no cost."""
-        idle = [
-            team
-            for team in sorted(self.teams, key=lambda team: team.age)
-            if self.is_unpooled(team)
-            and not team.waits_until
-            and not any(each.uploads or each.grants or each.is_dropped for each in team.members)
-        ]
-        before = {person: team for team in idle for person in team.members}
-        for people in sorted(by_assignment(list(before)), key=len, reverse=True):
-            own = [before[person] for person in people if before[person] in idle]
-            team = max(own, key=own.count) if own else Team([], self.tick())
-            (idle.remove if own else self.teams.append)(team)
-            team.members = people
-        self.teams = [team for team in self.teams if team not in idle]
+    def add(self, person):
+        self.people.append(person)
+        self.teams.append(Team([person]))
+        return person
 
+    def erase(self, person, address):
+        """Their work stays, on a row that is on no roster."""
+        person.address, person.was_listed = address, person.is_listed
+        person.is_listed = person.has_id = person.is_matched = False
+        person.assigned, person.extra_late_days = "", 0
+        if not self.is_revealed:
+            person.extra_hours = 0
 
-def by_assignment(people):
-    parts = {}
-    for person in people:
-        parts.setdefault(person.assigned.lower() or person, []).append(person)
-    return list(parts.values())
+    def join_rows(self, place, unlisted, idle):
+        """The one that is not idle goes on in the place, with all that staff have given to either. Returns it."""
+        kept = unlisted if idle is place else place
+        spent = {upload.grant for upload in idle.uploads}
+        self.take_out(idle)
+        self.people.remove(idle)
+        for name in OF_THE_PLACE:
+            setattr(kept, name, getattr(place, name))
+        kept.late_days_elsewhere = place.late_days_elsewhere
+        kept.late_days = max(kept.late_days, idle.late_days)
+        kept.extension = max(filter(None, [kept.extension, idle.extension]), default=None)
+        kept.grants = {grant: to for grant, to in idle.grants.items() if grant not in spent} | kept.grants
+        if not self.is_revealed:
+            kept.extra_hours = place.extra_hours
+        if kept.points_by_hand is None:
+            kept.points_by_hand = idle.points_by_hand
+        return kept
+
+    def take_place_from(self, holder, number, address):
+        """The holder is dropped, with what they have sent and spent. Returns the place, with what staff gave it."""
+        given = ("extension", "extra_hours", "points_by_hand", "was_in_at_reveal")
+        place = Person(**{name: getattr(holder, name) for name in (*OF_THE_PLACE, *given)})
+        stranger = Person(number, address, is_listed=True, is_off_roster=True)
+        for name in OF_THE_PLACE:
+            setattr(holder, name, getattr(stranger, name))
+        holder.points_by_hand = None
+        if not self.is_revealed:
+            holder.extra_hours = 0
+        return self.add(place)
 
 
 def active(team):
     return [person for person in team.members if not person.is_dropped]
+
+
+def most_late_days(team):
+    return max((each.late_days for each in active(team) or team.members), default=0)
 
 
 def is_fixed(upload, why):

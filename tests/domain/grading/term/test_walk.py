@@ -1,45 +1,56 @@
-"""`STEPS=100000 SEED=1000 pytest -s tests/domain/grading/term` takes a long walk, from another seed."""
+"""For a long walk, from another seed and on two cores:
+
+STEPS=100000 SEED=1000 WALKERS=2 pytest -n 2 -rP tests/domain/grading/term
+"""
 
 import os
 from collections import Counter
+from functools import cache, partial
 from itertools import count
 
+import pytest
 import time_machine
+from django.db.backends.sqlite3.base import SQLiteCursorWrapper
 
-from tests.domain.grading.term.walk import START, WITH_ASSIGNED_TEAMS, Term
+from tests.domain.grading.term.steps import STEPS
+from tests.domain.grading.term.term import START
+from tests.domain.grading.term.walk import Walk
 from tests.support.routes import undone
 
-STEPS, SEED = int(os.environ.get("STEPS", 200)), int(os.environ.get("SEED", 0))
-STEPS_AFTER_REVEAL = 6
+LENGTH, SEED = int(os.environ.get("STEPS", 200)), int(os.environ.get("SEED", 0))
+WALKERS = int(os.environ.get("WALKERS", 1))
+IS_SHORT = "SEED" not in os.environ  # with one, each term depends on its seed alone, and can be taken again
 IN_MEMORY = {"BACKEND": "django.core.files.storage.InMemoryStorage"}
 OUTCOMES = {("upload", "climbed"), ("upload", "stayed"), ("resend", "again"), ("final_entry", "late")}
-OUTCOMES |= {(name, "done") for name in WITH_ASSIGNED_TEAMS.keys() - dict(OUTCOMES).keys()}
-PATIENCE = 2000  # steps, within which each of those must have come about
+OUTCOMES |= {(name, "done") for name in STEPS.keys() - dict(OUTCOMES).keys()}
+OUTCOMES |= {(name, "undone") for name in ("drop", "pool", "exclude", "extend", "grant", "move")}
+OUTCOMES |= {("drop", "undone_after_reveal"), ("add_newcomer", "after_reveal"), ("gather", "after_reveal")}
+PATIENCE = 5000  # steps, within which each of those must have come about
 
 
-def test_everyones_files_deadline_quota_and_points_follow_the_model(db, settings):
+@pytest.mark.parametrize("walker", range(WALKERS))
+def test_the_site_follows_the_model_and_keeps_the_invariants(db, settings, monkeypatch, walker):
     settings.STORAGES = dict.fromkeys(settings.STORAGES, IN_MEMORY)
-    seen = Counter()
+    converted = cache(partial(SQLiteCursorWrapper.convert_query, None))  # or it takes a twentieth of the time
+    monkeypatch.setattr(SQLiteCursorWrapper, "convert_query", staticmethod(converted))
+    seen, share = Counter(), LENGTH / WALKERS
     with time_machine.travel(START, tick=False) as clock:
-        for seed in count(SEED):
+        for seed in count(SEED + walker * 1_000_000):
             with undone():
-                seen += walk(seed, clock)
-            if seen.total() >= (STEPS if seen.keys() >= OUTCOMES else max(STEPS, PATIENCE)):
+                seen += walk_through_a_term(seed, clock, OUTCOMES - seen.keys() if IS_SHORT else ())
+            if seen.total() >= (share if seen.keys() >= OUTCOMES else max(share, PATIENCE)):
                 break
-    print(f"{seen.total():,} steps on seeds {SEED} to {seed}: {dict(sorted(seen.items()))}")
-    assert seen.keys() >= OUTCOMES
+    print(f"{seen.total():,} steps, up to seed {seed}: {dict(sorted(seen.items()))}")
+    assert not OUTCOMES - seen.keys()
 
 
-def walk(seed, clock):
-    term = Term(seed, clock)
+def walk_through_a_term(seed, clock, wanted):
+    walk = Walk(seed, clock, wanted)
     try:
-        while not term.model.is_revealed:
-            term.step()
-        for _ in range(STEPS_AFTER_REVEAL):
-            term.step()
+        walk.run()
         if seed % 4 == 0:  # it takes as long as ten steps
-            term.verify()
+            walk.verify()
     except Exception as error:
-        error.add_note(f"Seed {seed}, after:\n  " + "\n  ".join(term.log))
+        error.add_note(f"SEED={seed}, after:\n  " + "\n  ".join(walk.log))
         raise
-    return term.seen
+    return walk.seen

@@ -1,0 +1,100 @@
+"""What must hold between two looks at the site, whatever the model says. Each look is a `shown.Row` by student.
+
+An exception is a function of one student's two rows. It returns the fields that the design lets change.
+"""
+
+GRADING = ("points", "files", "deadline")
+OWN = (*GRADING, "slots", "grants", "late_days")
+
+
+def changed(old, new, fields):
+    return {
+        name: (getattr(old, name), getattr(new, name))
+        for name in fields
+        if getattr(old, name) != getattr(new, name)
+    }
+
+
+def others_are_untouched(before, after, subjects, exceptions):
+    """A change to some students alters no other's grade, files, deadline, slots or late days."""
+    moved = (before.keys() ^ after.keys()) - subjects
+    assert not moved, f"a change to {subjects} has added or removed {moved}"
+    for pk in before.keys() - subjects:
+        old, new = before[pk], after[pk]
+        allowed = {name for exception in exceptions for name in exception(old, new, subjects)}
+        wrong = changed(old, new, set(OWN) - allowed)
+        assert not wrong, f"a change to {subjects} has reached {pk}: {wrong}"
+
+
+def a_pool_has_one_quota(old, new, subjects):
+    return ("slots", "grants") if any(subjects & (row.pool - row.team) for row in (old, new)) else ()
+
+
+def pooled_accounts_are_one_person(old, new, subjects):
+    """Unless the roster tells them apart."""
+    is_one = any(row.graded_with - row.team for row in (old, new))
+    return (*GRADING, "late_days") if is_one and subjects & (old.pool | new.pool) else ()
+
+
+def a_team_has_its_latest_deadline(old, new, subjects):
+    return ("deadline",) if subjects & (old.team | new.team) else ()
+
+
+def granted_slots_belong_to_people(old, new, subjects):
+    return ("grants",) if subjects & (old.team | new.team) else ()
+
+
+def more_time_excuses_a_late_file(old, new, subjects):
+    """The team's file stays, with its score, and only the penalty comes or goes."""
+    is_same_score = old.result and new.result and old.result[1:] == new.result[1:]
+    return ("points",) if is_same_score and old.has_late_file and subjects & (old.team | new.team) else ()
+
+
+def the_old_team_pays_for_its_days(old, new, subjects):
+    """It keeps its deadline, even if only the mover had paid for that."""
+    return ("late_days",) if subjects & old.team and new.late_days[0] > old.late_days[0] else ()
+
+
+def late_days_are_the_courses(old, new, subjects):
+    return ("late_days",) if old.late_days[0] == new.late_days[0] else ()
+
+
+def is_restored(before, after, exceptions):
+    """An undo brings back what was there, for everyone."""
+    assert before.keys() == after.keys(), "the undo has not brought back the same rows"
+    for pk, old in before.items():
+        allowed = {name for exception in exceptions for name in exception(old, after[pk])}
+        wrong = changed(old, after[pk], {*OWN, "team", "pool", "graded_with"} - allowed)
+        assert not wrong, f"the undo has not restored {pk}: {wrong}"
+
+
+def a_replay_may_find_another_leader(old, new):
+    """Undoing a pool judges each part's submissions again, and their leader is graded beside what they had."""
+    return ("points", "files") if new.files == old.files | {new.leader} != old.files else ()
+
+
+def the_old_team_has_paid(old, new):
+    """Moving back restores the mover, and refunds nobody else."""
+    return ("late_days",) if len(old.team) > 1 and new.late_days[0] > old.late_days[0] else ()
+
+
+def the_dropped_are_revealed_alone(old, new):
+    """Accounts that are one person are graded as they stand at the reveal, where one of them was not."""
+    return ("points",) if old.graded_with - old.team else ()
+
+
+def files_stay(before, after):
+    """No change to the whole class takes away a file that a student was told would be graded."""
+    for pk, old in before.items():
+        assert after[pk].files >= old.files, f"a graded file of {pk} went without their doing"
+
+
+def no_grade_falls(before, after):
+    for pk, old in before.items():
+        assert (after[pk].points or 0) >= (old.points or 0), f"the grade of {pk} has fallen"
+
+
+def results_are_final(before, after):
+    """A result may pass to another row with its account, but none changes or goes."""
+    was, now = ([row.result for row in look.values() if row.result] for look in (before, after))
+    assert all(now.count(result) >= was.count(result) for result in was), "a revealed result has changed"
