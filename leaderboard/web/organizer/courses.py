@@ -46,8 +46,8 @@ class NewCourseForm(forms.Form):
 class CourseForm(SettingsForm):
     """Its instance is the competition that the course would start today, under the course's title."""
 
-    def __init__(self, *arguments: Any, course: Course) -> None:
-        super().__init__(*arguments, instance=self.blank(course))
+    def __init__(self, data: Any, files: Any, *, course: Course) -> None:
+        super().__init__(data, files, instance=self.blank(course))
         self.fields = {name: self.fields[name] for name in creation.settings_of(course)}
         self.fields["time_zone"].help_text = ""
 
