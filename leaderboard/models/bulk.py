@@ -1,8 +1,10 @@
 """Changing a whole class's rows while uploads wait."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
+from typing import Any
 
+from django.db import connection
 from django.db.models import Model
 from django.db.models.expressions import RawSQL
 
@@ -34,3 +36,29 @@ def save_each(rows: Sequence[Model], fields: Sequence[str]) -> None:
     if rows:
         manager = type(rows[0])._default_manager
         manager.bulk_create(rows, update_conflicts=True, unique_fields=["pk"], update_fields=fields)
+
+
+def insert_each(
+    like: Model,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[int | None]],
+    *,
+    unique: Sequence[str],
+    update: Sequence[str],
+) -> None:
+    """Rows that differ from `like` only in these columns of ids, without making an instance of each.
+
+    Where a row is there already by the `unique` columns, those in `update` are written.
+    """
+    meta, quote = like._meta, connection.ops.quote_name
+    fields: list[Any] = [
+        each for each in meta.concrete_fields if not each.primary_key and each.column not in columns
+    ]
+    shared = [each.get_db_prep_save(getattr(like, each.attname), connection) for each in fields]
+    names = [*columns, *(each.column for each in fields)]
+    sql = (
+        f"INSERT INTO {quote(meta.db_table)} ({', '.join(map(quote, names))}) VALUES ({', '.join(['%s'] * len(names))}) "
+        f"ON CONFLICT ({', '.join(unique)}) DO UPDATE SET {', '.join(f'{each} = excluded.{each}' for each in update)}"
+    )
+    with connection.cursor() as cursor:
+        cursor.executemany(sql, [[*row, *shared] for row in rows])

@@ -20,6 +20,7 @@ from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import data_files
 from leaderboard.domain.setup.datasets import jobs
 from leaderboard.domain.studies import rehearsals
+from leaderboard.domain.workflows import erasure
 from leaderboard.models import Competition, StaffRole, Submission, User
 from tests.pages import lms_gallery
 from tests.support import forms, grading
@@ -80,6 +81,7 @@ def collect(settings):
     _course(gallery, demo)
     _teams(gallery, demo.organizer)
     _late_days(gallery, demo.organizer)
+    _imports(gallery)
     _grades(gallery, demo.organizer)
     _accounts(gallery, demo.organizer, settings)
     lms_gallery.collect(gallery, demo.organizer)
@@ -253,6 +255,24 @@ def _teams(gallery, owner):
     gallery.add("moved-into", forms.agree(asked))
     gallery.add("moved-out", organizer.get(page))
     gallery.add("moved-notice", browser_of(ed.user).get(hw.url()))
+
+
+def _imports(gallery):
+    term = Term("imported", by=account("importer"))
+    hw, organizer = term.add("imported-hw"), browser_of(term.by)
+    staff.appoint(term.course, account("lab.a"), StaffRole.Role.ASSISTANT, sections=["A"], by=None)
+    hw.submit(term.user("di"), 200)
+    Course("imported-elsewhere").enroll("cy")
+    browser_of(term.user("cy"))
+    gallery.add("imported-shared", organizer.get(term.url(f"people/{term.place('cy').pk}/")))
+    gone = term.place("ed")
+    erasure.erase(gone.user)
+    gallery.add("imported-erased", organizer.get(term.url(f"people/{gone.pk}/")))
+    rows = ["ann,Lab 1 and Lab 2,Red", "bo,Lab 1,Blue", "cy,Lab 2,Blue", "ed,Lab 2,", "zed,Lab 1,Red"]
+    sent = {"file": file("\n".join(["Login,Section,Team", *rows]).encode()), "domain": "example.edu"}
+    gallery.add("imported-preview", organizer.post(term.url("people/import/"), sent, follow=True))
+    lone = Course("imported-lone", by=term.by)
+    gallery.add("imported-lone-late-days", organizer.get(lone.url("manage/late-days/")))
 
 
 def _late_days(gallery, owner):

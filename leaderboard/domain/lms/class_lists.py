@@ -100,7 +100,8 @@ def compare(connection: LmsCourse) -> Sync:
         # An id that the roster has is the gradebook's own, and outranks the LMS's word.
         ids = {} if student and student.identifiers else members.identifiers(member)
         entries[address] = RosterEntry(address, member.name, "", ids, line)
-        known[address] = student
+        if student:
+            known[address] = student.pk
         if not member.student_id:
             addresses[member] = address
     made = roster_import.compare_entries(connection.course, list(entries.values()), known)

@@ -10,7 +10,7 @@ from leaderboard.domain.linking import screening
 from leaderboard.domain.people import assigned_teams, pseudonyms, team_changes
 from leaderboard.domain.scoring import ladders, public_facts, standings
 from leaderboard.models import Competition, Entrant, Participation, Student
-from leaderboard.models.bulk import update_each
+from leaderboard.models.bulk import insert_each, update_each
 
 
 def follow(*students: Student) -> None:
@@ -67,14 +67,12 @@ def add_all(competition: Competition, students: Sequence[Student]) -> None:
     named = {founded[team].pk: teams[team][0].team for team in teams if isinstance(team, str)}
     update_each(Entrant, "course_team", named)
     entrant_of = {student: entrant.pk for team, entrant in founded.items() for student in teams[team]}
-    Participation.objects.bulk_create(
-        (
-            Participation(competition_id=competition.pk, student_id=each.pk, entrant_id=entrant_of.get(each))
-            for each in students
-        ),
-        update_conflicts=True,
-        unique_fields=["competition", "student"],
-        update_fields=["entrant", "joined_at"],
+    insert_each(
+        Participation(competition=competition),
+        ["student_id", "entrant_id"],
+        ((each.pk, entrant_of.get(each)) for each in students),
+        unique=["competition_id", "student_id"],
+        update=["entrant_id", "joined_at"],
     )
     if entrant_of:
         screening.entered(competition, *entrant_of)

@@ -105,14 +105,16 @@ def compare(
 
 
 def compare_entries(
-    course: Course, listed: Sequence[RosterEntry], known: Mapping[str, Student | None] | None = None
+    course: Course, listed: Sequence[RosterEntry], known: Mapping[str, int] | None = None
 ) -> Comparison:
-    """For a list that is not a file. A caller that has matched the entries passes, by address, whom each means."""
+    """For a list that is not a file. A caller that has matched the entries passes, by address, the ids that they mean."""
     state, entries = _state(course), _cleaned(course, listed)
     on_roster = matching.Matcher(course.roster)
-    found = (
-        _on_roster(on_roster, entries) if known is None else {at: each for at, each in known.items() if each}
-    )
+    if known is None:
+        found = _on_roster(on_roster, entries)
+    else:
+        fresh = course.students.select_related("user").in_bulk(known.values())
+        found = {address: fresh[pk] for address, pk in known.items() if pk in fresh}
     student_of = found | _off_roster(course, [each.email for each in entries if each.email not in found])
     matches = [
         Match(student_of.get(each.email) or Student(course=course, is_listed=False), each) for each in entries
@@ -199,7 +201,7 @@ def plan_import(
         *_effects(compared, drops),
         *(said for each in others for said in each.effects),
     ]
-    details = [(match.student.pk, match.entry, match.differences) for match in compared.listed]
+    details = [(match.student.pk, replace(match.entry, line=0)) for match in compared.listed]
     return Change(effects, work, (details, [student.pk for student in drops]))
 
 
