@@ -56,9 +56,13 @@ def insert_each(
     ]
     shared = [each.get_db_prep_save(getattr(like, each.attname), connection) for each in fields]
     names = [*columns, *(each.column for each in fields)]
+    places, written = (
+        ", ".join(["%s"] * len(names)),
+        ", ".join(f"{each} = excluded.{each}" for each in update),
+    )
     sql = (
-        f"INSERT INTO {quote(meta.db_table)} ({', '.join(map(quote, names))}) VALUES ({', '.join(['%s'] * len(names))}) "
-        f"ON CONFLICT ({', '.join(unique)}) DO UPDATE SET {', '.join(f'{each} = excluded.{each}' for each in update)}"
+        f"INSERT INTO {quote(meta.db_table)} ({', '.join(map(quote, names))}) VALUES ({places}) "
+        f"ON CONFLICT ({', '.join(unique)}) DO UPDATE SET {written}"
     )
     with connection.cursor() as cursor:
         cursor.executemany(sql, [[*row, *shared] for row in rows])

@@ -24,6 +24,7 @@ from leaderboard.models import (
     Trace,
     User,
 )
+from leaderboard.models.bulk import insert_each, update_each
 from leaderboard.models.compiled import insert
 
 
@@ -106,14 +107,14 @@ def entered(competition: Competition, *students: Student) -> None:
         student.mailbox, student.was_confirmed = mailboxes.key(account.email), None
     keys = [student.mailbox for student in accounts]
     noted = set(Student.objects.filter(mailbox__in=keys, was_confirmed=None).values_list("pk", "mailbox"))
-    Student.objects.bulk_update(
-        [each for each in accounts if (each.pk, each.mailbox) not in noted], ["mailbox", "was_confirmed"]
-    )
-    ReviewQueueEntry.objects.bulk_create(
-        [ReviewQueueEntry(competition=competition, student=student) for student in accounts],
-        update_conflicts=True,
-        update_fields=["has_changed"],
-        unique_fields=["competition", "student"],
+    changed = {each.pk: each.mailbox for each in accounts if (each.pk, each.mailbox) not in noted}
+    update_each(Student, "mailbox", changed, was_confirmed=None)
+    insert_each(
+        ReviewQueueEntry(competition=competition),
+        ["student_id"],
+        ([student.pk] for student in accounts),
+        unique=["competition_id", "student_id"],
+        update=["has_changed"],
     )
     alike = Student.objects.filter(course=competition.course_id, mailbox__in=keys)
     students_at = Counter(alike.values_list("mailbox", flat=True))

@@ -107,7 +107,7 @@ def compare(
 def compare_entries(
     course: Course, listed: Sequence[RosterEntry], known: Mapping[str, int] | None = None
 ) -> Comparison:
-    """For a list that is not a file. A caller that has matched the entries passes, by address, the ids that they mean."""
+    """For a list that is not a file. A caller that has matched the entries passes students' ids by address."""
     state, entries = _state(course), _cleaned(course, listed)
     on_roster = matching.Matcher(course.roster)
     if known is None:

@@ -32,3 +32,15 @@ CHANGED_ON_PURPOSE = {
         }
     },
 }
+
+
+def without_erased(answers):
+    """Also on purpose: a file for an LMS no longer has a row for an erased account."""
+    for name, answer in answers.items():
+        if name == "at the end":
+            without_erased(answer)
+        elif "--layout" in name:
+            for key in [key for key, row in answer.items() if "@erased.invalid" in str(row)]:
+                del answer[key]
+                answer["rows"] -= 1
+    return answers
