@@ -203,7 +203,7 @@ def _effects(compared: Comparison, gone: set[Student]) -> Iterator[str]:
     yield f"“{competition}” keeps its settings, teams, scores and address, and gets the course’s roster and staff."
     yield "Its results do not change. This cannot be undone." if is_over else "This cannot be undone."
     if not is_over and (course.late_days or competition.course.late_days):
-        yield f"Late days that a student spends on it count toward the course’s {wording.count(course.late_days, 'late day')}."
+        yield f"It shares the course’s {wording.count(course.late_days, 'late day')} for each student."
     yield from about(
         "This puts {} on the course’s roster",
         (each for each in compared.strangers if not (each.dropped_at or each in gone)),
