@@ -73,12 +73,21 @@ def _missed(competition: Competition, entrant: Entrant, sender: Student, at: dat
     return own if own and at >= own else None
 
 
-def is_late(competition: Competition, finalist: Finalist, work: Submission | Report) -> bool:
-    """Nothing makes work late that was on time when it came, and more time granted since excuses it."""
+def is_late(
+    competition: Competition,
+    finalist: Finalist,
+    work: Submission | Report,
+    held: more_time.ByPerson | None = None,
+) -> bool:
+    """Nothing makes work late that was on time when it came, and more time granted since excuses it.
+
+    A plan gives the time that is `held`, which is otherwise read.
+    """
     if not work.was_late:
         return False
     if work.sender_id not in finalist.people:  # their accommodation excuses it all the same
-        finalist = finalist._replace(extra_hours=tuple(more_time.hours_of(competition, work.sender_id)))
+        held = more_time.in_class(competition) if held is None else held
+        finalist = finalist._replace(extra_hours=tuple((pk, each.extra_hours) for pk, each in held.items()))
     end = of_finalist(competition, finalist, work.sender_id)
     return end is not None and work.received_at >= end
 

@@ -48,8 +48,3 @@ def _in_class(competition: Competition) -> QuerySet[Participation, Any]:
 @compiled
 def _in_pool(ladder_id: int) -> QuerySet[Participation, Any]:
     return holders().filter(entrant__ladder=ladder_id).values_list(*_COLUMNS)
-
-
-@compiled
-def hours_of(competition: Competition, student_id: int) -> QuerySet[Participation, Any]:
-    return holders().filter(competition=competition, student=student_id).values_list("student", "hours")

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from leaderboard.domain.core import deadlines, finalists
+from leaderboard.domain.core import deadlines, finalists, more_time
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.ending import exact_scores, finals
 from leaderboard.domain.scoring import public_facts
@@ -67,12 +67,14 @@ def provisional(competition: Competition) -> list[Result]:
     return _standings(competition, finalists.ranked(competition), _public_ranks(competition))
 
 
-def foreseen(competition: Competition, chosen: Chosen) -> list[Result]:
+def foreseen(competition: Competition, chosen: Chosen, late: Chosen) -> list[Result]:
     """The rows that these finalists would have with these finals, for their scores alone. It writes nothing."""
     ladders = competition.ladders.filter(pk__in=[each.ladder_id for each in chosen]).exclude(
         reached_with=None
     )
-    return _unranked(competition, chosen, dict.fromkeys(ladders.values_list("pk", flat=True), 0), _unkept)
+    return _unranked(
+        competition, chosen, late, dict.fromkeys(ladders.values_list("pk", flat=True), 0), _unkept
+    )
 
 
 def _unkept(competition: Competition, submission_ids: set[int]) -> dict[int, float | None]:
@@ -81,7 +83,8 @@ def _unkept(competition: Competition, submission_ids: set[int]) -> dict[int, flo
 
 
 def _standings(competition: Competition, among: list[Finalist], board: dict[int, int]) -> list[Result]:
-    unranked = _unranked(competition, finals.chosen(competition, among), board, exact_scores.of_finals)
+    chosen = finals.chosen(competition, among)
+    unranked = _unranked(competition, chosen, late_files(competition, chosen), board, exact_scores.of_finals)
     merit = merit_in(competition)
     ordered = sorted(unranked, key=lambda row: (-merit(row.score), row.submission_id or 0, row.entrant_id))
     for row, rank in zip(ordered, _shared_ranks(-merit(each.score) for each in ordered), strict=True):
@@ -92,6 +95,7 @@ def _standings(competition: Competition, among: list[Finalist], board: dict[int,
 def _unranked(
     competition: Competition,
     chosen: Chosen,
+    late: Chosen,
     board: dict[int, int],
     private_scores: Callable[[Competition, set[int]], dict[int, float | None]],
 ) -> list[Result]:
@@ -102,7 +106,7 @@ def _unranked(
             if own and finalist.ladder_id in board
         ]
     private = private_scores(competition, {pk for own in chosen.values() for pk in own})
-    merit, late, found = merit_in(competition), late_files(competition, chosen), []
+    merit, found = merit_in(competition), []
     for finalist, own in chosen.items():
         if best_first := [pk for _, pk in sorted([(-merit(private[pk]), pk) for pk in own if pk in private])]:
             best, tardy = best_first[0], late[finalist]
@@ -111,10 +115,12 @@ def _unranked(
     return found
 
 
-def late_files(competition: Competition, chosen: Chosen) -> Chosen:
+def late_files(competition: Competition, chosen: Chosen, held: more_time.ByPerson | None = None) -> Chosen:
     marked = {each.pk: each for each in _marked_late(competition)}
     return {
-        finalist: [pk for pk in own if pk in marked and deadlines.is_late(competition, finalist, marked[pk])]
+        finalist: [
+            pk for pk in own if pk in marked and deadlines.is_late(competition, finalist, marked[pk], held)
+        ]
         for finalist, own in chosen.items()
     }
 

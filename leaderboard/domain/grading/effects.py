@@ -16,7 +16,6 @@ from django.db.models import Q
 from leaderboard import wording
 from leaderboard.domain.core import deadlines, finalists, more_time, participation
 from leaderboard.domain.core.changes import naming, rising_and_falling
-from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.core.permissions import AnyViewer
 from leaderboard.domain.ending import exact_scores, finals, results
 from leaderboard.domain.grading import gradebook, publishing, scales
@@ -60,7 +59,13 @@ def read_facts(competition: Competition, viewer: AnyViewer, people: Collection[i
     """Of these students and their pools, or of the whole class."""
     students, parts = competition.course.students.all(), competition.participations
     if people is not None:
-        ladders = parts.filter(student__in=people).values("entrant__ladder")
+        # Someone's accommodation also excuses the late files that they have left with a former team.
+        sharing = competition.finals.filter(
+            submission__in=competition.submissions.filter(sender__in=people, was_late=True)
+        )
+        ladders = parts.filter(Q(student__in=people) | Q(student__in=sharing.values("student"))).values(
+            "entrant__ladder"
+        )
         mates = parts.filter(entrant__ladder__in=ladders).values("student")
         students = students.filter(Q(pk__in=people) | Q(pk__in=mates))
     address = dict(students.values_list("pk", "email"))
@@ -110,13 +115,14 @@ def work_out(facts: Facts) -> Outcome:
     if facts.is_one_team and among:
         team = finalists.as_one_team(competition, among, facts.held)
         chosen = {team: list(dict.fromkeys(file for own in chosen.values() for file in own))}
-    work = {address[person]: each for person, each in _work(competition, chosen)}
+    late = results.late_files(competition, chosen, facts.held)
+    work = {address[person]: each for person, each in _work(competition, chosen, late)}
     if not facts.may_look:
         return Outcome(facts, work, {}, {})
     rows = (
         results.frozen_of(competition, address)
         if competition.revealed_at
-        else results.foreseen(competition, chosen)
+        else results.foreseen(competition, chosen, late)
     )
     scores, points = {person: row.score for row in rows for person in row.people}, {}
     if facts.scale:
@@ -130,8 +136,10 @@ def work_out(facts: Facts) -> Outcome:
     )
 
 
-def _work(competition: Competition, chosen: Mapping[Finalist, list[int]]) -> Iterator[tuple[int, _Work]]:
-    end, late = deadlines.of_class(competition), results.late_files(competition, chosen)
+def _work(
+    competition: Competition, chosen: results.Chosen, late: results.Chosen
+) -> Iterator[tuple[int, _Work]]:
+    end = deadlines.of_class(competition)
     for finalist, own in chosen.items():
         for person in finalist.people:
             deadline = deadlines.of_finalist(competition, finalist, person)
