@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -99,10 +100,12 @@ def hold_warning(
     )
 
 
-def entered(competition: Competition, *students: Student) -> None:
-    """Call when students join, or get an account, holding the competition's lock."""
-    Desk.objects.bulk_create([Desk(competition=competition)], ignore_conflicts=True)
-    accounts = {student: student.user for student in students if student.user}
+def entered(students_in: Mapping[Competition, Collection[Student]]) -> None:
+    """Call when students join a course's competitions, or get an account, holding those competitions' locks."""
+    Desk.objects.bulk_create([Desk(competition=each) for each in students_in], ignore_conflicts=True)
+    accounts = {
+        student: student.user for students in students_in.values() for student in students if student.user
+    }
     for student, account in accounts.items():
         student.mailbox, student.was_confirmed = mailboxes.key(account.email), None
     keys = [student.mailbox for student in accounts]
@@ -110,16 +113,19 @@ def entered(competition: Competition, *students: Student) -> None:
     changed = {each.pk: each.mailbox for each in accounts if (each.pk, each.mailbox) not in noted}
     update_each(Student, "mailbox", changed, was_confirmed=None)
     insert_each(
-        ReviewQueueEntry(competition=competition),
-        ["student_id"],
-        ([student.pk] for student in accounts),
+        ReviewQueueEntry(),
+        ["competition_id", "student_id"],
+        ([where.pk, each.pk] for where, students in students_in.items() for each in students if each.user_id),
         unique=["competition_id", "student_id"],
         update=["has_changed"],
     )
-    alike = Student.objects.filter(course=competition.course_id, mailbox__in=keys)
+    alike = Student.objects.filter(course__in={each.course_id for each in students_in}, mailbox__in=keys)
     students_at = Counter(alike.values_list("mailbox", flat=True))
-    for student, account in accounts.items():
-        if students_at[student.mailbox] > 1:
-            certain_links.pool_twins(competition, student, account)
-    if holds.held(competition).exists() or links.may_unite(competition, [each.pk for each in students]):
-        pooling.follow(competition)
+    on_hold = Submission.objects.filter(competition__in=students_in, status=Submission.Status.ON_HOLD)
+    with_holds = set(on_hold.values_list("competition", flat=True))
+    for competition, students in students_in.items():
+        for student in students:
+            if student in accounts and students_at[student.mailbox] > 1:
+                certain_links.pool_twins(competition, student, accounts[student])
+        if competition.pk in with_holds or links.may_unite(competition, [each.pk for each in students]):
+            pooling.follow(competition)

@@ -15,21 +15,27 @@ from leaderboard.models.bulk import insert_each, update_each
 
 def follow(*students: Student) -> None:
     """Call after a course's students are put on its roster, dropped or brought back, or have another account."""
-    for competition in locks.competitions_of(students[0].course) if students else ():
-        parts = competition.participations.filter(student__in=[each.pk for each in students])
-        entrant_of, new, known = dict(parts.values_list("student", "entrant")), [], []
+    competitions = locks.competitions_of(students[0].course) if students else []
+    parts = Participation.objects.filter(student__in=[each.pk for each in students])
+    entrant_of = {
+        (where, who): entrant
+        for where, who, entrant in parts.values_list("competition", "student", "entrant")
+    }
+    known = defaultdict(list)
+    for competition in competitions:
+        new = []
         for student in students:
             is_in = student.user_id and not (student.dropped_at or student.is_erased)
-            if entrant_of.get(student.pk):
-                known += [student] if is_in else []
-            elif student.is_listed and (is_in or student.pk not in entrant_of):
+            part = competition.pk, student.pk
+            if entrant_of.get(part) and is_in:
+                known[competition].append(student)
+            elif not entrant_of.get(part) and student.is_listed and (is_in or part not in entrant_of):
                 new.append(student)
         if new:
             add_all(competition, new)
-        if known:
-            screening.entered(competition, *known)
-        if not competition.revealed_at:
-            standings.refresh_members(competition, {*entrant_of.values()} - {None})
+    if known:
+        screening.entered(known)
+    standings.refresh_members([each for each in competitions if not each.revealed_at], parts)
 
 
 def enter(competition: Competition, student: Student) -> Entrant:
@@ -38,7 +44,7 @@ def enter(competition: Competition, student: Student) -> Entrant:
         ladder = ladders.create(competition, public_facts.holdout(competition))
         joined = {"entrant": pseudonyms.found_entrant(competition, ladder), "joined_at": timezone.now()}
         competition.participations.update_or_create(defaults=joined, student=student)
-    screening.entered(competition, student)
+    screening.entered({competition: [student]})
     if is_new:  # only now, since someone who is pooled on entering brings work
         assigned_teams.add_newcomers(competition, [student])
     return pools.require_entrant(competition, student)
@@ -75,5 +81,5 @@ def add_all(competition: Competition, students: Sequence[Student]) -> None:
         update=["entrant_id", "joined_at"],
     )
     if entrant_of:
-        screening.entered(competition, *entrant_of)
+        screening.entered({competition: entrant_of})
         assigned_teams.add_newcomers(competition, (each for each in students if each.pk in teams))

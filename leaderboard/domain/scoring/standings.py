@@ -61,21 +61,25 @@ def refresh(competition: Competition, ladder: Ladder) -> None:
         insert(Standing(ladder=ladder, competition=competition, name=name, **_columns(competition, ladder)))
 
 
-def refresh_members(competition: Competition, entrant_ids: Collection[int]) -> None:
-    """`refresh` in a few queries, where only who can be ranked has changed. It takes the pools' locks."""
-    if not entrant_ids:
-        return
-    ladders = Ladder.objects.filter(pk__in=competition.entrants.filter(pk__in=entrant_ids).values("ladder"))
+def refresh_members(competitions: Collection[Competition], members: QuerySet[Participation]) -> None:
+    """`refresh` for their pools in a few queries, where only who can be ranked has changed. It locks the pools."""
+    by_id = {each.pk: each for each in competitions}
+    ladders = Ladder.objects.filter(pk__in=members.filter(competition__in=by_id).values("entrant__ladder"))
     locked = list(ladders.select_for_update(no_key=True).order_by("pk").values_list("pk", "reached_with"))
     if not (scored := [pk for pk, reached_with in locked if reached_with]):
         return
-    members = _on_board().filter(entrant__ladder__in=scored).order_by("-entrant_id")
-    names = dict(members.values_list("entrant__ladder", "entrant__name"))
+    on_board = _on_board().filter(entrant__ladder__in=scored).order_by("-entrant_id")
+    names = dict(on_board.values_list("entrant__ladder", "entrant__name"))
     shown = dict(Standing.objects.filter(ladder__in=scored).values_list("ladder", "name"))
     stale = {pk for pk in scored if names.get(pk) != shown.get(pk)}
     Standing.objects.filter(ladder__in=stale).delete()
     Standing.objects.bulk_create(
-        Standing(ladder=each, competition=competition, name=names[each.pk], **_columns(competition, each))
+        Standing(
+            ladder=each,
+            competition_id=each.competition_id,
+            name=names[each.pk],
+            **_columns(by_id[each.competition_id], each),
+        )
         for each in Ladder.objects.filter(pk__in=stale & names.keys())
     )
 
