@@ -79,7 +79,9 @@ def plan_appoint(
     if account:
         accounts.for_role(address, checked=checked, by=viewer.user)
     staff.require_appointable(course, account, role, sections)
-    for_good = "and can never be ranked here, but for results that are revealed"
+    for_good = (
+        "and is not ranked here. Once they use the role, they can never be ranked. Revealed results stand"
+    )
     limit = f" for {', '.join(f'“{each}”' for each in sorted(sections))}" if sections else ""
     said = [f"{address} becomes an {role}{limit}, {for_good}."]
     if account and (student := course.students.filter(user=account).first()):
