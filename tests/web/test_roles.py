@@ -45,7 +45,7 @@ ROUTES = {
         hand_in_report api:report api:final_entries
     """,
     Action.ASSIST: """
-        dashboard people entrant all_submissions staff_submission_file
+        dashboard people teams late_days entrant all_submissions staff_submission_file
         grant revoke_grant refund extend api:not_started
         marks mark unmark mark_sheet staff_report_file api:marks api:mark api:import_marks api:staff_report_file
     """,

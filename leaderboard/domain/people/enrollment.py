@@ -10,13 +10,15 @@ from django.utils.crypto import constant_time_compare
 
 from leaderboard import wording
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, locks, permissions, phases, scopes
+from leaderboard.domain.core import audit, locks, matching, permissions, phases, scopes
 from leaderboard.domain.core.errors import Refusal, conflict, forbidden
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.core.scopes import Scope
+from leaderboard.domain.linking import mailboxes
 from leaderboard.domain.people import participations, pseudonyms, student_accounts
 from leaderboard.models import Competition, Course, Entrant, Student, User
 from leaderboard.models.bulk import save_each
+from leaderboard.tables import Who
 
 FROM_ROSTER = ("email", "name", "section", "team", "identifiers", "is_listed", "dropped_at", "user")
 
@@ -76,26 +78,39 @@ def enroll(scope: Scope, address: str, *, name: str = "", by: User | None) -> St
     address, name = accounts.clean_address(address), wording.one_line(name, 150)
     course = scopes.course_of(scope)
     locks.course_row(course)
-    student = course.roster.filter(email=address).first()
-    account = student.user if student and student.user else accounts.vouch_for(address, name=name, by=by)
-    is_theirs = accounts.is_confirmed(account)
-    held = course.roster.filter(user=account).first()
-    if student is None and is_theirs:
-        student = held  # they were invited under another address
-    if student is None or student.dropped_at:
-        student = student or Student(course=course, email=address, name=name)
-        student.dropped_at = None
-        student.save()
+    found = matching.student_at(course.roster, address) or off_roster(course, [address]).get(address)
+    student = found or Student(course=course, is_listed=False)
+    is_new = not student.is_listed or student.dropped_at
+    if not student.is_listed:
+        student.name = name or student.name
+    put_on_roster(student, student.email if student.is_listed else address)
+    save_with_accounts(course, [student], by=by)
+    if is_new:
         audit.record(course, by, "enroll", "Put {student} on the roster.", student)
-    if student.user_id or (is_theirs and held is None):
-        student_accounts.claim(student, account)
-    else:
-        participations.follow(student)
+    participations.follow(student)
     return student
 
 
+def off_roster(course: Course, addresses: Sequence[str]) -> dict[str, Student]:
+    """By address. Whoever has joined by themselves under one, or has erased its account, keeps their one row."""
+    rows, keys = [Who(each) for each in addresses], [mailboxes.key(each) for each in addresses]
+    confirmed = EmailAddress.objects.filter(email__in=addresses, verified=True).values("user")
+    is_proven = Q(user__in=confirmed) | Q(was_confirmed=True, mailbox__in=keys)
+    matcher = matching.Matcher(course.students.filter(is_proven, is_listed=False))
+    return matching.one_to_one(
+        rows, [matcher.find(who, mailbox=key) for who, key in zip(rows, keys, strict=True)]
+    )
+
+
+def put_on_roster(student: Student, address: str) -> None:
+    """It is not saved."""
+    if student.is_erased:
+        student.user = None
+    student.email, student.is_listed, student.dropped_at = address, True, None
+
+
 def save_with_accounts(course: Course, students: Sequence[Student], *, by: User | None) -> None:
-    """Save these listed students, and give those who have no account one, as `enroll` would. In a few queries.
+    """Save these listed students in a few queries. One who has no account gets their address's, if it is confirmed or new.
 
     The caller holds the course's lock, and calls `participations.follow`.
     """

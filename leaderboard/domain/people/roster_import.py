@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from django.db.models import Q
 from django.utils import timezone
 
 from leaderboard import wording
@@ -15,7 +14,6 @@ from leaderboard.domain.core import audit, locks, mail, matching, scopes
 from leaderboard.domain.core.changes import Change, naming
 from leaderboard.domain.core.errors import Refusal, conflict, refusing_bad_file
 from leaderboard.domain.core.scopes import Scope
-from leaderboard.domain.linking import mailboxes
 from leaderboard.domain.people import assigned_teams, enrollment, participations, roster, sections
 from leaderboard.models import Charge, Course, Student, User
 from leaderboard.models.bulk import save_each
@@ -115,7 +113,9 @@ def compare_entries(
     else:
         fresh = course.students.select_related("user").in_bulk(known.values())
         found = {address: fresh[pk] for address, pk in known.items() if pk in fresh}
-    student_of = found | _off_roster(course, [each.email for each in entries if each.email not in found])
+    student_of = found | enrollment.off_roster(
+        course, [each.email for each in entries if each.email not in found]
+    )
     matches = [
         Match(student_of.get(each.email) or Student(course=course, is_listed=False), each) for each in entries
     ]
@@ -163,14 +163,6 @@ def _on_roster(on_roster: matching.Matcher, entries: list[RosterEntry]) -> dict[
             "bad_file", _UNUSABLE, problems=[Problem(matching.CROSSED, each.line) for each in crossed[:20]]
         )
     return matching.one_to_one(rows, findings)
-
-
-def _off_roster(course: Course, addresses: list[str]) -> dict[str, Student]:
-    """Whoever has joined by themselves under an address, or has erased its account, keeps their one row."""
-    is_proven = Q(user__emailaddress__verified=True) | Q(was_confirmed=True)
-    proven = matching.Matcher(course.students.filter(is_proven, is_listed=False).distinct())
-    rest = [Who(address) for address in addresses if proven.students]
-    return matching.one_to_one(rest, [proven.find(who, mailbox=mailboxes.key(who.address)) for who in rest])
 
 
 def plan_import(
@@ -287,8 +279,6 @@ def _phrase(each: Difference) -> audit.Data:
 def _fill_in(student: Student, entry: RosterEntry) -> None:
     if not student.is_listed:
         student.team = entry.team or ""
-    if student.is_erased:
-        student.user = None
-    student.email, student.is_listed, student.dropped_at = entry.email, True, None
+    enrollment.put_on_roster(student, entry.email)
     student.name, student.section = entry.name or student.name, entry.section or student.section
     student.identifiers = merged_ids(student.identifiers, entry.identifiers)

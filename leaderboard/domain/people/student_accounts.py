@@ -32,16 +32,6 @@ def set_account(student: Student, account: User | None) -> None:
             assigned_teams.add_newcomers(competition, [student])
 
 
-@transaction.atomic
-def claim(student: Student, account: User) -> None:
-    """For an account that has shown that a place which no other holds is its own."""
-    locks.course_row(student.course)
-    student.refresh_from_db(fields=["user"])
-    if student.user_id not in (None, account.pk):
-        raise conflict("place_taken", "A place belongs to one account, and an account has one place.")
-    set_account(student, account)
-
-
 def plan_give(student: Student, address: str, *, by: User | None) -> Change[None]:
     """On an organizer's word, someone who joined by themselves, or who erased their account, is this student."""
     course = student.course

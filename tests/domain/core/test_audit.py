@@ -99,7 +99,7 @@ def test_a_page_of_records_takes_one_query_for_each_kind_of_name(term, django_as
 
 def test_records_follow_two_students_who_become_one(term):
     term.accommodate("ed", days=1)
-    merging.merge_students(term.place("di"), term.place("ed"))
+    merging.merge_students({term.place("ed"): term.place("di")})
     assert sentences(action="accommodate") == [
         "Changed the accommodation of di@example.edu from none to 1 extra late day."
     ]

@@ -173,7 +173,8 @@ def test_staff_see_the_rosters_names_and_addresses_and_their_own_team_names(term
     assert b"ann@" not in exports.export(hw.competition, exports.Layout.FULL, by=None)
 
 
-def test_staff_are_told_of_an_erasure_and_the_next_import_gives_the_row_back(term, browser_of):
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_staff_are_told_of_an_erasure_and_the_next_import_gives_the_row_back(term, browser_of, by_hand):
     quiz, running = grading.quiz(term, "quiz", {"ed": 0}), term.add("running")
     running.submit(term.user("ed"), 200)
     row, browser = term.place("ed"), browser_of(term.by)
@@ -185,7 +186,7 @@ def test_staff_are_told_of_an_erasure_and_the_next_import_gives_the_row_back(ter
     for layout in ("canvas", "moodle", "brightspace"):
         assert b"erased" not in exports.export(quiz.competition, exports.Layout(layout), by=None)
 
-    term.take(CLASS)
+    running.enroll("ed") if by_hand else term.take(CLASS)
     assert (term.place("ed"), term.course.students.count()) == (row, len(CLASS))
     assert b"ed@example.edu,10" in exports.export(quiz.competition, exports.Layout.MOODLE, by=None)
     assert (running.quota(term.user("ed")).used, verification.verify(running.competition).problems) == (1, [])

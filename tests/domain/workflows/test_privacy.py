@@ -109,7 +109,7 @@ def test_erasure_leaves_no_name_and_removes_no_submission_release_or_record(cour
 
     assert not any(text in database().replace(longer.email, "") for text in (student.email, '"Student"'))
     assert longer.email in " ".join(sentences())
-    assert AuditRecord.objects.count() == records + 1
+    assert AuditRecord.objects.count() == records + 2  # for the site's owner, and for the staff
     assert not Signal.objects.exists()
     assert course.board() == [(1, f"Entrant {sent.entrant_id}", 0.8)]
     assert browser.get("/account/").status_code == 302
@@ -189,7 +189,7 @@ def test_a_chosen_name_blots_out_neither_the_records_wording_nor_a_classmate(cou
     adjustments.exclude(course.entrant(classmate), "Taylor was told.", by=None)
     erasure.erase(student)
     theirs = f"“{course.entrant(classmate).name}” (entrant {course.entrant(classmate).pk})"
-    assert sentences(competition=course.competition)[-3:] == [
+    assert sentences(competition=course.competition)[-4:-1] == [
         f"Granted a slot to “Entrant {course.entrant(student).pk}” (entrant {course.entrant(student).pk}).",
         f"Granted a slot to {theirs}.",
         f"Excluded {theirs}: Taylor was told.",
