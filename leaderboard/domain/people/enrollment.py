@@ -110,7 +110,7 @@ def put_on_roster(student: Student, address: str) -> None:
 
 
 def save_with_accounts(course: Course, students: Sequence[Student], *, by: User | None) -> None:
-    """Save these listed students in a few queries. One who has no account gets their address's, if it is confirmed or new.
+    """Save these listed students. One who has no account gets their address's, if that is confirmed or new.
 
     The caller holds the course's lock, and calls `participations.follow`.
     """

@@ -112,7 +112,7 @@ def test_an_override_reaches_one_person_and_survives_their_getting_a_place(cours
     course.place("ill@example.edu")
     for address, given in [("ill@example.edu", 3), ("ill@example.edu", 4), ("outsider@example.edu", 0)]:
         overrides.put(course.competition, address, given, "Agreed", by=None)
-    student_accounts.claim(course.place(outsider.email), outsider)
+    student_accounts.set_account(course.place(outsider.email), outsider)
     assert {who: row["points"] for who, row in exported(course).items()} == {
         "ill": "4",
         "outsider": "0",

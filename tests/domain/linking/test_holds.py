@@ -108,7 +108,7 @@ def test_a_rolling_limit_is_shared_too(course):
 
 
 def take_a_place(course, user):
-    student_accounts.claim(course.place(user.email), user)
+    student_accounts.set_account(course.place(user.email), user)
 
 
 def sign_on(course, user):

@@ -84,7 +84,7 @@ def test_a_request_to_verify_asks_only_for_what_is_missing(course):
     cases(course)
     decide(course, "verify", second)
     assert "Open your roster invitation" in told(course, second)[0]
-    student_accounts.claim(course.competition.course.students.create(email=second.email), second)
+    student_accounts.set_account(course.competition.course.students.create(email=second.email), second)
     assert "The site knows you from the roster" in told(course, second)[0]
     decide(course, "dismiss", second)
     assert "needs no answer" in told(course, second)[1]

@@ -66,7 +66,7 @@ def test_signals_are_stored_only_as_hashes_under_the_sites_key(course, settings)
 def test_signals_go_ninety_days_after_the_close_unless_another_competition_needs_them(course):
     first, _ = ring(course)
     staying = join(course, "cyd", "one browser")
-    student_accounts.claim(Course("running").place(staying.email), staying)
+    student_accounts.set_account(Course("running").place(staying.email), staying)
     cases(course)
     decide(course, "dismiss", first)
     reveal(course)
