@@ -250,6 +250,7 @@ REST_FRAMEWORK = {
     "URL_FORMAT_OVERRIDE": None,
 }
 SPECTACULAR_SETTINGS = {
+    "ENUM_NAME_OVERRIDES": {"DecisionActionEnum": "leaderboard.models.Decision.Action"},
     "TITLE": "Ladderboard API",
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,

@@ -13,7 +13,7 @@ from leaderboard.demo import birds, term
 from leaderboard.domain.ending import reports
 from leaderboard.domain.grading import term_changes
 from leaderboard.domain.linking import desk
-from leaderboard.domain.oversight import announcements
+from leaderboard.domain.oversight import adjustments, announcements
 from leaderboard.domain.people import links, merge_offers, pseudonyms, staff
 from leaderboard.domain.scoring import scorer
 from leaderboard.domain.scoring.uploads import Upload
@@ -173,6 +173,9 @@ def _awkward(gallery, owner):
     staff.appoint(course.competition, account("assistant"), StaffRole.Role.ASSISTANT, by=owner)
     _, suspect = ring(course)
     course.upload(suspect, 100)
+    course.upload(suspect, 95)
+    adjustments.grant_slot(course.competition, course.entrant(suspect), by=owner)
+    behind = course.upload(suspect, 90)
     decide(course, "verify", suspect, by=owner, message="Please come to the office hour.")
 
     student, organizer, submit = browser_of(people[0]), browser_of(owner), course.url("submit/")
@@ -196,6 +199,8 @@ def _awkward(gallery, owner):
     gallery.add("awkward-which-final", asked)
     gallery.add("awkward-other-uploads", student.get(course.url("finals/")))
     gallery.add("held-overview", browser_of(suspect).get(course.url()))
+    gallery.add("held-behind", browser_of(suspect).get(course.url(f"submissions/{behind.pk}/")))
+    gallery.add("held-dashboard", organizer.get(course.url("manage/")))
     gallery.add("held-notices", browser_of(suspect).get(course.url("notices/")))
 
     manage, place = course.url("manage/"), course.competition.course.roster.get(user=people[0])

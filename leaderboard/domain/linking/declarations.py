@@ -36,5 +36,6 @@ def forget(user: User) -> None:
     """What this account has said, and what others have said of its address."""
     user.students.update(declared=[])
     for student in Student.objects.exclude(declared=[]):
-        student.declared = [each for each in student.declared if each != user.email.lower()]
-        student.save(update_fields=["declared"])
+        if user.email.lower() in student.declared:
+            student.declared.remove(user.email.lower())
+            student.save(update_fields=["declared"])

@@ -102,16 +102,16 @@ def _hold(competition: Competition, submission: Submission, sharing: Sharing) ->
     is_first = not held(competition).filter(sender=sender).exists()
     submission.status = Status.ON_HOLD
     submission.save(update_fields=["status"])
-    linked = []
+    peers = sharing.peers
     if sharing.browser:
         ladder_of = identities.ladders_of(competition, [sender, *sharing.peers])
-        peers = [student for student in sharing.peers if ladder_of[student] != ladder_of[sender]]
-        found = {"has_held": True, "browser": sharing.browser}
-        linked = [likenesses.link(competition, sender, peer, **found) for peer in peers[:LINKED_PEERS]]
+        peers = [student for student in peers if ladder_of[student] != ladder_of[sender]][:LINKED_PEERS]
+        for peer in peers:
+            likenesses.link(competition, sender, peer, has_held=True, browser=sharing.browser)
     if is_first:
         reason = "Went beyond a quota that it seems to share."
         decision = competition.decisions.create(action=Decision.Action.HOLD, student_id=sender, reason=reason)
-        decision.links.set(linked)
+        decision.links.set(Link.objects.filter(links.naming([sender]), links.naming(peers)))
         notices.tell(competition, decision, [sender])
 
 

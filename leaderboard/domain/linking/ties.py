@@ -103,9 +103,10 @@ class Ties:
 
     @cached_property
     def _decided_here(self) -> dict[int, list[tuple[int, str]]]:
-        """By link: the id and action of each standing decision on it that was made in this competition."""
+        """By link: the id and action of each decision on it that was made, or made a pool, in this competition."""
         found = defaultdict(list)
-        for link_id, pk, action, undo in self.competition.decisions.values_list(
+        here = Q(competition=self.competition) | Q(pk__in=self.competition.poolings.values("decision"))
+        for link_id, pk, action, undo in Decision.objects.filter(here).values_list(
             "links", "pk", "action", "undo"
         ):
             found[link_id].append((pk, Action.UNDO if undo else action))

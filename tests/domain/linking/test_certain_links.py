@@ -8,6 +8,7 @@ from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.linking import declarations, mailboxes, review
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import enrollment, teams
+from leaderboard.domain.workflows import erasure
 from leaderboard.models import Student
 from tests.support.linking import cases, decide, join, sign_in, statuses, undo
 
@@ -149,3 +150,12 @@ def test_one_person_listed_twice_is_pooled_and_a_namesake_is_not(course):
         Student.objects.filter(user=user).update(name=name, identifiers={"ID": number})
     review.finish(course.competition)
     assert [are_pooled(course, users[0], user) for user in users[1:]] == [True, False, False]
+
+
+@pytest.mark.parametrize("address", ["ada@example.org", "ada@bücher.example"])
+def test_erasure_takes_an_address_out_of_what_others_have_declared(course, student, address):
+    leaving = join(course, address)
+    for each in (address, "kept@example.org"):
+        declarations.declare(course.competition, student, each)
+    erasure.erase(leaving)
+    assert course.student(student).declared == ["kept@example.org"]

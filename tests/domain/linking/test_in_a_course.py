@@ -126,6 +126,7 @@ def test_an_undone_pool_leaves_no_case_where_there_was_none(add, first):
     running = add("running", *users)
     undo(first, pool(first, *users))
     assert cases(running) == []
+    assert len(cases(running, "decided")) == 1  # where their replies to its notices are read
 
 
 def test_no_revealed_result_changes(add, first, pair):
