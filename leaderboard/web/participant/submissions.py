@@ -10,6 +10,7 @@ from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.ending import revealed
 from leaderboard.domain.scoring import notes, public_facts
 from leaderboard.models import Submission
+from leaderboard.models.submissions import behind_a_hold
 from leaderboard.web.participant import class_scores, ladder_charts
 from leaderboard.web.participant.situation import situation
 from leaderboard.web.transfers import submitted_file
@@ -58,7 +59,7 @@ def edit_note(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 @competition_view(Action.TAKE_PART)
 def status(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    submission = one(_own(viewer), pk)
+    submission = one(_own(viewer).annotate(waits_behind_a_hold=behind_a_hold()), pk)  # type: ignore[no-redef]
     is_waiting = submission.status == Submission.Status.QUEUED
     shown = None if is_waiting else situation(viewer)
     return page(request, viewer, "participant/_live.html", submission=submission, situation=shown)
