@@ -75,7 +75,11 @@ def read_class_list(term, person):
     return Did(also=follow_roster(term, people + spared))
 
 
-@step(1, lambda term, person: person.is_matched and has_room(term, person), the_person, *ON_GOING)
+def can_be_parted(term, person):
+    return person.is_matched and (has_room(term, person) or not term.model.has_work(person))
+
+
+@step(1.5, can_be_parted, the_person, *ON_GOING)
 def part_match(term, person):
     """“Not the same person”. Whoever has taken part keeps that, on a place of their own."""
     member, rows = term.lms.members.get(subject=term.subjects[person]), term.course.students.count()
