@@ -24,6 +24,9 @@ class Final(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
     reason = models.CharField(max_length=6, choices=Reason)
     replaced = models.JSONField(default=list)  # ids of the submissions whose place it took
+    original = models.BigIntegerField(
+        null=True
+    )  # of a new teammate's copy, the id that says how recent it is
 
     class Meta:
         constraints = [

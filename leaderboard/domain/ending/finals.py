@@ -106,11 +106,10 @@ class WhichToReplace(Refusal):
 def chosen(competition: Competition, among: Sequence[Finalist]) -> dict[Finalist, list[int]]:
     """The ids of each finalist's finals."""
     recorded = defaultdict(list)
-    theirs = competition.finals.filter(student__in=[each.people[0] for each in among[:_FEW]])
     for student_id, submission_id in (
         graded_files.everyones(competition)
         if len(among) > _FEW
-        else theirs.values_list("student", "submission")
+        else graded_files.each_ones(competition, [each.people[0] for each in among])
     ):
         recorded[student_id].append(submission_id)
     return {
@@ -283,6 +282,7 @@ def include(
     recorded = graded_files.find(files, entry.pk)
     if recorded and recorded.is_fixed:
         return
+    _note_own_picks(competition, finalist, entrant)
     rivals = [file for file in files if file.is_late == is_late and file.id != entry.pk]
     fixed = [file for file in rivals if file.is_fixed]
     new = File(entry.pk, Reason.LATE if is_late else Reason.PICKED, entry.kind == Submission.Kind.FINAL_ENTRY)
@@ -336,9 +336,14 @@ def _lock(competition: Competition, user: User, at: datetime | None) -> Finalist
     phases.require_included(entrant)
     deadlines.require_on_time(competition, entrant, student, at)
     finalist = finalists.of(competition, entrant)
-    if finalist.is_pool:
-        graded_files.note_own_picks(competition, finalist.people, entrant)
+    _note_own_picks(competition, finalist, entrant)
     return finalist
+
+
+def _note_own_picks(competition: Competition, finalist: Finalist, picker: Entrant) -> None:
+    graded_files.note_own_picks(
+        competition, _entrants(competition, finalist) if finalist.is_pool else [], picker
+    )
 
 
 def _too_many(competition: Competition) -> Refusal:

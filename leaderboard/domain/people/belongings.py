@@ -58,6 +58,11 @@ def _holdings(competition: Competition) -> dict[str, QuerySet[Any]]:
     }
 
 
+def _copy(model: type[Any], row: Record, student_id: int) -> Any:
+    as_recent = {"original": row["original"] or row["id"]} if "original" in row else {}
+    return model(**row | as_recent | {"id": None, "student_id": student_id})
+
+
 def take_on(competition: Competition, teammate_of: Mapping[int, int]) -> None:
     """Each of these students gives up what they hold, for a copy of a new teammate's. Nobody else's changes."""
     heirs = defaultdict(list)
@@ -66,7 +71,7 @@ def take_on(competition: Competition, teammate_of: Mapping[int, int]) -> None:
     for rows in _holdings(competition).values():
         rows.filter(student__in=teammate_of).delete()
         rows.model.objects.bulk_create(
-            rows.model(**row | {"id": None, "student_id": student})
+            _copy(rows.model, row, student)
             for row in rows.filter(student__in=heirs).order_by("pk").values()
             for student in heirs[row["student_id"]]
         )
@@ -83,11 +88,7 @@ def give_up(competition: Competition, own: Participation, staying: list[int]) ->
     record["reports"] = [row["id"] for row in record["reports"]]
     record["own"] = {name: getattr(own, name) for name in _OWN}
     GrantHolder.objects.bulk_create(
-        (
-            GrantHolder(**row | {"id": None, "student_id": heir})
-            for row in record["grants"]
-            for heir in staying
-        ),
+        (_copy(GrantHolder, row, heir) for row in record["grants"] for heir in staying),
         ignore_conflicts=True,
     )
     if not staying:  # a stored file is kept, and backed up, only while a row names it
@@ -102,9 +103,7 @@ def take_back(competition: Competition, own: Participation, record: Record) -> N
     holdings = _holdings(competition)
     holdings.pop("reports").filter(pk__in=record["reports"], student=None).update(student=own.student_id)
     for name, rows in holdings.items():
-        rows.model.objects.bulk_create(
-            rows.model(**row | {"id": None, "student_id": own.student_id}) for row in record[name]
-        )
+        rows.model.objects.bulk_create(_copy(rows.model, row, own.student_id) for row in record[name])
     competition.participations.filter(pk=own.pk).update(extended_until=record["own"]["extended_until"])
 
 

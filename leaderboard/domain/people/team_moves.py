@@ -171,6 +171,7 @@ def _carry_out(competition: Competition, move: _Move, by: User | None) -> Entran
     )
     _keep_the_deadline(move)
     record = belongings.give_up(competition, own, [each.student_id for each in move.staying])
+    record["holdout"] = old.ladder.holdout_id
     teams.tell(old.members.all(), "The staff have moved a member out of your team. Its work stays with it.")
     teams.tell(
         new.members.all(), "The staff have moved someone into your team. They share its work and its slots."
@@ -186,7 +187,8 @@ def _carry_out(competition: Competition, move: _Move, by: User | None) -> Entran
         belongings.take_on(competition, {own.student_id: move.people[0]})
     elif move.earlier:
         belongings.take_back(competition, own, move.earlier)
-        graded_files.follow_leader(competition, new.ladder)  # it may have been rescored since
+        if new.ladder.holdout_id != move.earlier.get("holdout"):  # it has been rescored since
+            graded_files.follow_leader(competition, new.ladder)
     for entrant in (old, new):
         standings.refresh(competition, entrant.ladder)
     audit.record(

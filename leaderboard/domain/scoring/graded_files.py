@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
 
 from leaderboard.domain.core import finalists, locks, pools
-from leaderboard.models import Competition, Entrant, Final, Ladder, Submission
+from leaderboard.models import Competition, Entrant, Final, Ladder, Participation, Submission
 from leaderboard.models.compiled import compiled, compiled_delete, compiled_update, insert
 
 Reason = Final.Reason
@@ -45,7 +46,9 @@ def of(competition: Competition, *people: int) -> list[File]:
 
 @compiled
 def _rows(competition: Competition, people: list[int]) -> QuerySet[Final, tuple[int, str, str, list[int]]]:
-    own = Final.objects.filter(competition=competition, student__in=people).order_by("-pk")
+    own = Final.objects.filter(competition=competition, student__in=people).order_by(
+        Coalesce("original", "pk").desc()
+    )
     return own.values_list("submission", "reason", "submission__kind", "replaced")
 
 
@@ -53,6 +56,14 @@ def _rows(competition: Competition, people: list[int]) -> QuerySet[Final, tuple[
 def everyones(competition: Competition) -> QuerySet[Final, tuple[int, int]]:
     """Pairs of a person and a submission."""
     return Final.objects.filter(competition=competition).values_list("student", "submission")
+
+
+@compiled
+def each_ones(competition: Competition, people: list[int]) -> QuerySet[Final, tuple[int, int]]:
+    """As `everyones`, for a few."""
+    return Final.objects.filter(competition=competition, student__in=people).values_list(
+        "student", "submission"
+    )
 
 
 def write(
@@ -195,31 +206,34 @@ def follow_leader(competition: Competition, ladder: Ladder) -> None:
         write(competition, members, files, _led_by([*added, *files], leader_id))
 
 
-def note_own_picks(competition: Competition, people: Collection[int], picker: Entrant) -> None:
-    """Call before an entrant picks for a pool, so that undoing the pool gives the others their own picks back."""
-    picker.members.exclude(own_picks__isnull=True).update(own_picks=None)
-    for part in competition.participations.filter(student__in=people, own_picks__isnull=True).exclude(
-        entrant=picker
-    ):
-        part.own_picks = [
-            file.id for file in of(competition, part.student_id) if file.reason == Reason.PICKED
-        ]
-        part.save(update_fields=["own_picks"])
+def note_own_picks(competition: Competition, entrants: Iterable[Entrant], picker: Entrant) -> None:
+    """Call before an entrant picks for these, so that undoing their pool gives the others their own picks back."""
+    _set_own_picks(picker, own_picks=None)
+    for entrant in entrants:
+        if entrant != picker and not _with_own_picks(entrant).exists():
+            entrant.members.update(own_picks=_picks(of(competition, *pools.members(entrant)[:1])))
+
+
+def _with_own_picks(entrant: Entrant) -> QuerySet[Participation]:
+    return Participation.objects.filter(entrant=entrant, own_picks__isnull=False)
+
+
+_set_own_picks = compiled_update(_with_own_picks)
+
+
+def _picks(files: list[File]) -> list[int]:
+    return [file.id for file in files if file.reason == Reason.PICKED]
 
 
 def restore_own_picks(competition: Competition, entrant: Entrant) -> None:
-    picks = entrant.members.filter(own_picks__isnull=False).values_list("own_picks", flat=True).first()
-    if picks is None:
-        return
+    """As if it picked them anew. The caller fills the places that are left."""
+    picks = _with_own_picks(entrant).values_list("own_picks", flat=True).first()
+    _set_own_picks(entrant, own_picks=None)
     members = pools.members(entrant)
     before = of(competition, *members[:1])
-    after = [
-        file if file.is_entry or file.is_late else file._replace(reason=Reason.LATEST) for file in before
-    ]
-    for pk in reversed(picks):
-        after = with_file(after, File(pk, Reason.PICKED), competition.final_picks)
-    write(competition, members, before, after)
-    entrant.members.update(own_picks=None)
+    if picks is not None and set(picks) != set(_picks(before)):
+        late = [file for file in before if file.is_late and file.id not in picks]
+        write(competition, members, before, [*(File(pk, Reason.PICKED) for pk in picks), *late])
 
 
 def share(competition: Competition, people: list[int], leader_id: int | None) -> None:

@@ -14,7 +14,7 @@ from leaderboard.domain.scoring.replay import Replay
 from leaderboard.domain.workflows import verification
 from leaderboard.models import Decision, Holdout, Ladder
 from tests.support.course import team_up
-from tests.support.ending import reveal
+from tests.support.ending import final_entry, final_ids, reveal
 from tests.support.linking import cases, decide, join, only_tie, ring, score_all, sign_in, statuses, undo
 from tests.support.sheets import predictions
 
@@ -262,6 +262,21 @@ def test_undoing_a_pool_gives_each_account_the_picks_that_it_made_itself(course)
     assert picks(course, bea) == {own.pk, other.pk}
     undo(course, pooled)
     assert (picks(course, ada), picks(course, bea)) == ({own.pk}, {kept.pk})
+
+
+@pytest.mark.parametrize("is_still_pooled", [True, False])
+def test_undoing_a_pool_brings_back_no_file_that_its_own_account_has_replaced(course, is_still_pooled):
+    course.set(final_picks=1)
+    ada, bea = (join(course, handle) for handle in ("ada", "bea"))
+    old = final_entry(course, bea, 300)
+    link(course, ada, bea)
+    pooled = decide(course, "pool", ada, bea)
+    finals.choose(course.competition, ada, [old.pk])
+    if not is_still_pooled:
+        adjustments.exclude(course.entrant(ada), "Left.", by=None)
+    new = final_entry(course, bea, 200, replace=old.pk)
+    undo(course, pooled)
+    assert final_ids(course, bea) == [new.pk]
 
 
 def test_reinstating_undoes_a_disqualification(course):

@@ -14,7 +14,7 @@ from leaderboard.domain.workflows import erasure
 from leaderboard.domain.workflows.verification import verify
 from leaderboard.models import Charge, FormerMembership, StaffRole
 from tests.support.course import account, refused
-from tests.support.ending import exported, pool, reveal
+from tests.support.ending import exported, final_entry, final_ids, pool, reveal
 from tests.support.terms import CLASS, Term, lineup, standing
 
 DAY = timedelta(days=1)
@@ -160,3 +160,22 @@ def test_what_a_mover_sent_survives_their_being_joined_with_another_account(term
     hw.submit(other, 100)
     with refused("place_in_use"):
         student_accounts.set_account(term.place("bo"), other)
+
+
+def test_moving_back_does_not_grade_a_best_file_that_was_taken_out(term):
+    hw, ed = term.add("other", limit=3), term.user("ed")
+    best, picked, _ = (hw.submit(ed, wrong).pk for wrong in (100, 300, 310))
+    finals.swap(hw.competition, ed, put_in=picked, take_out=best)
+    before, own = final_ids(hw, ed), hw.entrant(ed)
+    for to in (hw.entrant(term.user("ann")), own):
+        team_moves.plan_move(hw.competition, term.place("ed"), to, by=None).apply()
+    assert final_ids(hw, ed) == before
+
+
+def test_someone_who_joins_a_team_does_not_make_its_files_the_latest_of_a_pool(term):
+    hw, ann = term.add("other", limit=3, final_picks=1, access="link"), term.user("ann")
+    hw.admit(second := account("second"))
+    _, latest = final_entry(hw, ann, 100), final_entry(hw, second, 200)
+    team_moves.plan_move(hw.competition, term.place("ed"), hw.entrant(ann), by=None).apply()
+    pool(hw, ann, second)
+    assert final_ids(hw, ann) == [latest.pk]
