@@ -68,8 +68,8 @@ def is_restored(before, after, exceptions):
         assert not wrong, f"the undo has not restored {pk}: {wrong}"
 
 
-def a_replay_may_find_another_leader(old, new):
-    """Undoing a pool judges each part's submissions again, and their leader is graded beside what they had."""
+def a_replay_grades_its_leader(old, new):
+    """Undoing a pool judges each part's submissions again, and as after a rescore their leader is graded too."""
     return ("points", "files") if new.files == old.files | {new.leader} != old.files else ()
 
 

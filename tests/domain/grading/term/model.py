@@ -91,6 +91,7 @@ class Team:
     truth_when_left: tuple | None = None
     leader: Upload | None = None  # of its ladder
     past_leaders: list = field(default_factory=list)  # of a pool's ladder, but for those of a rescore
+    own_picks: list | None = None  # as they were before another account of its pool chose for both
     files: dict = field(default_factory=dict)  # from an upload to why it is graded, and since when
 
 
@@ -281,6 +282,32 @@ class Model:
             if upload in team.members[0].uploads:
                 team.files[upload] = (why, self.tick())
 
+    def take_charge(self, person):
+        """Call before they pick. What stands is then their team's own choice. The rest of a pool keep theirs."""
+        for team in self.graded_together(person):
+            if person in team.members:
+                team.own_picks = None
+            elif team.own_picks is None:
+                team.own_picks = picks_of(team)
+
+    def swap(self, person, upload, out):
+        self.take_charge(person)
+        self.put_in(person, upload, out=out)
+
+    def split_off(self, team):
+        """From a pool that is undone. Once it is alone, it has the picks that it made itself."""
+        if len(self.pool(team.members[0])) == 1:
+            picks, team.own_picks = team.own_picks, None
+            if picks is not None and set(picks) != set(picks_of(team)):
+                old, team.files = (
+                    team.files,
+                    {each: held for each, held in team.files.items() if held[0] == LATE},
+                )
+                for upload in reversed(picks):
+                    team.files[upload] = (PICKED, old[upload][1] if upload in old else self.tick())
+        self.follow_leader(team)
+        self.top_up(team)
+
     def rivals_of_entry(self, person, is_late, entry):
         """The files that only their owner may take out, if they leave the entry no place."""
         graded = self.graded(person)
@@ -293,6 +320,7 @@ class Model:
         graded = self.graded(person)
         if entry in graded and is_fixed(entry, graded[entry]):
             return
+        self.take_charge(person)
         if self.is_late(person, entry):
             self.put_in(person, entry, LATE, out)
         elif out or entry in graded:
@@ -301,6 +329,7 @@ class Model:
             self.offer(self.team(person), entry, PICKED)
 
     def choose(self, person, picks):
+        self.take_charge(person)
         entries = {
             each: why for each, why in self.graded(person).items() if each.is_entry and each not in picks
         }
@@ -519,6 +548,12 @@ def active(team):
 
 def most_late_days(team):
     return max((each.late_days for each in active(team) or team.members), default=0)
+
+
+def picks_of(team):
+    """The most recent first."""
+    picks = [upload for upload, (why, _) in team.files.items() if why == PICKED]
+    return sorted(picks, key=lambda upload: -team.files[upload][1])
 
 
 def is_fixed(upload, why):

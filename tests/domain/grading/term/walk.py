@@ -95,17 +95,17 @@ class Walk:
             return weights | {"merge": 0.5, "leave": 0.5, "reassign": 40 if is_early else 2}
         return weights
 
+    def toward_the_wanted(self, weights):
+        missing = self.wanted - self.seen.keys()
+        afterwards = {name for name, outcome in missing if outcome == "after_reveal"}
+        if self.model.is_revealed:
+            return weights | dict.fromkeys(afterwards, 60)
+        now = {name: max(weights[name], 15) for name, outcome in missing if outcome != "after_reveal"}
+        return weights | dict.fromkeys(afterwards, 0) | now | {"reveal": weights["reveal"]}
+
     def step(self):
         """Sometimes it is undone at once, and a drop sometimes only after the reveal."""
-        weights, people = self.weights(), []
-        for name, outcome in sorted(
-            self.wanted - self.seen.keys(), key=lambda each: each[1] != "after_reveal"
-        ):
-            is_its_time = (outcome == "after_reveal") == self.model.is_revealed
-            if outcome == "after_reveal" or (is_its_time and name != "reveal"):
-                weights = weights | {
-                    name: max(weights[name], 40 if self.model.is_revealed else 10) * is_its_time
-                }
+        weights, people = self.toward_the_wanted(self.weights()), []
         while not people:
             (name,) = self.random.choices(list(weights), list(weights.values()))
             people = [each for each in self.model.people if STEPS[name].who(self.term, each)]

@@ -97,8 +97,9 @@ def erase(term, person):
     assert person.mailbox != account.email
     term.model.erase(person, account.email)
     term.subjects.pop(person, None)
-    if term.model.is_revealed and not term.other:
-        for each in term.model.people:
+    elsewhere = term.other.participations.entered().values_list("student", flat=True) if term.other else ()
+    for each in term.model.people:
+        if term.model.is_revealed and term.ids[each] not in elsewhere:
             each.mailbox = ""
     return "after_reveal" if term.model.is_revealed else "done"
 

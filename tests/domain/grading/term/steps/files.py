@@ -111,7 +111,7 @@ def swap(term, person):
     )
     assert code == term.model.why_not_send(person, term.now)
     if not code:
-        term.model.put_in(person, new, out=out)
+        term.model.swap(person, new, out)
     return code or "done"
 
 

@@ -102,4 +102,4 @@ def part_match(term, person):
     assert has_taken_part is not False
     place = free_place(term, person)
     place.is_matched, person.is_matched, person.is_off_roster = False, True, False
-    return Did("with_work", also=[place])
+    return Did(also=[place])

@@ -10,7 +10,7 @@ from leaderboard.domain.setup import rescoring
 from leaderboard.models import Decision
 from tests.domain.grading.term.invariants import (
     a_pool_has_one_quota,
-    a_replay_may_find_another_leader,
+    a_replay_grades_its_leader,
     pooled_accounts_are_one_person,
 )
 from tests.domain.grading.term.steps import (
@@ -31,7 +31,7 @@ RULING = decisions.Ruling(None, "For the test")
 IN_A_POOL = (a_pool_has_one_quota, pooled_accounts_are_one_person)
 
 
-@step(3, signed_in, the_team, *IN_A_POOL, undo_exceptions=[a_replay_may_find_another_leader])
+@step(3, signed_in, the_team, *IN_A_POOL, undo_exceptions=[a_replay_grades_its_leader])
 def pool(term, person):
     other = term.random.choice(
         [each for each in term.model.people if each.has_entered and has_account(term, each)]
@@ -72,8 +72,7 @@ def split(term, which):
         del term.pools[which], term.model.pooled[which]
         term.read_entrants()
         for team in parted:
-            term.model.follow_leader(team)
-            term.model.top_up(team)
+            term.model.split_off(team)
     return code or "done"
 
 
