@@ -83,10 +83,14 @@ def the_dropped_are_revealed_alone(old, new):
     return ("points",) if old.graded_with - old.team else ()
 
 
-def files_stay(before, after):
-    """No change to the whole class takes away a file that a student was told would be graded."""
-    for pk, old in before.items():
-        assert after[pk].files >= old.files, f"a graded file of {pk} went without their doing"
+def files_stay(before, after, owners):
+    """What a student was told would be graded is graded, unless they replace it, or one person's accounts change."""
+    for pk in before.keys() & after.keys():
+        old, new = before[pk], after[pk]
+        is_regrouped = old.graded_with - old.team != new.graded_with - new.team
+        assert new.files >= old.files or owners & old.pool or is_regrouped, (
+            f"a graded file of {pk} went without their doing"
+        )
 
 
 def no_grade_falls(before, after):

@@ -83,3 +83,12 @@ def rows(competition, parts, now):
             )
     assert len(found) == len(lines), "someone has two lines"
     return found
+
+
+def with_ids(found, new_id):
+    """Those rows, for students who have since got other records, in another course."""
+    groups = ("team", "pool", "graded_with")
+    return {
+        new_id[pk]: row._replace(**{name: frozenset(map(new_id.get, getattr(row, name))) for name in groups})
+        for pk, row in found.items()
+    }

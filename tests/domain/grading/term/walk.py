@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.db import connection
 
 from leaderboard.domain.workflows import verification
-from tests.domain.grading.term import invariants
+from tests.domain.grading.term import invariants, shown
 from tests.domain.grading.term.comparison import compare
 from tests.domain.grading.term.steps import (  # noqa: F401
     STEPS,
@@ -30,6 +30,8 @@ OF_WHO_IS_WHO = [
 RARE = [name for name, step in STEPS.items() if step.weight <= 3 and step.about]
 AFTER_REVEAL = {name: 5 * STEPS[name].weight for name in OF_WHO_IS_WHO}
 AFTER_REVEAL |= {"gather": 20, "add_newcomer": 12, "set_points": 12}
+REPLACING_FILES = {"upload", "resend", "final_entry", "swap", "choose", "unpool", "exclude", "move"}
+REPLACING_FILES |= {"join_rows", "take_place_back", "part_match"}
 
 
 class Writes:
@@ -110,23 +112,23 @@ class Walk:
             (name,) = self.random.choices(list(weights), list(weights.values()))
             people = [each for each in self.model.people if STEPS[name].who(self.term, each)]
         person, before = self.random.choice(people), self.term.shown
-        undo, exceptions = self.take(name, person).undo, STEPS[name].undo_exceptions
+        undo = self.take(name, person).undo
         is_last_drop = name == "drop" and not self.model.is_revealed and self.model.is_over(self.term.now)
-        if undo and self.random.random() < (0.6 if is_last_drop else 0.3):
-            if is_last_drop:
-                self.take("reveal", person)
-            self.log.append("undo")
-            undo()
-            self.term.read()
-            self.seen[name, "undone_after_reveal" if is_last_drop else "undone"] += 1
-            invariants.is_restored(
-                before, self.term.shown, exceptions if is_last_drop or name != "drop" else ()
-            )
-            compare(self.term)
+        if not undo or self.random.random() > (0.6 if is_last_drop else 0.3):
+            return
+        spans_reveal = is_last_drop and self.take("reveal", person).outcome == "done"
+        self.log.append("undo")
+        undo()
+        self.term.read()
+        self.seen[name, "undone_after_reveal" if spans_reveal else "undone"] += 1
+        exceptions = (
+            [invariants.the_dropped_are_revealed_alone] if spans_reveal else STEPS[name].undo_exceptions
+        )
+        invariants.is_restored(before, self.term.shown, exceptions)
+        compare(self.term)
 
     def take(self, name, person):
-        term, step, before = self.term, STEPS[name], self.term.shown
-        ids = dict(term.ids)
+        term, step, before, ids = self.term, STEPS[name], self.term.shown, dict(self.term.ids)
         about = list(step.about(term, person)) if step.about else []
         self.log.append(f"{name} by {person.number}")
         term.pass_time(timedelta(milliseconds=1))
@@ -137,27 +139,20 @@ class Walk:
         self.seen[name, did.outcome] += 1
         if writes.any or name == "wait":
             term.read()
-            subjects = {
-                known[each] for each in (*about, *did.also) for known in (ids, term.ids) if each in known
-            }
-            before = (
-                renamed(before, {pk: term.ids[each] for each, pk in ids.items()})
-                if name == "gather"
-                else before
-            )
-            if step.about:
-                invariants.others_are_untouched(before, term.shown, subjects, step.exceptions)
-            else:
-                invariants.files_stay(before, term.shown)
-            if self.model.is_revealed:
-                self.at_reveal = self.at_reveal or before
-                invariants.results_are_final(self.at_reveal, term.shown)
-            if did.outcome == "late":
-                invariants.no_grade_falls(before, term.shown)
+            if name == "gather":
+                before = shown.with_ids(before, {pk: term.ids[each] for each, pk in ids.items()})
+            subjects = {known.get(each) for each in (*about, *did.also) for known in (ids, term.ids)}
+            self.check_invariants(name, did.outcome, before, subjects - {None})
         compare(term)
         return did
 
-
-def renamed(rows, new_ids):
-    """For when students have got other records, in another course."""
-    return {new_ids[pk]: row._replace(team=frozenset(map(new_ids.get, row.team))) for pk, row in rows.items()}
+    def check_invariants(self, name, outcome, before, subjects):
+        step, after = STEPS[name], self.term.shown
+        if step.about:
+            invariants.others_are_untouched(before, after, subjects, step.exceptions)
+        invariants.files_stay(before, after, subjects if name in REPLACING_FILES else set())
+        if outcome == "late":
+            invariants.no_grade_falls(before, after)
+        if self.model.is_revealed:
+            self.at_reveal = self.at_reveal or before
+            invariants.results_are_final(self.at_reveal, after)

@@ -11,7 +11,6 @@ from tests.domain.grading.term.invariants import (
     late_days_are_the_courses,
     more_time_excuses_a_late_file,
     pooled_accounts_are_one_person,
-    the_dropped_are_revealed_alone,
 )
 from tests.domain.grading.term.steps import Did, has_account, listed, nobody, step, the_person
 from tests.domain.grading.term.term import new_course
@@ -61,7 +60,7 @@ def follow_roster(term, people):
     return moved
 
 
-@step(3, listed, the_person, *ON_GOING, undo_exceptions=[the_dropped_are_revealed_alone])
+@step(3, listed, the_person, *ON_GOING)
 def drop(term, person):
     """Or brings back."""
 
