@@ -37,6 +37,7 @@ def test_a_student_who_joined_before_the_roster_gets_the_grade_that_they_chose(s
     organizer.get_by_role("button", name="Preview").click()
     organizer.get_by_role("button", name="Import", exact=True).click()
     organizer.get_by_role("button", name="Join them").click()
+    organizer.locator("button[name=agreed_to]").click()
     expect(organizer.get_by_text("now has one row")).to_be_visible()
     _, row = site.run("export", "grades").stdout.splitlines()
     assert (",101," in row, ",0.950000," in row) == (True, True)

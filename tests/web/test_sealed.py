@@ -258,10 +258,11 @@ def test_labels_cannot_be_printed_by_accident(course):
 
 
 @pytest.mark.parametrize("ended", [False, True])
-def test_whoever_has_been_on_the_staff_is_never_ranked(course, organizer, student, ended):
+def test_whoever_has_been_on_the_staff_is_never_ranked(course, organizer, student, browser_of, ended):
     course.submit(student, 200)
     staff.appoint(course.competition, student, StaffRole.Role.ORGANIZER, by=organizer)
     if ended:
+        assert browser_of(student).get(course.url("manage/submissions/")).status_code == 200
         staff.dismiss(student.staff_roles.get(), by=organizer)
     assert course.submit(student, 100).climbed
     assert course.board() == []

@@ -10,6 +10,7 @@ from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.scoring import unsealing
 from leaderboard.models import Submission
+from leaderboard.models.submissions import behind_a_hold
 from leaderboard.web.posts import questions
 from leaderboard.web.transfers import submitted_file
 from leaderboard.web.views import WRITE, competition_view, go, one, page, paged, reporting, signed_in
@@ -61,6 +62,7 @@ def submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 def listing(request: HttpRequest, viewer: Viewer, chosen: QuerySet[Submission]) -> dict[str, Any]:
     """The context of organizer/_submissions.html."""
+    chosen = chosen.annotate(waits_behind_a_hold=behind_a_hold())  # type: ignore[no-redef]
     rows = paged(request, chosen.select_related("sender__user", "entrant").order_by("-pk"))
     competition, user = viewer.competition, signed_in(request)
     exact = unsealing.exact_scores(competition, user, [row.pk for row in rows]) if viewer.is_organizer else {}

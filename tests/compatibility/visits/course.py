@@ -16,6 +16,7 @@ masks     In no course, revealed and published. Ada and Eli have merged. Lou joi
 """
 
 import io
+import re
 import zipfile
 from collections import Counter
 
@@ -144,7 +145,9 @@ def _audit_log(organizer):
         pages = [organizer(path)]
         while f"page={len(pages) + 1}".encode() in pages[-1]:
             pages.append(organizer(f"{path}?page={len(pages) + 1}"))
-        seen[path] = Counter(" | ".join(row) for page in pages for row in _table_rows(page))
+        lines = (" | ".join(row) for page in pages for row in _table_rows(page))
+        # A course's log has since come to say which competition a line is about.
+        seen[path] = Counter(re.sub(r"\| In [^:,]+: ", "| ", line, count=1) for line in lines)
     return seen
 
 

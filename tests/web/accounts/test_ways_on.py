@@ -44,8 +44,8 @@ def test_student_and_organizer_are_both_told_who_can_reset_a_password(course, or
     page = text(Client().get("/accounts/password/reset/"))
     assert "If you signed up yourself, only the site’s owner can" in page
     assert owner.email not in page
-    staff_page = browser_of(organizer).get(course.url(f"manage/entrants/{course.entrant(student).pk}/"))
-    assert f"only the site’s owner ({owner.email}) can" in text(staff_page)
+    staff_page = browser_of(organizer).get(course.url(f"manage/people/{course.student(student).pk}/"))
+    assert f"For a new password, ask the site’s owner ({owner.email})" in text(staff_page)
 
 
 def test_signing_up_under_a_roster_address_leads_to_that_account(student, settings):

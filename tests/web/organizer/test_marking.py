@@ -65,7 +65,7 @@ def test_reports_are_marked_one_after_another_and_handed_back(term, hw, browser)
     first = browser.get(hw.url("manage/reports/")).context["following"]
     assert (
         browser.get(hw.url(f"manage/reports/files/{first.handed[0].report.pk}/")).getvalue()
-        == b"The text of cy.pdf"
+        == b"The text of ann.pdf"
     )
     marking = form(browser, paper(term, hw, "ann"), "Save, and mark the next")
     refused = marking.send(mark=11, comment="Kept")
