@@ -78,9 +78,10 @@ def the_old_team_has_paid(old, new):
     return ("late_days",) if len(old.team) > 1 and new.late_days[0] > old.late_days[0] else ()
 
 
-def the_dropped_are_revealed_alone(old, new):
-    """Accounts that are one person are graded as they stand at the reveal, where one of them was not."""
-    return ("points",) if old.graded_with - old.team else ()
+def pools_are_graded_as_at_the_reveal(at_reveal, old, new):
+    """An account that is on no roster is graded with someone who is, and they may have been dropped just then."""
+    one_person = [row.graded_with for row in (old, *at_reveal.values()) if row.graded_with - row.team]
+    return ("points",) if any(old.graded_with & accounts for accounts in one_person) else ()
 
 
 def files_stay(before, after, owners):

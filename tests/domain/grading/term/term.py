@@ -126,7 +126,11 @@ class Term:
         self.parts = {part.student_id: part for part in shown.participations(self.competition)}
         for person in self.model.people:
             person.age = self.parts[self.ids[person]].pk
-        arrivals = [each for each in self.model.present() if self.accounts[each] and not each.has_entered]
+        arrivals = [
+            each
+            for each in self.model.people
+            if self.accounts[each] and not (each.has_entered or each.is_off_roster)
+        ]
         for person in arrivals:
             person.has_entered = True
         if self.is_assigned:

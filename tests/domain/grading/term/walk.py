@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from datetime import timedelta
+from functools import partial
 
 from django.db import connection
 
@@ -121,9 +122,9 @@ class Walk:
         undo()
         self.term.read()
         self.seen[name, "undone_after_reveal" if spans_reveal else "undone"] += 1
-        exceptions = (
-            [invariants.the_dropped_are_revealed_alone] if spans_reveal else STEPS[name].undo_exceptions
-        )
+        exceptions = STEPS[name].undo_exceptions
+        if spans_reveal:
+            exceptions = [partial(invariants.pools_are_graded_as_at_the_reveal, self.at_reveal)]
         invariants.is_restored(before, self.term.shown, exceptions)
         compare(self.term)
 
@@ -154,5 +155,5 @@ class Walk:
         if outcome == "late":
             invariants.no_grade_falls(before, after)
         if self.model.is_revealed:
-            self.at_reveal = self.at_reveal or before
+            self.at_reveal = before if self.at_reveal is None else self.at_reveal
             invariants.results_are_final(self.at_reveal, after)
