@@ -519,7 +519,7 @@ class Model:
         self.people.remove(idle)
         for name in OF_THE_PLACE:
             setattr(kept, name, getattr(place, name))
-        kept.late_days_elsewhere = place.late_days_elsewhere
+        kept.late_days_elsewhere = max(kept.late_days_elsewhere, idle.late_days_elsewhere)
         kept.late_days = max(kept.late_days, idle.late_days)
         kept.extension = max(filter(None, [kept.extension, idle.extension]), default=None)
         kept.grants = {grant: to for grant, to in idle.grants.items() if grant not in spent} | kept.grants

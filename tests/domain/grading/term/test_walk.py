@@ -25,6 +25,7 @@ OUTCOMES = {("upload", "climbed"), ("upload", "stayed"), ("resend", "again"), ("
 OUTCOMES |= {(name, "done") for name in STEPS.keys() - dict(OUTCOMES).keys()}
 OUTCOMES |= {(name, "undone") for name in ("drop", "pool", "exclude", "extend", "grant", "move")}
 OUTCOMES |= {("drop", "undone_after_reveal"), ("add_newcomer", "after_reveal"), ("gather", "after_reveal")}
+MOST_FAILURES = 1 if LENGTH < 1000 else 10  # a long walk goes on, to tell of several at once
 PATIENCE = 5000  # steps, within which each of those must have come about
 
 
@@ -33,24 +34,23 @@ def test_the_site_follows_the_model_and_keeps_the_invariants(db, settings, monke
     settings.STORAGES = dict.fromkeys(settings.STORAGES, IN_MEMORY)
     converted = cache(partial(SQLiteCursorWrapper.convert_query, None))  # or it takes a twentieth of the time
     monkeypatch.setattr(SQLiteCursorWrapper, "convert_query", staticmethod(converted))
-    seen, share = Counter(), LENGTH / WALKERS
+    seen, share, failures = Counter(), LENGTH / WALKERS, []
     with time_machine.travel(START, tick=False) as clock:
         for seed in count(SEED + walker * 1_000_000):
             with undone():
-                seen += walk_through_a_term(seed, clock, OUTCOMES - seen.keys() if IS_SHORT else ())
-            if seen.total() >= (share if seen.keys() >= OUTCOMES else max(share, PATIENCE)):
+                walk = Walk(seed, clock, OUTCOMES - seen.keys() if IS_SHORT else ())
+                try:
+                    walk.run()
+                    if seed % 4 == 0:  # it takes as long as ten steps
+                        walk.verify()
+                except Exception as error:
+                    error.add_note(f"In the term of SEED={seed}, after: " + "; ".join(walk.log))
+                    failures.append(error)
+            seen += walk.seen
+            is_far_enough = seen.total() >= (share if seen.keys() >= OUTCOMES else max(share, PATIENCE))
+            if is_far_enough or len(failures) == MOST_FAILURES:
                 break
     print(f"{seen.total():,} steps, up to seed {seed}: {dict(sorted(seen.items()))}")
+    if failures:
+        raise ExceptionGroup("Terms that went wrong", failures)
     assert not OUTCOMES - seen.keys()
-
-
-def walk_through_a_term(seed, clock, wanted):
-    walk = Walk(seed, clock, wanted)
-    try:
-        walk.run()
-        if seed % 4 == 0:  # it takes as long as ten steps
-            walk.verify()
-    except Exception as error:
-        error.add_note(f"SEED={seed}, after:\n  " + "\n  ".join(walk.log))
-        raise
-    return walk.seen
