@@ -71,10 +71,10 @@ def is_restored(before, after, exceptions):
 def a_replay_grades_its_leader(old, new):
     """Undoing a pool judges each part's submissions again, and as after a rescore their leader is graded too.
 
-    Accounts that remain one person have no place beside their limit, so there the former leader may lose its own.
+    Accounts that remain one person have one limit, where a file that led only the old ladder may lose its place.
     """
     stands_beside = new.files == old.files | {new.leader} != old.files
-    is_exchanged = new.graded_with - new.team and old.leader != new.leader and len(old.files - new.files) == 1
+    is_exchanged = new.graded_with - new.team and len(old.files - new.files) == 1
     return ("points", "files") if stands_beside or is_exchanged else ()
 
 
