@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from typing import Any
 
+from drf_spectacular.extensions import OpenApiSerializerExtension
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -22,9 +23,22 @@ class EffectsSerializer(serializers.Serializer[Any]):
     effects = serializers.ListField(child=serializers.CharField(), help_text="Who gains or loses what.")
 
 
+class _WithMore(EffectsSerializer):
+    pass
+
+
+class _DryRunLeavesTheRestOut(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+    target_class = _WithMore
+    match_subclasses = True
+
+    def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
+        whole = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)
+        return {**whole, "required": sorted(EffectsSerializer().fields)}
+
+
 def with_effects(serializer: type[serializers.Serializer[Any]]) -> type[Any]:
-    """For the schema of a route that answers with more. A dry run leaves the rest out."""
-    return type(f"Changed{serializer.__name__}", (serializer, EffectsSerializer), {})
+    """For the schema of a route that answers with more."""
+    return type(f"Changed{serializer.__name__}", (serializer, _WithMore), {})
 
 
 def described(request: Any = None, response: Any = EffectsSerializer, status: int = HTTPStatus.OK) -> Any:

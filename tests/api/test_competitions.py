@@ -85,3 +85,17 @@ def test_the_schema_is_valid_and_has_the_fixed_routes(client, db, capsys):
         *(f"/api/v1/competitions/{{slug}}/{tail}" for tail in tails),
     } <= schema["paths"].keys()
     assert not capsys.readouterr().err  # where drf-spectacular reports what it could not describe
+
+
+def test_the_schema_promises_of_a_dry_run_only_what_it_answers(client, db):
+    schema = client.get("/api/v1/schema/", headers={"Accept": "application/json"}).json()
+    required = {}
+    for path, methods in schema["paths"].items():
+        for method, route in methods.items():
+            if any(each["name"] == "dry_run" for each in route.get("parameters", ())):
+                answer = route["responses"]["200"]["content"]["application/json"]["schema"]
+                required[method, path] = schema["components"]["schemas"][answer["$ref"].split("/")[-1]][
+                    "required"
+                ]
+    assert ("put", "/api/v1/competitions/{slug}/desk/") in required
+    assert {route: names for route, names in required.items() if names != ["effects", "is_done"]} == {}

@@ -6,11 +6,14 @@ import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 import requests
 
+from leaderboard import migrations as written
+from tests.compatibility import stored
 from tests.deployment.bucket import Bucket
 from tests.support.servers import free_port, wait_for
 from tests.support.sheets import predictions
@@ -18,7 +21,7 @@ from tests.support.site import EmbeddedSite, ServerSite
 
 pytestmark = pytest.mark.deployment
 
-OLDER = ("leaderboard", "0001_initial")
+OLDER = Path(stored.__file__).with_name("released") / "b1a457d"
 # `web` tries the store and then forks. This prints how many connections to the bucket the child has opened itself.
 FORKING = """
 import os, psutil
@@ -121,25 +124,24 @@ def migrations(path):
 
 def test_an_upgrade_keeps_a_copy_and_an_older_archive_is_brought_up_to_date(tmp_path):
     site, database = EmbeddedSite(tmp_path), tmp_path / "data" / "ladderboard.sqlite3"
-    site.create("course")
-    current = migrations(database)
-    site.run("migrate", *OLDER)
+    stored.open_folder(site, OLDER)
+    current = {("leaderboard", each.stem) for each in Path(written.__file__).parent.glob("0*.py")}
     site.run("backup", "old.zip")
     with ZipFile(tmp_path / "old.zip") as archive:
         assert current - set(map(tuple, json.loads(archive.read("manifest.json"))["migrations"]))
 
-    said = site.run("export", "course").stderr
+    said = site.run("export", "rents").stderr
     (copy,) = database.parent.glob("before-upgrade-*")
     assert (migrations(database), str(copy) in said) == (current, True)
 
     site.configure(DATA=tmp_path / "new")
     site.run("restore", copy)
     assert migrations(tmp_path / "new" / database.name) == current
-    assert len(site.enroll("course", 1)) == 1
+    assert len(site.enroll("rents", 1)) == 1
 
     with closing(sqlite3.connect(tmp_path / "new" / database.name)) as newer, newer:
         newer.execute("INSERT INTO django_migrations (app, name, applied) VALUES ('leaderboard', '9999', '')")
-    assert "A newer Ladderboard" in site.run("export", "course", check=False).stderr
+    assert "A newer Ladderboard" in site.run("export", "rents", check=False).stderr
 
 
 def test_a_wrong_setting_is_one_line_and_no_traceback(tmp_path):

@@ -36,7 +36,7 @@ class Desk(DeskView):
     def get(self, request: Request, slug: str) -> Response:
         return Response(serializers.DeskSerializer(desk.state(self.competition)).data)
 
-    @changes.described(serializers.DeskSerializer, serializers.ChangedDeskSerializer)
+    @changes.described(serializers.DeskSerializer, changes.with_effects(serializers.DeskSerializer))
     def put(self, request: Request, slug: str) -> Response:
         """Switch holds on or off. Off lets every held upload go."""
         change = plans.plan_holds(self.viewer, validated(serializers.DeskSerializer, request.data)["holds"])

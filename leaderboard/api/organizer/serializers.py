@@ -206,7 +206,3 @@ class MadeDecisionSerializer(DecisionSerializer, EffectsSerializer):
 class MarkedPlaceSerializer(SharedPlaceSerializer, EffectsSerializer):
     class Meta(SharedPlaceSerializer.Meta):
         fields = (*SharedPlaceSerializer.Meta.fields, "is_done", "effects")  # type: ignore[assignment]
-
-
-class ChangedDeskSerializer(DeskSerializer, EffectsSerializer):
-    pass
