@@ -27,7 +27,7 @@ class _WithMore(EffectsSerializer):
     pass
 
 
-class _DryRunLeavesTheRestOut(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+class _DryRunLeavesTheRestOut(OpenApiSerializerExtension):
     target_class = _WithMore
     match_subclasses = True
 
