@@ -236,9 +236,8 @@ class Model:
 
     def has_taken_part(self, person):
         """None where the manual leaves it open."""
-        return self.has_work(person) or (
-            None if person.was_ever_pooled or self.team(person).is_excluded else False
-        )
+        is_pooled = person.was_ever_pooled or len(self.pool(person)) > 1  # they may have joined a pooled team
+        return self.has_work(person) or (None if is_pooled or self.team(person).is_excluded else False)
 
     def sent_before(self, person, predictions, fits):
         own = sorted(person.uploads, key=lambda upload: upload.id)
