@@ -54,7 +54,9 @@ def test_an_add_and_a_drop_reach_every_competition_until_its_reveal(term):
     over.submit(term.user("cy"), 200)
     reveal(over)
     term.take({"ann": ("A", "Red"), "bo": ("A", "Red"), "di": ("B", "Blue"), "flo": ("B", "Blue")}, drop=True)
-    assert pools.entrant_of(over.competition, term.user("flo")) is None
+    latecomer = over.competition.participations.get(student=term.place("flo"))
+    assert not latecomer.was_in_at_reveal
+    assert pools.members(latecomer.entrant) == [latecomer.student_id]
     assert running.entrant(term.user("flo")) == running.entrant(term.user("di"))
     assert (
         over.competition.participations.dropped().count(),
