@@ -192,10 +192,15 @@ def _guarded(batches: Iterator[Batch] | None) -> Iterator[Batch]:
 
 def _whole(stream: IO[bytes], most: int) -> bytes:
     data = io.BytesIO()
-    while piece := stream.read(2**20):
-        if data.write(piece) and data.tell() > most:
-            raise Unsearchable
+    _copy(stream, data, most)
     return data.getvalue()
+
+
+def _copy(stream: IO[bytes], target: IO[bytes], most: int) -> None:
+    while piece := stream.read(2**20):
+        target.write(piece)
+        if target.tell() > most:
+            raise Unsearchable
 
 
 @contextmanager
@@ -204,9 +209,7 @@ def _seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
         yield stream
         return
     with TemporaryFile() as copy:
-        while piece := stream.read(2**20):
-            if copy.write(piece) and copy.tell() > MAX_BYTES:
-                raise Unsearchable
+        _copy(stream, copy, MAX_BYTES)
         yield copy
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from leaderboard.domain.core.errors import forbidden
-from leaderboard.models import Competition, Entrant, Participation, StaffRole, Student, User
+from leaderboard.models import Competition, Entrant, FormerMembership, Participation, StaffRole, Student, User
 from leaderboard.models.compiled import compiled, first
 from leaderboard.models.entrants import ParticipationQuerySet
 
@@ -64,6 +64,14 @@ def require_student(competition: Competition, user: User) -> Student:
 def _of_account(competition: Competition, user: User) -> QuerySet[Participation]:
     own = Participation.objects.entered().filter(competition=competition, student__user=user)
     return own.select_related("student", "entrant").defer("working")
+
+
+def former(competition: Competition, student: Student) -> QuerySet[FormerMembership]:
+    """The teams that they have left, the latest last."""
+    own = FormerMembership.objects.filter(
+        participation__competition=competition, participation__student=student
+    )
+    return own.order_by("pk")
 
 
 def students_by_id(ids: Iterable[int]) -> dict[int, Student]:

@@ -14,7 +14,7 @@ from leaderboard.domain.ending import exact_scores, finals
 from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.merit import merit_in
-from leaderboard.models import Competition, Final, Standing, Student, Submission, User
+from leaderboard.models import Competition, Final, Ladder, Standing, Student, Submission, User
 from leaderboard.models.compiled import compiled
 from leaderboard.models.sealed import FinalMember, FinalStanding
 from leaderboard.storage import files
@@ -69,12 +69,12 @@ def provisional(competition: Competition) -> list[Result]:
 
 def foreseen(competition: Competition, chosen: Chosen, late: Chosen) -> list[Result]:
     """The rows that these finalists would have with these finals, for their scores alone. It writes nothing."""
-    ladders = competition.ladders.filter(pk__in=[each.ladder_id for each in chosen]).exclude(
-        reached_with=None
-    )
-    return _unranked(
-        competition, chosen, late, dict.fromkeys(ladders.values_list("pk", flat=True), 0), _unkept
-    )
+    board = dict.fromkeys(_scored_ladders(competition, chosen).values_list("pk", flat=True), 0)
+    return _unranked(competition, chosen, late, board, _unkept)
+
+
+def _scored_ladders(competition: Competition, among: Iterable[Finalist]) -> QuerySet[Ladder]:
+    return competition.ladders.filter(pk__in=[each.ladder_id for each in among]).exclude(reached_with=None)
 
 
 def _unkept(competition: Competition, submission_ids: set[int]) -> dict[int, float | None]:
@@ -212,9 +212,7 @@ def of_dropped(competition: Competition, ordered: list[Result]) -> list[Result]:
     losses, merit = [loss for _, loss in board], merit_in(competition)
     on_board = {
         ladder.pk: 1 + bisect_left(losses, public_facts.as_loss(competition, ladder.release))
-        for ladder in competition.ladders.filter(pk__in=[each.ladder_id for each in gone]).exclude(
-            reached_with=None
-        )
+        for ladder in _scored_ladders(competition, gone)
     }
     found = _standings(competition, gone, on_board)
     return [

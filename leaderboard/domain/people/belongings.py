@@ -11,13 +11,12 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from leaderboard.domain.core import pools
+from leaderboard.domain.core import participation, pools
 from leaderboard.domain.scoring import graded_files
 from leaderboard.models import (
     Charge,
     Competition,
     Entrant,
-    FormerMembership,
     GrantHolder,
     Participation,
     Report,
@@ -109,11 +108,8 @@ def take_back(competition: Competition, own: Participation, record: Record) -> N
 
 def erase_left_behind(competition: Competition, student: Student) -> QuerySet[Report]:
     """Remove the comments on their marks. Returns the reports that nobody holds since they were moved."""
-    moved_out = FormerMembership.objects.filter(
-        participation__student=student, entrant__competition=competition
-    )
     reports = []
-    for former in moved_out:
+    for former in participation.former(competition, student):
         if former.left_behind:
             reports += former.left_behind["reports"]
             former.left_behind["own"]["mark_comment"] = ""

@@ -178,16 +178,17 @@ def _read(
         ),
     )
     for row in rows.order_by("entrant", "student").values(
-        *(
-            "pk",
-            "competition",
-            "entrant",
-            "entrant__course_team",
-            "student",
-            "student__email",
-            "student__team",
-        ),
-        *("has_started", "is_excluded", "student__dropped_at", "is_staff"),
+        "pk",
+        "competition",
+        "entrant",
+        "entrant__course_team",
+        "student",
+        "student__email",
+        "student__team",
+        "student__dropped_at",
+        "has_started",
+        "is_excluded",
+        "is_staff",
     ):
         team = found[row["competition"]].setdefault(
             row["entrant"], Team(row["entrant"], row["entrant__course_team"])

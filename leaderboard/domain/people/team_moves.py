@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from leaderboard import wording
@@ -47,15 +46,8 @@ def _most_late_days(members: list[Participation]) -> int:
 
 def came_from(student: Student, competition: Competition) -> Entrant | None:
     """The team that staff have moved them out of, if that was their last change."""
-    last = _former(competition, student).last()
+    last = participation.former(competition, student).last()
     return last.entrant if last and last.left_behind and not last.entrant.merged_into_id else None
-
-
-def _former(competition: Competition, student: Student) -> QuerySet[FormerMembership]:
-    own = FormerMembership.objects.filter(
-        participation__competition=competition, participation__student=student
-    )
-    return own.order_by("pk")
 
 
 def plan_move(
@@ -87,7 +79,7 @@ def _read(competition: Competition, student: Student, to: Entrant | None) -> _Mo
     accounts = [each.student.user_id for each in (own, *teammates)]
     if teammates and participation.unranked_staff(competition).filter(user__in=accounts).exists():
         raise conflict("team_locked", "Someone who is or was on the staff cannot be in a team.")
-    last = _former(competition, student).filter(entrant=new).last()
+    last = participation.former(competition, student).filter(entrant=new).last()
     earlier = last.left_behind if last else None
     if (
         new

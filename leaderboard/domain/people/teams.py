@@ -14,7 +14,6 @@ from leaderboard.domain.scoring import ladders, standings
 from leaderboard.models import (
     Competition,
     Entrant,
-    FormerMembership,
     MergeOffer,
     Participation,
     Student,
@@ -70,10 +69,7 @@ def leave(competition: Competition, user: User) -> Entrant:
     locks.competition_row(competition)
     require_teams_open(competition)
     student = participation.require_student(competition, user)
-    changes = FormerMembership.objects.filter(
-        entrant__competition=competition, participation__student=student
-    )
-    if changes.count() >= MOST_CHANGES:
+    if participation.former(competition, student).count() >= MOST_CHANGES:
         raise conflict("too_many", "You have changed teams too often here. Ask an organizer to move you.")
     return _part(competition, student)
 
