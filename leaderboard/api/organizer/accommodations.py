@@ -25,7 +25,7 @@ class Accommodations(CourseView):
 
     @extend_schema(responses={200: AccommodationSerializer(many=True), **ERRORS})
     def get(self, request: Request, course: str) -> Response:
-        return Response(AccommodationSerializer(accommodations.seen_by(self.viewer), many=True).data)
+        return Response(AccommodationSerializer(accommodations.among(self.viewer.students()), many=True).data)
 
     @changes.described(AccommodationSerializer, changes.with_effects(AccommodationSerializer))
     def post(self, request: Request, course: str) -> Response:

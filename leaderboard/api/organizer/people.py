@@ -51,20 +51,15 @@ class Places(OrganizerView):
 class Place(OrganizerView):
     @changes.described(serializers.PlaceChangeSerializer, changes.with_effects(PlaceSerializer))
     def patch(self, request: Request, course: str, id: int) -> Response:
-        sent, by = validated(serializers.PlaceChangeSerializer, request.data), caller(request)
+        sent = validated(serializers.PlaceChangeSerializer, request.data)
         student, rest = one(self.course.students.all(), id), Change([], lambda: None)
         if "is_dropped" in sent:
-            rest = (plan_drop if sent["is_dropped"] else plan_restore)(self.viewer, student)
+            rest = (plan_drop if sent.pop("is_dropped") else plan_restore)(self.viewer, student)
 
         def amend() -> Student:
             locks.course_row(self.course)
             student.refresh_from_db()
-            roster.amend(
-                student,
-                name=sent.get("name", student.name),
-                section=sent.get("section", student.section),
-                by=by,
-            )
+            roster.amend(student, **sent, by=caller(request))
             rest.work()
             return one(self.course.students.all(), id)
 

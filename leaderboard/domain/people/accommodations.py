@@ -7,8 +7,6 @@ from leaderboard import wording
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, matching
 from leaderboard.domain.core.errors import Refusal
-from leaderboard.domain.core.permissions import AnyViewer
-from leaderboard.domain.people import late_days
 from leaderboard.models import Course, Student, User
 
 MOST_HOURS = 24 * 30
@@ -16,10 +14,6 @@ MOST_HOURS = 24 * 30
 
 def among(students: QuerySet[Student]) -> QuerySet[Student]:
     return students.filter(Q(extra_hours__gt=0) | Q(extra_late_days__gt=0)).order_by("email")
-
-
-def seen_by(viewer: AnyViewer) -> QuerySet[Student]:
-    return among(viewer.students())
 
 
 def place_of(course: Course, address: str) -> Student:
@@ -45,10 +39,6 @@ def describe(student: Student) -> str:
 @transaction.atomic
 def grant(student: Student, *, extra_hours: int, extra_late_days: int, by: User | None) -> None:
     """Replace what someone has. A revealed competition keeps its hours."""
-    if not (0 <= extra_hours <= MOST_HOURS and 0 <= extra_late_days <= late_days.MOST):
-        raise Refusal(
-            "bad_accommodation", f"Give up to {MOST_HOURS} hours, and up to {late_days.MOST} late days."
-        )
     locks.course_row(student.course)
     student.refresh_from_db(fields=["extra_hours", "extra_late_days"])
     before = describe(student)

@@ -11,7 +11,7 @@ from django.utils.crypto import constant_time_compare
 from leaderboard import wording
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, matching, permissions, phases, scopes
-from leaderboard.domain.core.errors import Refusal, conflict, forbidden
+from leaderboard.domain.core.errors import Refusal, forbidden
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.core.scopes import Scope
 from leaderboard.domain.linking import mailboxes
@@ -117,12 +117,9 @@ def save_with_accounts(course: Course, students: Sequence[Student], *, by: User 
     waiting = {student.email: student for student in students if not student.user_id}
     confirmed = EmailAddress.objects.filter(email__in=waiting, verified=True).select_related("user")
     account_at = {each.email: each.user for each in confirmed}
-    unconfirmed = {
-        *User.objects.filter(email__in=waiting).values_list("email", flat=True)
-    } - account_at.keys()
-    new = {address: each.name for address, each in waiting.items() if address not in unconfirmed}
-    made = accounts.create_all({each: name for each, name in new.items() if each not in account_at}, by=by)
-    account_at |= {account.email: account for account in made}
+    taken = {*account_at, *User.objects.filter(email__in=waiting).values_list("email", flat=True)}
+    new = {address: each.name for address, each in waiting.items() if address not in taken}
+    account_at |= {account.email: account for account in accounts.create_all(new, by=by)}
     is_listed, twice = dict(course.students.values_list("user", "is_listed")), []
     for address, account in account_at.items():
         if account.pk not in is_listed:
@@ -152,22 +149,17 @@ def claim_waiting(account: User) -> None:
     listed = Student.objects.listed().filter(Q(email=account.email) | Q(email__in=further))
     own = account.students.listed().values("course")
     for student in listed.exclude(course__in=own).order_by("course_id"):
-        old = student.user
-        # One that was given to a former address, and not through an invitation that may have gone astray.
-        if old is None or not (
-            student.dropped_at or student.links.filter(user=None).exclude(used_at=None).exists()
-        ):
-            with suppress(Refusal), transaction.atomic():
-                _take_over(student, old, account)
-
-
-def _take_over(student: Student, old: User | None, account: User) -> None:
-    course = student.course
-    if old and course.roster.filter(email=old.email).exists():
-        raise conflict("other_place", f"{old.email} is on the roster too.")
-    student_accounts.set_account(student, account)
-    if old:
-        audit.record(course, account, "claim", "{account} took over their place from {old}.", account, old)
+        course, old = student.course, student.user
+        # A place moves from a former address's account, unless an invitation, which may have gone astray, gave it.
+        was_invited = old and student.links.filter(user=None).exclude(used_at=None).exists()
+        if old and (student.dropped_at or was_invited or course.roster.filter(email=old.email).exists()):
+            continue
+        with suppress(Refusal):
+            student_accounts.set_account(student, account)
+            if old:
+                audit.record(
+                    course, account, "claim", "{account} took over their place from {old}.", account, old
+                )
 
 
 def follow_addresses(course: Course, old: Mapping[Student, str], *, by: User | None) -> list[Student]:

@@ -5,11 +5,11 @@ what they have paid for, and a team has the most that any member has.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet, Sum
@@ -183,12 +183,7 @@ def spend(competition: Competition, user: User, total: int) -> bool:
     with locked(competition, user) as offered:
         if not (chosen := choice(offered, total)):
             return False
-        competition.participations.filter(student__in=offered.people).update(
-            late_days=F("late_days") + chosen.cost
-        )
-        days = wording.count(chosen.cost, "late day")
-        template = "Spent {days} of {students}."
-        audit.record(competition, user, "spend_late_days", template, days, _payers(offered))
+        _charge(competition, user, offered, chosen.cost)
         return True
 
 
@@ -201,16 +196,22 @@ def take_back(competition: Competition, user: User) -> int:
         if competition.audit.filter(actor=user, action="take_back_late_days").count() >= MOST_RETURNS:
             detail = f"You have taken late days back {MOST_RETURNS} times here, which is the most. Ask an organizer."
             raise conflict("too_many", detail)
-        paid = competition.participations.filter(student__in=offered.people)
-        paid.update(late_days=Greatest(F("late_days") - offered.unbegun, 0))
-        days = wording.count(offered.unbegun, "late day")
-        template = "Took back {days} of {students}."
-        audit.record(competition, user, "take_back_late_days", template, days, _payers(offered))
+        _charge(competition, user, offered, -offered.unbegun)
         return offered.unbegun
 
 
-def _payers(offered: Offer) -> list[Student]:
-    return list(Student.objects.filter(pk__in=offered.people).order_by("email"))
+def _charge(competition: Competition, by: User, offered: Offer, days: int) -> None:
+    """Negative `days` are given back, but to nobody more than they paid."""
+    theirs = competition.participations.filter(student__in=offered.people)
+    theirs.update(late_days=Greatest(F("late_days") + days, 0))
+    counted = wording.count(abs(days), "late day")
+    payers = Student.objects.filter(pk__in=offered.people).order_by("email")
+    if days > 0:
+        audit.record(competition, by, "spend_late_days", "Spent {days} of {students}.", counted, payers)
+    else:
+        audit.record(
+            competition, by, "take_back_late_days", "Took back {days} of {students}.", counted, payers
+        )
 
 
 @contextmanager
@@ -265,54 +266,41 @@ def spending(course: Course, people: list[Student]) -> list[Spender]:
 def plan_rules(
     course: Course, *, budget: int, usual_cap: int | None, caps: Mapping[int, int | None], by: User | None
 ) -> Change[None]:
-    changed, competitions = copy(course), list(course.competitions.order_by("pk"))
-    said = [f"This changes {each}." for each in _take_rules(changed, competitions, budget, usual_cap, caps)]
+    """`caps` are by competition's id, with None for the usual one."""
+
+    def differences(competitions: Iterable[Competition]) -> Iterator[str]:
+        if course.late_days != budget:
+            yield f"the term’s late days from {course.late_days} to {budget}"
+        if course.late_day_cap != usual_cap:
+            yield f"the usual cap from {_cap(course.late_day_cap, 'none')} to {_cap(usual_cap, 'none')}"
+        for each in competitions:
+            if (new := caps.get(each.pk, each.late_day_cap)) != each.late_day_cap:
+                phases.require_unrevealed(each)
+                yield f"the cap of {each.slug} from {_cap(each.late_day_cap)} to {_cap(new)}"
+
+    def work() -> None:
+        if told := list(differences(locks.competitions_of(course))):
+            course.late_days, course.late_day_cap = budget, usual_cap
+            course.save(update_fields=["late_days", "late_day_cap"])
+            for pk, days in caps.items():
+                course.competitions.filter(pk=pk).update(late_day_cap=days)
+            audit.record(course, by, "set_late_days", "Changed {changes}.", told)
+
+    said = [f"This changes {each}." for each in differences(course.competitions.order_by("pk"))]
     if budget != course.late_days:
+        before, after = {}, {}
         address = dict(course.students.current().values_list("pk", "email"))
-        left = [
-            {address[pk]: purse.left for pk, purse in balances(each, list(address)).items()}
-            for each in (course, changed)
-        ]
-        said += rising_and_falling("unspent late days", *left)
+        for pk, purse in balances(course, list(address)).items():
+            before[address[pk]] = purse.left
+            after[address[pk]] = Balance(purse.budget - course.late_days + budget, purse.spent).left
+        said += rising_and_falling("unspent late days", before, after)
     if said and (spent := _paid(course).values("student").distinct().count()):
         said.append(f"Days that are spent stay spent, as by {wording.count(spent, 'student')} so far.")
-    return Change(said, lambda: set_rules(course, budget=budget, usual_cap=usual_cap, caps=caps, by=by))
+    return Change(said, work)
 
 
-@transaction.atomic
-def set_rules(
-    course: Course, *, budget: int, usual_cap: int | None, caps: Mapping[int, int | None], by: User | None
-) -> None:
-    """`caps` are by competition's id, with None for the usual one."""
-    competitions = locks.competitions_of(course)
-    if told := _take_rules(course, competitions, budget, usual_cap, caps):
-        course.save(update_fields=["late_days", "late_day_cap"])
-        Competition.objects.bulk_update(competitions, ["late_day_cap"])
-        audit.record(course, by, "set_late_days", "Changed {changes}.", told)
-
-
-def _take_rules(
-    course: Course,
-    competitions: list[Competition],
-    budget: int,
-    usual_cap: int | None,
-    caps: Mapping[int, int | None],
-) -> list[str]:
-    """Change the instances, and say what is new. Nothing is saved."""
-    if not all(0 <= (each or 0) <= MOST for each in (budget, usual_cap, *caps.values())):
-        raise Refusal("bad_setting", f"A number of late days is from 0 to {MOST}.")
-    told = []
-    if course.late_days != budget:
-        told.append(f"the term’s late days from {course.late_days} to {budget}")
-    if course.late_day_cap != usual_cap:
-        told.append(f"the usual cap from {_cap(course.late_day_cap, 'none')} to {_cap(usual_cap, 'none')}")
-    course.late_days, course.late_day_cap = budget, usual_cap
-    for each in competitions:
-        if (new := caps.get(each.pk, each.late_day_cap)) != each.late_day_cap:
-            phases.require_unrevealed(each)
-            told.append(f"the cap of {each.slug} from {_cap(each.late_day_cap)} to {_cap(new)}")
-            each.late_day_cap = new
-    return told
+def set_rules(course: Course, **rules: Any) -> None:
+    plan_rules(course, **rules).apply()
 
 
 def _cap(days: int | None, blank: str = "the usual") -> str:

@@ -24,7 +24,7 @@ LIFETIME = {
 
 
 def issue_setup() -> str:
-    return _issue(Purpose.SETUP, by=None)
+    return _issue(OneTimeLink(purpose=Purpose.SETUP))[0]
 
 
 def require_issuer(by: User | None, account: User) -> None:
@@ -39,23 +39,21 @@ def require_issuer(by: User | None, account: User) -> None:
 def issue_sign_in(account: User, *, by: User | None, scope: Scope | None = None) -> str:
     require_issuer(by, account)
     audit.record(scope, by, "sign_in_link", "Issued a sign-in link for {account}.", account)
-    return _issue(Purpose.SIGN_IN, by=by, user=account)
+    return _issue(OneTimeLink(purpose=Purpose.SIGN_IN, user=account, issued_by=by))[0]
 
 
 def issue_invitation(student: Student, *, by: User | None) -> str:
-    return issue_invitations(student.course, [student], by=by)[student.pk]
+    return issue_invitations(student.course, [student], by=by)[0]
 
 
 @transaction.atomic
-def issue_invitations(course: Course, students: list[Student], *, by: User | None) -> dict[int, str]:
-    """Secrets by student. Whoever opens one gets that student's place, and nothing in anyone else's course."""
-    issued = {student: secrets.generate() for student in students}
-    OneTimeLink.objects.bulk_create(
-        _link(secret, Purpose.CLAIM, by, student.user, student) for student, secret in issued.items()
-    )
-    if issued:
+def issue_invitations(course: Course, students: list[Student], *, by: User | None) -> list[str]:
+    """A secret for each. Whoever opens one gets that student's place, and nothing in anyone else's course."""
+    if students:
         audit.record(course, by, "invitation_links", "Issued a one-time link for {students}.", students)
-    return {student.pk: secret for student, secret in issued.items()}
+    return _issue(
+        *(OneTimeLink(purpose=Purpose.CLAIM, user=each.user, student=each, issued_by=by) for each in students)
+    )
 
 
 def sets_password(issuer: User | None, account: User | None) -> bool:
@@ -71,26 +69,19 @@ def _is_blank(account: User) -> bool:
 
 def issue_for_mailbox(account: User) -> str:
     """For a message to the account's own address. No organizer sees this link, so it is the site that issues it."""
-    return _issue(Purpose.SIGN_IN, by=None, user=account)
+    return _issue(OneTimeLink(purpose=Purpose.SIGN_IN, user=account))[0]
 
 
-def _issue(purpose: Purpose, *, by: User | None, user: User | None = None) -> str:
-    secret = secrets.generate()
-    _link(secret, purpose, by, user).save()
-    return secret
-
-
-def _link(
-    secret: str, purpose: Purpose, by: User | None, user: User | None = None, student: Student | None = None
-) -> OneTimeLink:
-    return OneTimeLink(
-        purpose=purpose,
-        digest=secrets.digest(secret),
-        user=user,
-        student=student,
-        issued_by=by,
-        expires_at=timezone.now() + LIFETIME[purpose],
-    )
+def _issue(*links: OneTimeLink) -> list[str]:
+    """Save them, and return the secret of each. Only its digest is stored."""
+    issued = [secrets.generate() for _ in links]
+    for link, secret in zip(links, issued, strict=True):
+        link.digest, link.expires_at = (
+            secrets.digest(secret),
+            timezone.now() + LIFETIME[Purpose(link.purpose)],
+        )
+    OneTimeLink.objects.bulk_create(links)
+    return issued
 
 
 def find(secret: str) -> OneTimeLink:

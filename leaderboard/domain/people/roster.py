@@ -28,13 +28,14 @@ def absent(course: Course) -> QuerySet[Student]:
 @transaction.atomic
 def add(course: Course, address: str, *, name: str, section: str, by: User | None) -> Student:
     student = enrollment.enroll(course, address, name=name, by=by)
-    amend(student, name=name or student.name, section=section or student.section, by=by)
+    amend(student, name=name or None, section=section or None, by=by)
     return student
 
 
 @transaction.atomic
-def amend(student: Student, *, name: str, section: str, by: User | None) -> None:
-    name, section = wording.one_line(name, MAX_LENGTH), wording.one_line(section, MAX_LENGTH)
+def amend(student: Student, *, name: str | None = None, section: str | None = None, by: User | None) -> None:
+    name = student.name if name is None else wording.one_line(name, MAX_LENGTH)
+    section = student.section if section is None else wording.one_line(section, MAX_LENGTH)
     if (name, section) != (student.name, student.section):
         student.name, student.section = name, section
         student.save(update_fields=["name", "section"])

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 from django.utils import timezone
 
@@ -14,7 +13,7 @@ from leaderboard.domain.core import audit, locks, mail, matching, scopes
 from leaderboard.domain.core.changes import Change, naming
 from leaderboard.domain.core.errors import Refusal, conflict, refusing_bad_file
 from leaderboard.domain.core.scopes import Scope
-from leaderboard.domain.people import assigned_teams, enrollment, participations, roster, sections
+from leaderboard.domain.people import assigned_teams, enrollment, participations, roster, sections, staff
 from leaderboard.models import Charge, Course, Student, User
 from leaderboard.models.bulk import save_each
 from leaderboard.tables import Problem, RosterEntry, Who, ids_of, merged_ids, read_roster
@@ -88,9 +87,14 @@ class Comparison:
         return bool(self.adds) and not any(match.entry.name for match in self.adds)
 
     @cached_property
+    def with_drops(self) -> Change[str]:
+        """To be shown, not applied."""
+        return plan_import(self, drop=True, by=None)
+
+    @property
     def digest(self) -> str:
         """One for both answers to whether the missing are dropped."""
-        return plan_import(self, drop=True, by=None).digest
+        return self.with_drops.digest
 
 
 def compare(
@@ -175,24 +179,19 @@ def plan_import(
     moves = {
         each.student: each.entry.team or "" for each in compared.returns + compared.changes if each.is_move
     }
-    others: list[Change[Any]] = [
-        assigned_teams.plan_assign(course, moves, by=by),
-        sections.plan_following(course.staff.filter(ended_at=None), _sections_after(compared, drops), by=by),
-    ]
+    teams = assigned_teams.plan_assign(course, moves, by=by)
+    assistants = sections.plan_following(staff.current(course), _sections_after(compared, drops), by=by)
 
     def work() -> str:
         locks.new_accounts()
         locks.competitions_of(course)
         if _state(course) != compared.state:
             raise _outdated()
-        for change in others:
-            change.work()
+        teams.work()
+        assistants.work()
         return _write(compared, drops, by)
 
-    effects = [
-        *_effects(compared, drops),
-        *(said for each in others for said in each.effects),
-    ]
+    effects = [*_effects(compared, drops), *teams.effects, *assistants.effects]
     details = [(match.student.pk, replace(match.entry, line=0)) for match in compared.listed]
     return Change(effects, work, (details, [student.pk for student in drops]))
 

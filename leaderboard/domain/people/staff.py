@@ -40,9 +40,13 @@ def appoint(
     )
     for competition in competitions:
         unrank(competition, user)
-    limit = f" for {', '.join(f'“{each}”' for each in sections)}" if sections else ""
-    audit.record(course, by, "appoint", "{account} became an {role}{limit}.", user, role, limit)
+    audit.record(course, by, "appoint", "{account} became an {role}{limit}.", user, role, limit(sections))
     return made
+
+
+def limit(sections: Collection[str]) -> str:
+    """The words that follow "an assistant"."""
+    return f" for {', '.join(f'“{each}”' for each in sorted(sections))}" if sections else ""
 
 
 def unrank(competition: Competition, user: User) -> None:
@@ -74,26 +78,17 @@ def require_appointable(
     course: Course, user: User | None, role: StaffRole.Role, sections: Collection[str]
 ) -> None:
     """`user` is None for someone who has no account yet."""
-    _require_sections(course, role, sections)
-    held = current(course).filter(user=user).first() if user else None
-    if held and held.role != role:
-        _require_another_organizer(held)
+    if sections and role != StaffRole.Role.ASSISTANT:
+        raise Refusal("bad_section", "Only an assistant can be limited to sections.")
+    known = roster.sections(course) if sections else []
+    if unknown := [each for each in sections if each not in known]:
+        detail = f"Nobody is in a section “{unknown[0]}”. The roster has: {', '.join(known) or 'none'}."
+        raise Refusal("bad_section", detail)
     if user:
+        if held := current(course).filter(user=user).exclude(role=role).first():
+            _require_another_organizer(held)
         for competition in course.competitions.filter(revealed_at=None).order_by("pk"):
             _require_free_to_leave(competition, user)
-
-
-def _require_sections(course: Course, role: StaffRole.Role, sections: Collection[str]) -> None:
-    if not sections:
-        return
-    if role != StaffRole.Role.ASSISTANT:
-        raise Refusal("bad_section", "Only an assistant can be limited to sections.")
-    known = roster.sections(course)
-    if unknown := [each for each in sections if each not in known]:
-        raise Refusal(
-            "bad_section",
-            f"Nobody is in a section “{unknown[0]}”. The roster has: {', '.join(known) or 'none'}.",
-        )
 
 
 def plan_dismiss(role: StaffRole, *, by: User | None) -> Change[None]:

@@ -1,7 +1,6 @@
 """Plans for the changes to one person that reach all of a course's competitions."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from copy import copy
 from dataclasses import replace
 
 from leaderboard.domain import accounts
@@ -52,9 +51,8 @@ def _teams_joined(student: Student) -> Iterator[str]:
 def plan_accommodation(
     viewer: AnyViewer, student: Student, *, extra_hours: int, extra_late_days: int
 ) -> Change[None]:
-    changed, said = copy(student), []
-    changed.extra_hours, changed.extra_late_days = extra_hours, extra_late_days
-    if (was := accommodations.describe(student)) != (now := accommodations.describe(changed)):
+    given, said = {"extra_hours": extra_hours, "extra_late_days": extra_late_days}, []
+    if (was := accommodations.describe(student)) != (now := accommodations.describe(Student(**given))):
         said = [f"The accommodation of {student.email} changes from {was} to {now}."]
         said += _in_each(
             viewer,
@@ -62,12 +60,7 @@ def plan_accommodation(
             student,
             lambda facts: facts.holding([student.pk], extra_hours=extra_hours),
         )
-    return Change(
-        said,
-        lambda: accommodations.grant(
-            student, extra_hours=extra_hours, extra_late_days=extra_late_days, by=viewer.user
-        ),
-    )
+    return Change(said, lambda: accommodations.grant(student, **given, by=viewer.user))
 
 
 def plan_appoint(
@@ -82,8 +75,7 @@ def plan_appoint(
     for_good = (
         "and is not ranked here. Once they use the role, they can never be ranked. Revealed results stand"
     )
-    limit = f" for {', '.join(f'“{each}”' for each in sorted(sections))}" if sections else ""
-    said = [f"{address} becomes an {role}{limit}, {for_good}."]
+    said = [f"{address} becomes an {role}{staff.limit(sections)}, {for_good}."]
     if account and (student := course.students.filter(user=account).first()):
         said += _in_each(viewer, _running(viewer), student, lambda facts: facts.without(student.pk))
 

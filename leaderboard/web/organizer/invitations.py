@@ -63,6 +63,9 @@ def send(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
 def download(request: HttpRequest, viewer: AnyViewer) -> HttpResponseBase:
     students = list(roster.absent(viewer.course))
     issued = links.issue_invitations(viewer.course, students, by=signed_in(request))
-    rows = ((each.email, each.name, each.section, link_url(request, issued[each.pk])) for each in students)
+    rows = (
+        (each.email, each.name, each.section, link_url(request, secret))
+        for each, secret in zip(students, issued, strict=True)
+    )
     table = write_csv(["email", "name", "section", "link"], rows)
     return attachment(io.BytesIO(codecs.BOM_UTF8 + table), f"{viewer.scope.slug}-invitations.csv")

@@ -1,5 +1,6 @@
 """Late days and accommodations, for its staff."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -33,8 +34,8 @@ class RulesForm(forms.Form):
         if course.is_lone:  # there is nothing to divide them between
             self.fields = {"budget": _days("Late days for each student", "Each is 24 hours.", required=True)}
 
-    def as_shown(self) -> stale.Values:
-        return {self._label(name): _text(self.initial[name]) for name in self.fields}
+    def as_shown(self, names: Iterable[str]) -> stale.Values:
+        return {self._label(name): _text(self.initial[name]) for name in names}
 
     def edits(self, request: HttpRequest) -> dict[str, int | None]:
         """Only these are saved, so that a tab left open does not bring back the other numbers as they were."""
@@ -47,9 +48,6 @@ class RulesForm(forms.Form):
             and value != self.initial[name]
             and (edited is None or self._label(name) in edited)
         }
-
-    def replaced(self, edits: dict[str, int | None]) -> stale.Values:
-        return {self._label(name): _text(self.initial[name]) for name in edits}
 
     def _label(self, name: str) -> str:
         return f"“{self.fields[name].label}”"
@@ -74,11 +72,12 @@ def show(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
 
 def _page(request: HttpRequest, viewer: AnyViewer, **bound: forms.Form) -> HttpResponse:
     rows, rules = paged(request, late_days.spenders(viewer)), RulesForm(viewer.course)
+    accommodated = accommodations.among(viewer.students())
     context: dict[str, Any] = {
         "rules": rules,
-        "as_shown": rules.as_shown(),
+        "as_shown": rules.as_shown(rules.fields),
         "accommodation": AccommodationForm(),
-        "accommodated": [(each, accommodations.describe(each)) for each in accommodations.seen_by(viewer)],
+        "accommodated": [(each, accommodations.describe(each)) for each in accommodated],
         "rows": rows,
         "spenders": late_days.spending(viewer.course, list(rows)),
     }
@@ -96,7 +95,7 @@ def set_rules(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
             change = late_days.plan_rules(
                 viewer.course, budget=new["budget"], usual_cap=new["usual_cap"], caps=caps, by=viewer.user
             )
-            replaced = stale.overwritten(request, "late_days", form.replaced(edits))
+            replaced = stale.overwritten(request, "late_days", form.as_shown(edits))
             questions.confirm(request, "Save the late days", change, *replaced)
             messages.success(request, "Saved." if edits else "You changed nothing, so nothing was saved.")
             return go(viewer, "late_days")

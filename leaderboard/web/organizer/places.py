@@ -54,7 +54,7 @@ def add(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, FORM)
 def place(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
-    found, form = _find(viewer, pk), PlaceForm(*posted(request))
+    found, form = one(viewer.students(), pk), PlaceForm(*posted(request))
     if form.is_valid():
         with transaction.atomic():
             locks.course_row(viewer.course)
@@ -89,7 +89,7 @@ def send_mail(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def drop(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
-    found = _find(viewer, pk)
+    found = one(viewer.students(), pk)
     with reporting(request, f"{found.email} is dropped. You can undo that here."):
         questions.confirm(request, "Drop from the roster", plan_drop(viewer, found))
     return go(viewer, "place", pk)
@@ -97,7 +97,7 @@ def drop(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def restore(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
-    found = _find(viewer, pk)
+    found = one(viewer.students(), pk)
     with reporting(request, f"{found.email} is back, with all that they had."):
         questions.confirm(request, "Undo the drop", plan_restore(viewer, found))
     return go(viewer, "place", pk)
@@ -105,7 +105,7 @@ def restore(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def take_back(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
-    found = _find(viewer, pk)
+    found = one(viewer.students(), pk)
     with reporting(request, "The place is taken back, and the account that held it is dropped."):
         questions.confirm(request, "Take the place back", roster.plan_take_back(found, by=viewer.user))
     return go(viewer, "place", pk)
@@ -113,17 +113,13 @@ def take_back(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def give(request: HttpRequest, viewer: AnyViewer, pk: int) -> HttpResponse:
-    found = _find(viewer, pk)
+    found = one(viewer.students(), pk)
     with reporting(
         request, f"{found.email} now has one row, with the roster's ids and that account's result."
     ):
         change = student_accounts.plan_give(found, request.POST.get("address", ""), by=viewer.user)
         questions.confirm(request, "Join them", change)
     return go(viewer, "people")
-
-
-def _find(viewer: AnyViewer, pk: int) -> Student:
-    return one(viewer.students(), pk)
 
 
 def _reachable(viewer: AnyViewer) -> QuerySet[Student]:

@@ -82,9 +82,8 @@ def preview(request: HttpRequest, viewer: AnyViewer, staged_id: int) -> HttpResp
             messages.error(request, str(refusal))
             return redirect(request.get_full_path())
         staging.discard(user, _purpose(viewer))
-        if duplicates.find(course):
-            return go(viewer, "people")
-        return go(viewer, "invitations" if compared.adds and roster.absent(course).exists() else "people")
+        invites_next = compared.adds and roster.absent(course).exists() and not duplicates.find(course)
+        return go(viewer, "invitations" if invites_next else "people")
     if chosen in _ENCODINGS and chosen != compared.encoding:
         messages.warning(request, f"The list cannot be read as {chosen}.")
     is_in_doubt = compared.encoding in _ENCODINGS and not staged.data.isascii()
@@ -102,9 +101,9 @@ def preview(request: HttpRequest, viewer: AnyViewer, staged_id: int) -> HttpResp
 def preview_page(
     request: HttpRequest, viewer: AnyViewer, compared: roster_import.Comparison, **context: Any
 ) -> HttpResponse:
-    effects, with_drops = (
-        roster_import.plan_import(compared, drop=each, by=viewer.user).effects for each in (False, True)
-    )
+    effects = with_drops = compared.with_drops.effects
+    if compared.missing:
+        effects = roster_import.plan_import(compared, drop=False, by=viewer.user).effects
     context |= {"effects": effects, "of_drops": [each for each in with_drops if each not in effects]}
     return page(request, viewer, "organizer/roster_preview.html", compared=compared, **context)
 

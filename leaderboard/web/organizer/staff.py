@@ -54,19 +54,14 @@ def staff(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     invitation: dict[str, Any] = {}
     if form.is_valid():
         with refusals_in(form):
-            sent = form.cleaned_data
-            change = plan_appoint(
-                viewer, sent["email"], sent["role"], sections=sent["sections"], checked=sent["checked"]
-            )
+            change = plan_appoint(viewer, form.cleaned_data.pop("email"), **form.cleaned_data)
             account = questions.confirm(request, "Add to the staff", change).user
             if accounts.can_sign_in(account) or not permissions.may_issue_sign_in_link(viewer.user, account):
                 messages.success(request, f"{account.email} is on the staff.")
                 return go(viewer, "staff")
             secret = links.issue_sign_in(account, by=viewer.user, scope=course)
-            form, invitation = (
-                StaffForm(sections=sections),
-                {"link": link_url(request, secret), "link_for": account.email},
-            )
+            invitation = {"link": link_url(request, secret), "link_for": account.email}
+            form = StaffForm(sections=sections)
     current = roles.current(course).select_related("user").order_by("-role", "pk")
     return page(
         request, viewer, "organizer/staff.html", form=form, roles=current, sections=sections, **invitation

@@ -9,6 +9,7 @@ from leaderboard.domain.core import deadlines, participation
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.people import late_days
+from leaderboard.models import Competition, User
 from leaderboard.web.posts import questions
 from leaderboard.web.views import WRITE, competition_view, go, reporting, signed_in
 
@@ -36,7 +37,7 @@ def spend(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             )
             late_days.spend(competition, user, chosen.total)
             said = f"You have spent {days}."
-        messages.success(request, f"{said} {_as_it_stands(request, viewer)}")
+        messages.success(request, f"{said} {_as_it_stands(competition, user)}")
     return go(viewer, "overview")
 
 
@@ -54,15 +55,12 @@ def take_back(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             if offer.people[1:]
             else "",
         )
-        messages.success(request, f"Taken back. {_as_it_stands(request, viewer)}")
+        messages.success(request, f"Taken back. {_as_it_stands(competition, user)}")
     return go(viewer, "overview")
 
 
-def _as_it_stands(request: HttpRequest, viewer: Viewer) -> str:
-    competition, user = viewer.competition, signed_in(request)
-    end, left = (
-        deadlines.of_person(competition, user),
-        late_days.balance(participation.require_student(competition, user)).left,
-    )
+def _as_it_stands(competition: Competition, user: User) -> str:
+    end = deadlines.of_person(competition, user)
+    left = late_days.balance(participation.require_student(competition, user)).left
     when = f"Your deadline is {wording.moment(end, competition.zone)}. " if end else ""
     return f"{when}You have {wording.count(left, 'late day')} left."
