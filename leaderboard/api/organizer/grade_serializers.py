@@ -101,9 +101,9 @@ class MarkSerializer(Base):
 
 
 class MarkedMemberSerializer(Base):
-    email = serializers.CharField()
+    email = serializers.CharField(source="student.email")
     mark = serializers.FloatField(allow_null=True)
-    comment = serializers.CharField()
+    comment = serializers.CharField(source="mark_comment")
 
 
 class HandedSerializer(Base):
@@ -163,10 +163,10 @@ class WeightsSerializer(Base):
 
 class TermOverrideSerializer(Base):
     id = serializers.IntegerField(read_only=True)
-    email = serializers.CharField(max_length=254)
+    email = serializers.CharField(source="student.email", max_length=254)
     percent = _points(default=None, allow_null=True, help_text="Their total.")
     excused_from = serializers.CharField(
-        default=None, allow_null=True, help_text="Or else a competition's slug."
+        source="excused_from.slug", default=None, allow_null=True, help_text="Or else a competition's slug."
     )
     reason = serializers.CharField(max_length=200)
 

@@ -60,22 +60,18 @@ class Weights(TermView):
 class TermOverrides(TermView):
     @extend_schema(responses={200: serializers.TermOverrideSerializer(many=True), **ERRORS})
     def get(self, request: Request, course: str) -> Response:
-        shown = [
-            {"email": each.student.email, "excused_from": each.excused_from and each.excused_from.slug}
-            | {name: getattr(each, name) for name in ("id", "percent", "reason")}
-            for each in term_changes.in_force(self.course)
-        ]
-        return Response(serializers.TermOverrideSerializer(shown, many=True).data)
+        return Response(
+            serializers.TermOverrideSerializer(term_changes.in_force(self.course), many=True).data
+        )
 
     @changes.described(serializers.TermOverrideSerializer)
     def post(self, request: Request, course: str) -> Response:
         """Set someone's total by hand, or excuse them from a competition."""
         sent = validated(serializers.TermOverrideSerializer, request.data)
-        if slug := sent["excused_from"]:
-            sent["excused_from"] = self.course.competitions.filter(slug=slug).first()
-            if sent["excused_from"] is None:
-                raise not_found("competition")
-        address = sent.pop("email")
+        address, slug = sent.pop("student")["email"], sent["excused_from"]["slug"]
+        sent["excused_from"] = self.course.competitions.filter(slug=slug).first() if slug else None
+        if slug and sent["excused_from"] is None:
+            raise not_found("competition")
         return changes.answer(
             request, term_changes.plan_override(self.course, address, **sent, by=caller(request))
         )

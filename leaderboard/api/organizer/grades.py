@@ -36,7 +36,6 @@ from leaderboard.domain.grading.lms_files import Layout
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.scoring import reference_lines, unsealing
 from leaderboard.domain.scoring.reference_lines import Reference
-from leaderboard.models import PointScale
 from leaderboard.web.transfers import attachment, contents, report_file
 from leaderboard.web.views import one
 
@@ -59,7 +58,7 @@ class PointScaleView(GradesView):
             | ({"beat": each.reference.name} if each.reference else {"reach": each.score})
             for each in scale.levels
         ]
-        shown = {name: getattr(scale, name) for name in (*scales.STORED_AS_IS, "shape", "most")}
+        shown = {name: getattr(scale, name) for name in (*scales.STORED_AS_IS, "most")}
         shown |= {"levels": levels, "board_targets": [each.name for each in scale.targets]}
         return Response(serializers.ScaleSerializer(shown | {"is_shown": self.competition.shows_points}).data)
 
@@ -82,8 +81,7 @@ def _scale(sent: dict[str, Any], references: list[Reference], on_board: list[Ref
         raise Refusal("bad_scale", "A benchmark can be in only one level.")
     targets = {_named(name, on_board) for name in sent["board_targets"]}
     return Scale(
-        PointScale.Shape(sent["shape"]),
-        [level(**each) for each in sent["levels"]],
+        levels=[level(**each) for each in sent["levels"]],
         targets=tuple(each for each in on_board if each in targets),
         **{name: sent[name] for name in scales.STORED_AS_IS},
     )
@@ -168,13 +166,7 @@ class Marks(MarksView):
         pages = self.pagination_class()
         every: Any = marks.papers_for(self.viewer)
         papers: Any = pages.paginate_queryset(every, request, self)
-        members = {
-            pk: [
-                {"email": student.email, "mark": own and own.mark, "comment": own.comment if own else ""}
-                for student, own in people
-            ]
-            for pk, people in marks.members(papers).items()
-        }
+        members = marks.members(self.competition, papers)
         shown = [{"paper": paper, "members": members[paper.id]} for paper in papers]
         return pages.get_paginated_response(serializers.PaperSerializer(shown, many=True).data)
 

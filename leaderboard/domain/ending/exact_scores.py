@@ -15,6 +15,7 @@ from leaderboard.models.sealed import SealedScore
 from leaderboard.storage import files
 
 _READY = (Submission.Status.SCORED, Submission.Status.UNSCORED)
+_FEW = 100  # finals; for more, those of the whole class are read
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +44,13 @@ def scores(
     return found
 
 
-def of_finals(competition: Competition, submission_ids: set[int]) -> dict[int, float | None]:
+def of_finals(competition: Competition, submission_ids: set[int], *, keep: bool) -> dict[int, float | None]:
     """The private score of each of these finals that has one by now."""
-    found = dict(_of_finals(competition, public_facts.holdout(competition)))
+    found = (
+        dict(_of_finals(competition, public_facts.holdout(competition))) if len(submission_ids) > _FEW else {}
+    )
     if missing := submission_ids - found.keys():
-        found |= {pk: both.private for pk, both in scores(competition, missing).items()}
+        found |= {pk: both.private for pk, both in scores(competition, missing, keep=keep).items()}
     return found
 
 

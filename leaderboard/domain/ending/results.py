@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from statistics import NormalDist
 
@@ -64,54 +64,65 @@ def final(competition: Competition) -> list[Result]:
 
 def provisional(competition: Competition) -> list[Result]:
     """The standings as they would be now, best first. Finals that are queued or on hold do not count yet."""
-    return _standings(competition, finalists.ranked(competition), _public_ranks(competition))
+    board = dict(_board(competition))
+    losses = list(board.values())
+    on_board = {pk: 1 + bisect_left(losses, loss) for pk, loss in board.items()}
+    ordered = _standings(competition, finalists.ranked(competition), on_board)
+    return _rank_among(competition, ordered, ordered)
 
 
 def foreseen(competition: Competition, chosen: Chosen, late: Chosen) -> list[Result]:
     """The rows that these finalists would have with these finals, for their scores alone. It writes nothing."""
     board = dict.fromkeys(_scored_ladders(competition, chosen).values_list("pk", flat=True), 0)
-    return _unranked(competition, chosen, late, board, _unkept)
+    return _unranked(competition, chosen, late, board, keep=False)
 
 
 def _scored_ladders(competition: Competition, among: Iterable[Finalist]) -> QuerySet[Ladder]:
     return competition.ladders.filter(pk__in=[each.ladder_id for each in among]).exclude(reached_with=None)
 
 
-def _unkept(competition: Competition, submission_ids: set[int]) -> dict[int, float | None]:
-    found = exact_scores.scores(competition, submission_ids, keep=False)
-    return {pk: both.private for pk, both in found.items()}
-
-
 def _standings(competition: Competition, among: list[Finalist], board: dict[int, int]) -> list[Result]:
-    chosen = finals.chosen(competition, among)
-    unranked = _unranked(competition, chosen, late_files(competition, chosen), board, exact_scores.of_finals)
+    chosen, merit = finals.chosen(competition, among), merit_in(competition)
+    unranked = _unranked(competition, chosen, late_files(competition, chosen), board, keep=True)
+    return sorted(unranked, key=lambda row: (-merit(row.score), row.submission_id or 0, row.entrant_id))
+
+
+def _rank_among(competition: Competition, ordered: list[Result], rows: list[Result]) -> list[Result]:
+    """Give these rows the ranks that they have, or would share, in the standings."""
     merit = merit_in(competition)
-    ordered = sorted(unranked, key=lambda row: (-merit(row.score), row.submission_id or 0, row.entrant_id))
-    for row, rank in zip(ordered, _shared_ranks(-merit(each.score) for each in ordered), strict=True):
-        row.rank = rank
-    return ordered
+    losses = [-merit(row.score) for row in ordered]
+    for row in rows:
+        row.rank = 1 + bisect_left(losses, -merit(row.score))
+    return rows
 
 
 def _unranked(
-    competition: Competition,
-    chosen: Chosen,
-    late: Chosen,
-    board: dict[int, int],
-    private_scores: Callable[[Competition, set[int]], dict[int, float | None]],
+    competition: Competition, chosen: Chosen, late: Chosen, board: dict[int, int], *, keep: bool
 ) -> list[Result]:
-    if not public_facts.holdout(competition).has_private_rows:
-        return [
-            _result(finalist, board, finalist.release, finalist.leader_id, on_time_score=finalist.release)
-            for finalist, own in chosen.items()
-            if own and finalist.ladder_id in board
-        ]
-    private = private_scores(competition, {pk for own in chosen.values() for pk in own})
+    def result(finalist: Finalist, pk: int | None, score: float | None, on_time: float | None) -> Result:
+        return Result(
+            entrant_id=finalist.entrant_id,
+            name=finalist.name,
+            ladder_id=finalist.ladder_id,
+            people=finalist.people,
+            rank=0,
+            score=score,
+            submission_id=pk,
+            is_late=has_private_rows and pk in late[finalist],
+            on_time_score=on_time,
+            public_rank=board.get(finalist.ladder_id),
+            public_score=finalist.release if finalist.ladder_id in board else None,
+        )
+
+    if not (has_private_rows := public_facts.holdout(competition).has_private_rows):
+        scored = [each for each, own in chosen.items() if own and each.ladder_id in board]
+        return [result(each, each.leader_id, each.release, each.release) for each in scored]
+    private = exact_scores.of_finals(competition, {pk for own in chosen.values() for pk in own}, keep=keep)
     merit, found = merit_in(competition), []
     for finalist, own in chosen.items():
         if best_first := [pk for _, pk in sorted([(-merit(private[pk]), pk) for pk in own if pk in private])]:
-            best, tardy = best_first[0], late[finalist]
-            on_time = [private[pk] for pk in best_first if pk not in tardy] or [None]
-            found.append(_result(finalist, board, private[best], best, on_time[0], is_late=best in tardy))
+            on_time = [private[pk] for pk in best_first if pk not in late[finalist]] or [None]
+            found.append(result(finalist, best_first[0], private[best_first[0]], on_time[0]))
     return found
 
 
@@ -131,45 +142,9 @@ def _marked_late(competition: Competition) -> QuerySet[Submission]:
     return Submission.objects.filter(pk__in=recorded, was_late=True).only("was_late", "received_at", "sender")
 
 
-def _result(
-    finalist: Finalist,
-    board: dict[int, int],
-    score: float | None,
-    submission_id: int | None,
-    on_time_score: float | None,
-    is_late: bool = False,
-) -> Result:
-    return Result(
-        entrant_id=finalist.entrant_id,
-        name=finalist.name,
-        ladder_id=finalist.ladder_id,
-        people=finalist.people,
-        rank=0,
-        score=score,
-        submission_id=submission_id,
-        is_late=is_late,
-        on_time_score=on_time_score,
-        public_rank=board.get(finalist.ladder_id),
-        public_score=finalist.release if finalist.ladder_id in board else None,
-    )
-
-
 @compiled
 def _board(competition: Competition) -> QuerySet[Standing, tuple[int, float]]:
     return Standing.objects.filter(competition=competition).order_by("loss").values_list("pk", "loss")
-
-
-def _public_ranks(competition: Competition) -> dict[int, int]:
-    board = dict(_board(competition))
-    return dict(zip(board, _shared_ranks(board.values()), strict=True))
-
-
-def _shared_ranks(losses: Iterable[float]) -> Iterator[int]:
-    rank, previous = 0, None
-    for position, loss in enumerate(losses, 1):
-        if loss != previous:
-            rank, previous = position, loss
-        yield rank
 
 
 def grouped(competition: Competition, ordered: list[Result]) -> list[Result]:
@@ -208,16 +183,12 @@ _STORED = [field.name for field in fields(Result) if field.name not in ("name", 
 
 def of_dropped(competition: Competition, ordered: list[Result]) -> list[Result]:
     """What each dropped student would have, with the ranks that they would share among these standings."""
-    gone, board = finalists.dropped(competition), _board(competition)
-    losses, merit = [loss for _, loss in board], merit_in(competition)
+    gone, losses = finalists.dropped(competition), [loss for _, loss in _board(competition)]
     on_board = {
         ladder.pk: 1 + bisect_left(losses, public_facts.as_loss(competition, ladder.release))
         for ladder in _scored_ladders(competition, gone)
     }
-    found = _standings(competition, gone, on_board)
-    return [
-        replace(row, rank=1 + sum(merit(each.score) > merit(row.score) for each in ordered)) for row in found
-    ]
+    return _rank_among(competition, ordered, _standings(competition, gone, on_board))
 
 
 def freeze(competition: Competition, ordered: list[Result]) -> None:

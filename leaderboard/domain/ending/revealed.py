@@ -9,13 +9,11 @@ from leaderboard.domain.scoring import reference_lines, standings
 from leaderboard.models import Competition, Submission, User
 
 Exact = exact_scores.Exact
-Reference = reference_lines.Reference
-Result = results.Result
 
 
 @dataclass(frozen=True)
 class Place:
-    row: Result
+    row: results.Result
     page: int
 
 
@@ -59,7 +57,7 @@ def further_metrics(competition: Competition, submission: Submission) -> dict[st
     return exact_scores.further(competition, submission)
 
 
-def references(competition: Competition) -> list[Reference]:
+def references(competition: Competition) -> list[reference_lines.Reference]:
     _require_revealed(competition)
     return exact_scores.references(competition)
 

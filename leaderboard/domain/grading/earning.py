@@ -4,21 +4,18 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.db import connection
 from django.db.models import QuerySet
 
 from leaderboard import wording
 from leaderboard.domain.core import more_time, participation
-from leaderboard.domain.ending import results
+from leaderboard.domain.ending import exact_scores, results
 from leaderboard.domain.ending.results import Result
 from leaderboard.domain.grading import checkpoints, scales
 from leaderboard.domain.grading.publishing import Part, Step
 from leaderboard.domain.grading.scales import Scale
 from leaderboard.domain.scoring.merit import merit_in
-from leaderboard.models import (
-    Competition,
-    Participation,
-    Publication,
-)
+from leaderboard.models import Competition, Participation, Publication, bulk
 from leaderboard.models.compiled import compiled
 from leaderboard.models.sealed import FinalMember
 
@@ -92,8 +89,9 @@ class Earnings:
         late = {
             n: outcomes.late[person] for n, person in enumerate(outcomes.people) if person in outcomes.late
         }
-        without_result = marks.keys() - outcomes.people
-        only_marked = _eligible(competition, without_result) if ranked is None else without_result & ranked
+        if only_marked := marks.keys() - outcomes.people:
+            members = participation.ranked().filter(competition=competition).values_list("student", flat=True)
+            only_marked.intersection_update(members if ranked is None else ranked)
         self._people, nothing = [*outcomes.people, *only_marked], [0.0] * len(only_marked)
         self._score = scale.awards(competition, outcomes.scores, late) + nothing
         self._board = _for_board(competition, scale, outcomes) + nothing
@@ -114,11 +112,6 @@ class Earnings:
         return dict(zip(self._people, parts, strict=True))
 
 
-def _eligible(competition: Competition, people: set[int]) -> list[int]:
-    members = participation.ranked().filter(competition=competition, student__in=people) if people else None
-    return [] if members is None else list(members.values_list("student", flat=True))
-
-
 def _for_board(competition: Competition, scale: Scale, outcomes: Outcomes) -> list[float]:
     merit, count = merit_in(competition), len(scale.targets) or 1
     worth = {
@@ -134,29 +127,25 @@ def _for_checkpoint(
     if not scale.checkpoint:
         return [0.0] * len(outcomes.people)
     in_time, in_own_time = checkpoints.met_by(competition, scale.checkpoint, held)
-    members, worth = (
-        list(zip(outcomes.people, outcomes.teams, strict=True)),
-        round(scale.checkpoint_weight, 2),
-    )
+    members = list(zip(outcomes.people, outcomes.teams, strict=True))
+    worth = round(scale.checkpoint_weight, 2)
     punctual = {team for person, team in members if person in in_time}
     return [worth if team in punctual or person in in_own_time else 0.0 for person, team in members]
 
 
 @compiled
 def _marks(competition: Competition) -> QuerySet[Participation, Any]:
-    return Participation.objects.filter(competition=competition, mark__isnull=False).values_list(
-        "student", "mark"
-    )
+    marked = Participation.objects.filter(competition=competition, mark__isnull=False)
+    return marked.values_list("student", "mark")
 
 
-def republish(competition: Competition, scale: Scale, only: Collection[int] | None = None) -> None:
+def republish(competition: Competition, only: Collection[int] | None = None) -> None:
     """Call after a change of the scale, or of some people's marks. The caller holds the competition's lock."""
-    publication = Publication.objects.filter(competition=competition).first()
-    if publication is None:
+    publication = Publication.objects.filter(competition=competition)
+    if not (publication and (scale := scales.load(competition, exact_scores.references(competition)))):
         return
-    publication.most = scale.most
-    publication.save(update_fields=["most"])
-    shown = Participation.objects.filter(competition=competition)
+    publication.update(most=scale.most)
+    shown = competition.participations.all()
     if only is None:
         standings = results.rows(results.with_dropped(competition))
     else:
@@ -164,13 +153,23 @@ def republish(competition: Competition, scale: Scale, only: Collection[int] | No
     result_of = {person: result for result in standings for person in result.people}
     earned = Earnings(competition, scale, Outcomes.of(standings)).in_parts()
     explain, marks = _Explainer(competition, scale, standings), dict(_marks(competition))
-    parts = list(shown.only("student"))
-    for part in parts:
-        person, part.published_points, part.working = part.student_id, None, None
+    totals, workings = dict[int, Any](), dict[int, Any]()
+    for pk, person in shown.values_list("pk", "student"):
         if own := earned.get(person):
-            steps = explain.steps(own, result_of.get(person), marks.get(person))
-            part.published_points, part.working = own.total, [step._asdict() for step in steps]
-    Participation.objects.bulk_update(parts, ["published_points", "working"], batch_size=100)
+            steps = [step._asdict() for step in explain.steps(own, result_of.get(person), marks.get(person))]
+            totals[pk], workings[pk] = own.total, connection.ops.adapt_json_value(steps, None)
+    shown.exclude(pk__in=totals).update(published_points=None, working=None)
+    bulk.update_each(Participation, "published_points", totals)
+    bulk.update_each(Participation, "working", workings)
+
+
+class _Bar(NamedTuple):
+    """A level, put into words once for the whole class."""
+
+    name: str
+    merit: float
+    points: float
+    is_to_beat: bool
 
 
 class _Explainer:
@@ -181,6 +180,11 @@ class _Explainer:
         self.merit = merit_in(competition)
         scores = list({score for row in standings for score in (row.score, row.on_time_score)})
         self.worth = dict(zip(scores, scale.worth(competition, scores), strict=True))
+        ordered = sorted(scale.levels, key=lambda level: (self.merit(level.score), level.points))
+        self.bars = [self._bar(level) for level in ordered]
+        self.on_board = {
+            release: self._board(release) for release in {None, *(row.public_score for row in standings)}
+        }
 
     def steps(self, earned: Earned, result: Result | None, mark: float | None) -> Iterator[Step]:
         scale = self.scale
@@ -188,7 +192,8 @@ class _Explainer:
             how = " ".join(self._score(result, earned.score)) if result else "You handed in no predictions."
             yield Step(Part.SCORE, earned.score, scale.score_most, how)
         if scale.board_weight:
-            yield Step(Part.BOARD, earned.board, scale.board_weight, self._board(result))
+            how = self.on_board[result.public_score if result else None]
+            yield Step(Part.BOARD, earned.board, scale.board_weight, how)
         if scale.checkpoint_weight:
             how = f"You had {'an' if earned.checkpoint else 'no'} upload in before the checkpoint."
             yield Step(Part.CHECKPOINT, earned.checkpoint, scale.checkpoint_weight, how)
@@ -203,39 +208,33 @@ class _Explainer:
     def _score(self, result: Result, points: float) -> Iterator[str]:
         scale, own = self.scale, self.merit(result.score)
         yield f"Your final score is {wording.exact(result.score, self.grid)}."
-        ordered = sorted(scale.levels, key=lambda level: (self.merit(level.score), level.points))
-        passed = [
-            level
-            for level in ordered
-            if (own > self.merit(level.score) if level.reference else own >= self.merit(level.score))
-        ]
-        missed, worth = (
-            [level for level in ordered if level not in passed],
-            round(self.worth[result.score], 2),
-        )
+        passed = [bar for bar in self.bars if (own > bar.merit if bar.is_to_beat else own >= bar.merit)]
+        missed = [bar for bar in self.bars if bar not in passed]
+        worth = round(self.worth[result.score], 2)
         if not passed:
             yield f"That passes no level, and earns {worth:g}."
         elif scale.shape == "line" and missed:
-            yield f"That lies between {self._level(passed[-1])} and {self._level(missed[0])}, and earns {worth:g}."
+            yield f"That lies between {passed[-1].name} and {missed[0].name}, and earns {worth:g}."
         else:
-            best = passed[-1] if scale.shape == "line" else max(passed, key=lambda level: level.points)
-            yield f"The best level that it passes is {self._level(best)}."
+            best = passed[-1] if scale.shape == "line" else max(passed, key=lambda bar: bar.points)
+            yield f"The best level that it passes is {best.name}."
         if missed and (scale.shape != "line" or not passed):
-            yield f"The next is {self._level(missed[0])}."
+            yield f"The next is {missed[0].name}."
         if result.is_late and scale.late_penalty:
             yield f"That file was late, which costs {scale.late_penalty:g}%."
             if result.on_time_score is not None and round(self.worth[result.on_time_score], 2) == points:
                 on_time = wording.exact(result.on_time_score, self.grid)
                 yield f"So your best file that was on time counts instead, with {on_time}."
 
-    def _level(self, level: scales.Level) -> str:
+    def _bar(self, level: scales.Level) -> _Bar:
         at = f" at {wording.exact(level.score, self.grid)}" if level.reference else ""
-        return f"{level}{at} ({round(self.scale.weighted(level.points), 2):g} points)"
+        name = f"{level}{at} ({round(self.scale.weighted(level.points), 2):g} points)"
+        return _Bar(name, self.merit(level.score), level.points, bool(level.reference))
 
-    def _board(self, result: Result | None) -> str:
-        if result is None or result.public_score is None:
+    def _board(self, release: float | None) -> str:
+        if release is None:
             return "You had no score on the board."
-        beaten = scales.beaten(self.scale.targets, self.merit, result.public_score)
+        beaten = scales.beaten(self.scale.targets, self.merit, release)
         names = f": {', '.join(each.name for each in beaten)}" if beaten else ""
-        score = wording.score(result.public_score, self.grid)
+        score = wording.score(release, self.grid)
         return f"Your {score} on the board beat {len(beaten)} of {len(self.scale.targets)}{names}."

@@ -85,7 +85,7 @@ def read_facts(competition: Competition, viewer: AnyViewer, people: Collection[i
         facts = facts.holding(hidden, extra_hours=0)
     if not may_look:
         return facts
-    by_hand = {person: each.points for person, each in gradebook.overrides(competition).items()}
+    by_hand = {pk: each.points for pk, each in gradebook.overrides(competition)[competition.pk].items()}
     return replace(
         facts, scale=scales.load(competition, exact_scores.references(competition)), overrides=by_hand
     )
@@ -219,16 +219,14 @@ def of_rescore(competition: Competition, corrected: Prepared, *, with_sealed: bo
     ranked = finalists.ranked(competition)
     chosen = finals.chosen(competition, ranked)
     graded = sum(len(each.people) for each in ranked if chosen[each])
+    if not graded:
+        return []
     said = (
-        [
-            f"The final scores of {wording.count(graded, 'student')} are worked out anew, and points follow them."
-        ]
-        if graded
-        else []
+        f"The final scores of {wording.count(graded, 'student')} are worked out anew, and points follow them."
     )
     holdout, new = public_facts.holdout(competition), corrected.labels.private
-    if not (said and with_sealed and holdout.has_private_rows and len(new.index)):
-        return said
+    if not (with_sealed and holdout.has_private_rows and len(new.index)):
+        return [said]
     metric, standings = public_facts.metric(competition, corrected.layout), results.provisional(competition)
     counting = competition.submissions.filter(
         pk__in=[row.submission_id for row in standings if row.submission_id]
@@ -239,7 +237,7 @@ def of_rescore(competition: Competition, corrected: Prepared, *, with_sealed: bo
         was, now = (as_merit(competition, each) for each in (row.score, None if isnan(score) else score))
         ways[(now > was) - (now < was)] += len(row.people)
     counts = f"better for {ways[1]:,}, worse for {ways[-1]:,} and the same for {ways[0]:,}"
-    return [*said, f"The file that now counts scores {counts}."]
+    return [said, f"The file that now counts scores {counts}."]
 
 
 def moment(competition: Competition, at: datetime | None) -> str:

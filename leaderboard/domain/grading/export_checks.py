@@ -69,7 +69,9 @@ def _all(competition: Competition, lines: list[Line], scale: Scale | None) -> It
         above = (line for line in by_hand if (line.points or 0) > scale.most)
         yield about("above_scale", f"Set by hand to more than the scale's {scale.most:g} points", above)
     if scale and scale.report_weight:
-        unmarked = {person for paper in marks.awaited(competition) for person in paper.team.people}
+        unmarked = {
+            person for paper in marks.papers(competition) if paper.is_awaited for person in paper.team.people
+        }
         left = (line for line in lines if line.person.student_id in unmarked and not line.override)
         yield about("unmarked", "A report has no mark, or came in after its mark", left)
     waiting = [line for line in lines if line.awaits]

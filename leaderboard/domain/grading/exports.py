@@ -1,24 +1,25 @@
 """The gradebook as CSV: in full, or as another gradebook imports it. Sealed, so every export is on record."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from copy import copy
 from datetime import datetime
 
-from leaderboard.domain.core import audit, finalists
+from django.db.models import Max, Min
+
+from leaderboard.domain.core import audit, finalists, periods
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.ending import exact_scores, reports, results
-from leaderboard.domain.grading import export_checks, gradebook, lms_files, marks, points
-from leaderboard.domain.grading.gradebook import Activity, Line
-from leaderboard.domain.grading.lms_files import Layout, Table
-from leaderboard.domain.grading.scales import Scale
+from leaderboard.domain.grading import export_checks, gradebook, lms_files, marks, points, scales
+from leaderboard.domain.grading.gradebook import Line
+from leaderboard.domain.grading.lms_files import Columns, Item, Layout
 from leaderboard.domain.scoring import public_facts, unsealing
-from leaderboard.models import Competition, Submission, User
-from leaderboard.tables import write_csv
+from leaderboard.models import Charge, Competition, Submission, User
 
 
 def cautions(competition: Competition) -> list[export_checks.Caution]:
-    references = exact_scores.references(competition)
-    scale = points.load(competition, references)
-    lines = gradebook.lines(competition, results.final(competition), references, scale)
+    scale = points.load(competition)
+    lines = gradebook.lines(competition, results.final(competition), [], scale)
     return export_checks.cautions(competition, lines, scale)
 
 
@@ -26,133 +27,117 @@ def export(competition: Competition, layout: Layout, *, by: User | None) -> byte
     """Before the reveal, the results are provisional."""
     unsealing.require_private_scores(competition, by)
     references = exact_scores.references(competition)
-    scale = points.load(competition, references)
+    scale = scales.load(competition, references)
     if scale is None and layout != Layout.FULL:
         raise conflict("no_points", f"{layout.label} imports points. Set them first, under Manage, Grades.")
     standings = results.final(competition)
     if layout == Layout.FULL and not competition.revealed_at:
         standings = results.grouped(competition, standings)
     lines = gradebook.lines(competition, standings, references, scale)
-    if scale is None or layout == Layout.FULL:
-        table = _Full(competition, lines, scale).table()
-    else:
-        rows = [lms_files.Row(line.person, [lms_files.points(line.points)]) for line in lines]
-        table = lms_files.table(layout, [lms_files.Item(competition.title, scale.most)], rows)
     state = "final" if competition.revealed_at else "provisional"
     template = "Exported the {state} results, in the {layout} layout."
     audit.record(competition, by, "export", template, state, layout)
-    return write_csv(*table)
+    people = [line.person for line in lines]
+    if scale and layout != Layout.FULL:
+        given = {line.person.student_id: line.points for line in lines}
+        return lms_files.write_for_lms(layout, people, [Item(competition.title, scale.most, given)])
+    pooled, ids = gradebook.pooled_with(competition, people), [person.student_id for person in people]
+    columns: Columns = {
+        "team": [line.team for line in lines],
+        "pooled_with": [pooled.get(pk) for pk in ids],
+        "status": [line.status for line in lines],
+        **_results(competition, lines),
+        "points": [lms_files.points(line.points) for line in lines],
+        "points_by_scale": [lms_files.points(line.earned) for line in lines],
+        "override_reason": [line.override and line.override.reason for line in lines],
+        **_uploads(competition, ids),
+        **(_reports(competition, ids) if competition.asks_for_report else {}),
+        "provisional": [_yes(not competition.revealed_at)] * len(lines),
+        "awaits": [" ".join(line.awaits) for line in lines],
+        **(_parts(competition, lines) if scale and scale.has_parts else {}),
+    }
+    return lms_files.write_full(people, columns)
 
 
-class _Full:
-    RESULT = (
-        "rank",
-        "level_with_rank",
-        "public_rank",
-        "public_score",
-        "private_score",
-        "benchmarks_beaten",
-        "counted_file",
-        "counted_received_at",
-        "late",
-        "punctual_score",
+def _results(competition: Competition, lines: list[Line]) -> Columns:
+    rows, is_private = [line.result for line in lines], public_facts.holdout(competition).has_private_rows
+    counted = competition.submissions.filter(pk__in={row.submission_id for row in rows if row})
+    by_id = {each.pk: each for each in counted.values_list("pk", "file_name", "received_at", named=True)}
+    files, zone = [by_id.get(row.submission_id or 0) if row else None for row in rows], competition.zone
+    return {
+        "rank": [row and row.rank for row in rows],
+        "level_with_rank": [row and row.level_with for row in rows],
+        "public_rank": [row and row.public_rank for row in rows],
+        "public_score": [row and lms_files.score(row.public_score, 1) for row in rows],
+        "private_score": [lms_files.score(row.score, 6) if row and is_private else None for row in rows],
+        "benchmarks_beaten": [" | ".join(each.name for each in line.beaten) for line in lines],
+        "counted_file": [file and file.file_name for file in files],
+        "counted_received_at": [
+            file and file.received_at.astimezone(zone).isoformat(timespec="seconds") for file in files
+        ],
+        "late": [row and _yes(row.is_late) for row in rows],
+        "punctual_score": [
+            lms_files.score(row.on_time_score, 6) if row and row.is_late else None for row in rows
+        ],
+    }
+
+
+def _uploads(competition: Competition, people: list[int]) -> Columns:
+    """A person's and their teammates' uploads before the reveal, failed ones aside."""
+    weeks, unscored = _weeks(competition), Counter[int]()
+    by_week = defaultdict[int, Counter[int]](Counter)  # those with feedback, by index into `weeks`
+    charges = Charge.objects.filter(submission__competition=competition).exclude(
+        submission__kind=Submission.Kind.AFTER_REVEAL
     )
+    for person, status, at in charges.values_list("student", "submission__status", "submission__received_at"):
+        if status in Submission.COUNTED:
+            by_week[bisect_right(weeks, at) - 1][person] += 1
+        elif status == Submission.Status.UNSCORED:
+            unscored[person] += 1
+    counts = {"submissions": sum(by_week.values(), Counter[int]()), "unscored_uploads": unscored}
+    for number, start in enumerate(weeks):
+        counts[f"week_of_{start.astimezone(competition.zone):%Y-%m-%d}"] = by_week[number]
+    return {header: [sent[person] for person in people] for header, sent in counts.items()}
 
-    PARTS = (
-        "score_points",
-        "board_points",
-        "checkpoint_points",
-        "report_points",
-        "report_mark",
-        "report_comment",
-    )
 
-    def __init__(self, competition: Competition, lines: list[Line], scale: Scale | None) -> None:
-        self.has_parts = bool(scale and scale.has_parts)
-        self.marks = marks.given_in(competition) if self.has_parts else {}
-        self.competition, self.lines = competition, lines
-        self.has_private_rows = public_facts.holdout(competition).has_private_rows
-        self.pooled = gradebook.pooled_with(competition, (line.person for line in lines))
-        self.weeks = gradebook.weeks(competition)
-        self.activity = gradebook.activity(competition, self.weeks)
-        counted = Submission.objects.filter(
-            pk__in={line.result.submission_id for line in lines if line.result}
-        )
-        self.files = {pk: rest for pk, *rest in counted.values_list("pk", "file_name", "received_at")}
-        handed = (
-            reports.by_finalist(competition, finalists.ranked(competition))
-            if competition.asks_for_report
-            else {}
-        )
-        self.reports = {
-            student_id: min(own, key=lambda each: each.is_late)
-            for finalist, own in handed.items()
-            for student_id in finalist.people
-        }
+def _weeks(competition: Competition) -> list[datetime]:
+    """When each week began, from the first upload to the last. They turn over when a weekly limit would."""
+    sent = competition.submissions.exclude(kind=Submission.Kind.AFTER_REVEAL)
+    first, last = sent.aggregate(first=Min("received_at"), last=Max("received_at")).values()
+    if first is None:
+        return []
+    weekly = copy(competition)
+    weekly.period = Competition.Period.WEEK
+    spans = [periods.containing(weekly, first)]
+    while spans[-1].end <= last:
+        spans.append(periods.containing(weekly, spans[-1].end))
+    return [span.start for span in spans]
 
-    def table(self) -> Table:
-        zone = self.competition.zone
-        first = ["email", "name", "section"]
-        rest = [
-            *("team", "pooled_with", "status", *self.RESULT, "points", "points_by_scale", "override_reason"),
-            *("submissions", "unscored_uploads"),
-            *(f"week_of_{start.astimezone(zone):%Y-%m-%d}" for start in self.weeks),
-            *(("report", "report_late") if self.competition.asks_for_report else ()),
-            *("provisional", "awaits"),
-            *(self.PARTS if self.has_parts else ()),
-        ]
-        identifiers = lms_files.id_headers((line.person for line in self.lines), but=[*first, *rest])
-        return [*first, *identifiers, *rest], (list(self._cells(line, identifiers)) for line in self.lines)
 
-    def _cells(self, line: Line, identifiers: list[str]) -> Iterator[object]:
-        person = line.person
-        yield from (
-            person.exported_email,
-            person.name,
-            person.section,
-            *map(person.identifiers.get, identifiers),
-        )
-        yield from (line.team, self.pooled.get(person.student_id), line.status, *self._result(line))
-        yield from (
-            lms_files.points(line.points),
-            lms_files.points(line.earned),
-            line.override and line.override.reason,
-        )
-        sent = self.activity.get(person.student_id) or Activity()
-        yield from (
-            sent.by_week.total(),
-            sent.unscored,
-            *(sent.by_week[week] for week in range(len(self.weeks))),
-        )
-        if self.competition.asks_for_report:
-            handed = self.reports.get(person.student_id)
-            yield from (handed.report.file_name, _yes(handed.is_late)) if handed else (None, None)
-        yield from (_yes(not self.competition.revealed_at), " ".join(line.awaits))
-        if self.has_parts:
-            yield from map(lms_files.points, line.parts[1:] if line.parts else [None] * 4)
-            mark = self.marks.get(person.student_id)
-            yield from (lms_files.points(mark.mark), mark.comment) if mark else (None, None)
+def _reports(competition: Competition, people: list[int]) -> Columns:
+    by_student = {
+        person: min(own, key=lambda each: each.is_late)
+        for finalist, own in reports.by_finalist(competition, finalists.ranked(competition)).items()
+        for person in finalist.people
+    }
+    handed = [by_student.get(person) for person in people]
+    return {
+        "report": [each and each.report.file_name for each in handed],
+        "report_late": [each and _yes(each.is_late) for each in handed],
+    }
 
-    def _result(self, line: Line) -> Sequence[object]:
-        result = line.result
-        if result is None:
-            return [None] * len(self.RESULT)
-        file_name, received_at = self.files.get(result.submission_id or 0, (None, None))
-        return (
-            result.rank,
-            result.level_with,
-            result.public_rank,
-            lms_files.score(result.public_score, 1),
-            lms_files.score(result.score, 6) if self.has_private_rows else None,
-            " | ".join(reference.name for reference in line.beaten),
-            file_name,
-            self._time(received_at) if isinstance(received_at, datetime) else None,
-            _yes(result.is_late),
-            lms_files.score(result.on_time_score, 6) if result.is_late else None,
-        )
 
-    def _time(self, at: datetime) -> str:
-        return at.astimezone(self.competition.zone).isoformat(timespec="seconds")
+def _parts(competition: Competition, lines: list[Line]) -> Columns:
+    by_student = marks.given_in(competition)
+    earned, given = [line.parts for line in lines], [by_student.get(line.person.student_id) for line in lines]
+    return {
+        "score_points": [each and lms_files.points(each.score) for each in earned],
+        "board_points": [each and lms_files.points(each.board) for each in earned],
+        "checkpoint_points": [each and lms_files.points(each.checkpoint) for each in earned],
+        "report_points": [each and lms_files.points(each.report) for each in earned],
+        "report_mark": [each and lms_files.points(each.mark) for each in given],
+        "report_comment": [each and each.comment for each in given],
+    }
 
 
 def _yes(flag: bool) -> str:

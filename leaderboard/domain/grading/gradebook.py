@@ -1,19 +1,16 @@
-"""A line for each person, absent ones too: their result, their activity and their points. Sealed."""
+"""A line for each person, absent ones too: their result and their points. Sealed."""
 
 import statistics
-from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
-from copy import copy
 from dataclasses import dataclass, field
-from datetime import datetime
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import Max, Min, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from leaderboard.domain.core import deadlines, mail, participation, periods
+from leaderboard.domain.core import deadlines, mail, participation
 from leaderboard.domain.ending import results
 from leaderboard.domain.ending.results import Result
 from leaderboard.domain.grading import scales
@@ -21,13 +18,7 @@ from leaderboard.domain.grading.earning import Earned, Earnings, Outcomes
 from leaderboard.domain.grading.scales import Scale
 from leaderboard.domain.scoring.merit import merit_in
 from leaderboard.domain.scoring.reference_lines import Reference
-from leaderboard.models import (
-    Charge,
-    Competition,
-    Participation,
-    Submission,
-)
-from leaderboard.models.compiled import compiled
+from leaderboard.models import Charge, Competition, Participation, Student, Submission
 from leaderboard.models.courses import ERASED
 
 
@@ -85,14 +76,6 @@ class Line:
         return self.override.points if self.override else self.earned
 
 
-@dataclass(slots=True)
-class Activity:
-    """A person's and their teammates' uploads before the reveal, failed ones aside."""
-
-    by_week: Counter[int] = field(default_factory=Counter)  # those with feedback, by index into `weeks`
-    unscored: int = 0
-
-
 @dataclass(frozen=True)
 class Summary:
     ranked: int
@@ -110,14 +93,11 @@ def summary(among: list[Line]) -> Summary:
 
 def people(competition: Competition) -> list[Person]:
     """The roster and whoever else has joined, by name; but not the dropped, nor staff from before the reveal."""
-    return by_name(_people(competition))
+    return by_name(Student.objects.filter(pk__in=participation.of_students(competition).values("student")))
 
 
-PERSON = ("pk", "email", "name", "user__name", "section", "identifiers")
-
-
-def by_name(rows: Iterable[Any]) -> list[Person]:
-    """From students' values for `PERSON`."""
+def by_name(students: QuerySet[Student]) -> list[Person]:
+    rows = students.values_list("pk", "email", "name", "user__name", "section", "identifiers")
     found = [
         Person(pk, email, name or own_name or "", bool(name), section, identifiers)
         for pk, email, name, own_name, section, identifiers in rows
@@ -125,32 +105,15 @@ def by_name(rows: Iterable[Any]) -> list[Person]:
     return sorted(found, key=lambda person: ((person.name or person.email).casefold(), person.email))
 
 
-@compiled
-def _people(competition: Competition) -> QuerySet[Participation, Any]:
-    return participation.of_students(competition).values_list(*(f"student__{each}" for each in PERSON))
-
-
-def overrides(competition: Competition) -> dict[int, Override]:
-    """By student."""
-    return {student_id: Override(*rest) for student_id, *rest in _overrides(competition)}
-
-
-@compiled
-def _overrides(competition: Competition) -> QuerySet[Participation, Any]:
-    given = Participation.objects.filter(competition=competition, override_points__isnull=False)
-    return given.values_list("student", "pk", "override_points", "override_reason")
-
-
-@compiled
-def _teams(competition: Competition) -> QuerySet[Participation, Any]:
-    members = Participation.objects.entered().filter(competition=competition)
-    return members.values_list("student", "entrant__name", "entrant__excluded_at")
-
-
-@compiled
-def _pending(competition: Competition) -> QuerySet[Charge, Any]:
-    waiting = Submission.objects.filter(competition=competition, status__in=Submission.PENDING)
-    return Charge.objects.filter(submission__in=waiting).values_list("student", "submission__status")
+def overrides(*competitions: Competition) -> defaultdict[int, dict[int, Override]]:
+    """By competition, and then by student."""
+    found = defaultdict[int, dict[int, Override]](dict)
+    given = Participation.objects.filter(competition__in=competitions, override_points__isnull=False)
+    for competition_id, student_id, *rest in given.values_list(
+        "competition", "student", "pk", "override_points", "override_reason"
+    ):
+        found[competition_id][student_id] = Override._make(rest)
+    return found
 
 
 def lines(
@@ -159,18 +122,17 @@ def lines(
     if competition.revealed_at:  # some who were dropped then may be back
         standings = [*standings, *results.rows(results.with_dropped(competition).filter(position=None))]
     result_of = {student_id: result for result in standings for student_id in result.people}
-    teams = {row[0]: row[1:] for row in _teams(competition)}
-    awaited, by_hand = _awaited(competition), overrides(competition)
-
+    members = competition.participations.entered()
+    teams = {
+        pk: rest for pk, *rest in members.values_list("student", "entrant__name", "entrant__excluded_at")
+    }
+    awaited, by_hand = _awaited(competition), overrides(competition)[competition.pk]
     merit = merit_in(competition)
     earned = Earnings(competition, scale, Outcomes.of(standings)).in_parts() if scale else {}
 
     def line(person: Person) -> Line:
         student_id = person.student_id
-        result, awaits = (
-            result_of.get(student_id),
-            sorted(awaited[student_id]) if student_id in awaited else [],
-        )
+        result, awaits = result_of.get(student_id), sorted(awaited.get(student_id, ()))
         team, excluded_at = teams.get(student_id, ("", None))
         return Line(
             person=person,
@@ -198,7 +160,10 @@ def _awaited(competition: Competition) -> dict[int, set[str]]:
     found: defaultdict[int, set[str]] = defaultdict(set)
     if competition.revealed_at:
         return found
-    for student_id, status in _pending(competition):
+    waiting = Charge.objects.filter(
+        submission__in=competition.submissions.filter(status__in=Submission.PENDING)
+    )
+    for student_id, status in waiting.values_list("student", "submission__status"):
         found[student_id].add(status)
     for finalist in deadlines.running_extensions(competition, timezone.now()):
         for student_id in finalist.people:
@@ -220,33 +185,3 @@ def pooled_with(competition: Competition, listed: Iterable[Person]) -> dict[int,
         for pool in pools.values()
         for student_id, entrant_id, _ in pool
     }
-
-
-def weeks(competition: Competition) -> list[datetime]:
-    """When each week began, from the first upload to the last. They turn over when a weekly limit would."""
-    sent = competition.submissions.exclude(kind=Submission.Kind.AFTER_REVEAL)
-    first, last = sent.aggregate(first=Min("received_at"), last=Max("received_at")).values()
-    if first is None:
-        return []
-    weekly = copy(competition)
-    weekly.period = Competition.Period.WEEK
-    spans = [periods.containing(weekly, first)]
-    while spans[-1].end <= last:
-        spans.append(periods.containing(weekly, spans[-1].end))
-    return [span.start for span in spans]
-
-
-def activity(competition: Competition, week_starts: list[datetime]) -> defaultdict[int, Activity]:
-    """By student."""
-    found: defaultdict[int, Activity] = defaultdict(Activity)
-    charges = Charge.objects.filter(submission__competition=competition).exclude(
-        submission__kind=Submission.Kind.AFTER_REVEAL
-    )
-    for student_id, status, at in charges.values_list(
-        "student", "submission__status", "submission__received_at"
-    ).iterator():
-        if status in Submission.COUNTED:
-            found[student_id].by_week[bisect_right(week_starts, at) - 1] += 1
-        elif status == Submission.Status.UNSCORED:
-            found[student_id].unscored += 1
-    return found

@@ -15,6 +15,18 @@ from leaderboard.models import Competition, Publication, User
 def plan_publish(
     competition: Competition, *, by: User | None, despite_unmarked: bool = False
 ) -> Change[None]:
+    def work() -> None:
+        locks.competition_row(competition)
+        most = _require_scale(competition).most
+        if not publishing.published_at(competition):
+            Publication.objects.create(competition=competition, most=most)
+            earning.republish(competition)
+            competition.shows_points = True
+            competition.save(update_fields=["shows_points"])
+            audit.record(
+                competition, by, "publish_grades", "Published the grades, out of {most} points.", most
+            )
+
     scale, said = _require_scale(competition), []
     if not publishing.published_at(competition):
         lines = gradebook.lines(competition, results.final(competition), [], scale)
@@ -30,24 +42,12 @@ def plan_publish(
             *naming("{} will see that nothing was graded", blank),
             *(str(each) for each in cautions if each.code in ("unmarked", "excluded", "above_scale")),
         ]
-    return Change(said, lambda: _publish(competition, by))
+    return Change(said, work)
 
 
 def publish(competition: Competition, *, by: User | None, despite_unmarked: bool = False) -> None:
     """Publishing twice does no harm."""
     plan_publish(competition, by=by, despite_unmarked=despite_unmarked).apply()
-
-
-def _publish(competition: Competition, by: User | None) -> None:
-    locks.competition_row(competition)
-    scale = _require_scale(competition)
-    if publishing.published_at(competition):
-        return
-    Publication.objects.create(competition=competition, most=scale.most)
-    earning.republish(competition, scale)
-    competition.shows_points = True
-    competition.save(update_fields=["shows_points"])
-    audit.record(competition, by, "publish_grades", "Published the grades, out of {most} points.", scale.most)
 
 
 def _require_scale(competition: Competition) -> Scale:

@@ -1,17 +1,16 @@
-"""Points laid out as Canvas, Moodle and Brightspace import them."""
+"""The CSV files of a gradebook: in full, or with points laid out as Canvas, Moodle and Brightspace import them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from django.db.models import TextChoices
 
 from leaderboard.domain.grading.gradebook import Person
-from leaderboard.tables import is_from_canvas, name_key
+from leaderboard.tables import is_from_canvas, name_key, write_csv
 
-Table = tuple[list[str], Iterable[Sequence[object]]]
-EXCUSED = "EX"  # as Canvas writes it; the others have no word for it
+Columns = dict[str, Sequence[object]]  # by header, a cell for each person
 
 
 class Layout(TextChoices):
@@ -22,21 +21,34 @@ class Layout(TextChoices):
 
 
 class Item(NamedTuple):
+    """A column of another gradebook."""
+
     title: str
     most: float
+    by_student: Mapping[int, float | None]
+    excused: Collection[int] = ()
+
+    def cell(self, person: Person, if_excused: str | None = None) -> str | None:
+        pk = person.student_id
+        return if_excused if pk in self.excused else points(self.by_student.get(pk))
 
 
-class Row(NamedTuple):
-    person: Person
-    cells: Sequence[str | None]  # one for each item
+def write_full(people: Sequence[Person], columns: Columns) -> bytes:
+    """The columns follow those that say whose row it is."""
+    first: Columns = {
+        "email": [person.exported_email for person in people],
+        "name": [person.name for person in people],
+        "section": [person.section for person in people],
+    }
+    for header in _id_headers(people, but=[*first, *columns]):
+        first[header] = [person.identifiers.get(header) for person in people]
+    return write_csv([*first, *columns], zip(*first.values(), *columns.values(), strict=True))
 
 
-def table(layout: Layout, items: Sequence[Item], rows: Sequence[Row]) -> Table:
-    rows = [row for row in rows if not row.person.is_erased]  # an LMS could tell nobody from such a row
-    if layout == Layout.CANVAS:
-        return _canvas(items, rows)
-    rows = [Row(person, [None if cell == EXCUSED else cell for cell in cells]) for person, cells in rows]
-    return _moodle(items, rows) if layout == Layout.MOODLE else _brightspace(items, rows)
+def write_for_lms(layout: Layout, people: Sequence[Person], items: Sequence[Item]) -> bytes:
+    write = {Layout.CANVAS: _canvas, Layout.MOODLE: _moodle, Layout.BRIGHTSPACE: _brightspace}[layout]
+    # An LMS could tell nobody from the row of someone who is erased.
+    return write([person for person in people if not person.is_erased], items)
 
 
 _CANVAS_IDS = ("ID", "SIS User ID", "SIS Login ID", "Integration ID")
@@ -44,9 +56,9 @@ _CANVAS_IDS = ("ID", "SIS User ID", "SIS Login ID", "Integration ID")
 _CANVAS_TOTAL = re.compile(r"(?:Current|Final|Override) (?:Score|Points|Grade)")
 
 
-def _canvas(items: Sequence[Item], rows: Sequence[Row]) -> Table:
+def _canvas(people: Sequence[Person], items: Sequence[Item]) -> bytes:
     """Canvas finds its columns by position, so they are all there even where the roster had none of them."""
-    has_integration_id = "Integration ID" in id_headers(row.person for row in rows)
+    has_integration_id = "Integration ID" in _id_headers(people)
     first = ["Student", *(_CANVAS_IDS if has_integration_id else _CANVAS_IDS[:-1]), "Section"]
 
     def cells(person: Person) -> list[str | None]:
@@ -58,44 +70,43 @@ def _canvas(items: Sequence[Item], rows: Sequence[Row]) -> Table:
             | {"Section": person.section}
         )
         if not is_from_canvas(person.identifiers):
-            known.pop(
-                "ID", None
-            )  # Canvas looks for this first, and another list's would be someone else's there
-        return [known.get(header) for header in first]
+            # Canvas looks for this first, and another list's would be someone else's there.
+            known.pop("ID", None)
+        return [*map(known.get, first), *(item.cell(person, if_excused="EX") for item in items)]
 
     titles = [_CANVAS_TOTAL.sub(lambda words: words[0].capitalize(), item.title) for item in items]
     # It looks a title up in the whole header, so one like "Section" would be read from the wrong column.
     titles = [f"{title} points" if title in first else title for title in titles]
     possible = ["Points Possible", *[None] * (len(first) - 1), *(points(item.most) for item in items)]
-    return [*first, *titles], [possible, *([*cells(row.person), *row.cells] for row in rows)]
+    return write_csv([*first, *titles], [possible, *map(cells, people)])
 
 
-def _moodle(items: Sequence[Item], rows: Sequence[Row]) -> Table:
-    ids = id_headers(row.person for row in rows)
+def _moodle(people: Sequence[Person], items: Sequence[Item]) -> bytes:
+    ids = _id_headers(people)
     body = (
-        [person.name, *map(_id_cells(person).get, ids), person.exported_email, *cells]
-        for person, cells in rows
+        [who.name, *map(_id_cells(who).get, ids), who.exported_email, *(item.cell(who) for item in items)]
+        for who in people
     )
-    return ["Full name", *ids, "Email address", *(item.title for item in items)], body
+    return write_csv(["Full name", *ids, "Email address", *(item.title for item in items)], body)
 
 
-def _brightspace(items: Sequence[Item], rows: Sequence[Row]) -> Table:
+def _brightspace(people: Sequence[Person], items: Sequence[Item]) -> bytes:
     """It takes no names or addresses. The # before an id is its own way to keep leading zeros."""
-    ids = [brightspace_ids(row.person) for row in rows]
-    ids = [own or {"Username": row.person.email} for own, row in zip(ids, rows, strict=True)]
+    ids = [_brightspace_ids(person) or {"Username": f"#{person.email}"} for person in people]
     first = [header for header in _BRIGHTSPACE_IDS if any(header in own for own in ids)] or ["Username"]
     body = (
-        [*(f"#{own[header]}" if header in own else None for header in first), *row.cells, "#"]
-        for own, row in zip(ids, rows, strict=True)
+        [*map(own.get, first), *(item.cell(person) for item in items), "#"]
+        for own, person in zip(ids, people, strict=True)
     )
-    return [*first, *(f"{item.title} Points Grade" for item in items), "End-of-Line Indicator"], body
+    titles = [f"{item.title} Points Grade" for item in items]
+    return write_csv([*first, *titles, "End-of-Line Indicator"], body)
 
 
 _BRIGHTSPACE_IDS = ("OrgDefinedId", "Username")
 
 
-def brightspace_ids(person: Person) -> dict[str, str]:
-    own = {name_key(header): value for header, value in person.identifiers.items() if value}
+def _brightspace_ids(person: Person) -> dict[str, str]:
+    own = {name_key(header): f"#{value}" for header, value in person.identifiers.items() if value}
     return {header: own[header.lower()] for header in _BRIGHTSPACE_IDS if header.lower() in own}
 
 
@@ -107,7 +118,7 @@ def _id_cells(person: Person) -> dict[str, str]:
     }
 
 
-def id_headers(people: Iterable[Person], but: Sequence[str] = ()) -> list[str]:
+def _id_headers(people: Iterable[Person], but: Sequence[str] = ()) -> list[str]:
     """Those of the roster's id columns."""
     headers = {header for person in people for header in person.identifiers}
     return sorted(header for header in headers if header.casefold() not in but)

@@ -1,24 +1,22 @@
 """Marks for reports. A mark belongs to a person, and marking a team gives it to each of its members."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db import transaction
 from django.utils import timezone
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, finalists, locks, participation
+from leaderboard.domain.core import audit, finalists, locks
 from leaderboard.domain.core.changes import Change, naming
 from leaderboard.domain.core.errors import Refusal, conflict, not_found
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import reports
 from leaderboard.domain.ending.reports import Handed
-from leaderboard.domain.grading import earning, points, publishing
-from leaderboard.models import Competition, Entrant, Participation, PointScale, Report, Student, User
+from leaderboard.domain.grading import earning, publishing
+from leaderboard.models import Competition, Entrant, Participation, PointScale, Report, User
 
 LONGEST_COMMENT = 5000
 MOST_A_RECORD = 50  # every mark is on record, in lines that a page can show
@@ -107,10 +105,6 @@ def papers(competition: Competition) -> list[Paper]:
     ]
 
 
-def awaited(competition: Competition) -> list[Paper]:
-    return [paper for paper in papers(competition) if paper.is_awaited]
-
-
 def papers_for(viewer: Viewer) -> list[Paper]:
     """Those that this member of staff may mark, which never include their own."""
     found = papers(viewer.competition)
@@ -129,12 +123,13 @@ def one(among: list[Paper], entrant_id: int) -> Paper:
     return paper
 
 
-def members(among: Sequence[Paper]) -> dict[int, list[tuple[Student, Mark | None]]]:
+def members(competition: Competition, among: Sequence[Paper]) -> dict[int, list[Participation]]:
     """By paper."""
-    students = participation.students_by_id(person for paper in among for person in paper.team.people)
-    return {
-        paper.id: [(students[each], paper.marks.get(each)) for each in paper.team.people] for paper in among
-    }
+    own = competition.participations.filter(
+        student__in=[person for each in among for person in each.team.people]
+    )
+    parts = {part.student_id: part for part in own.select_related("student__user")}
+    return {paper.id: [parts[person] for person in paper.team.people] for paper in among}
 
 
 def team_names(among: Sequence[Paper]) -> dict[int, str]:
@@ -160,31 +155,26 @@ def next_after(among: list[Paper], paper: Paper | None) -> Paper | None:
 
 
 def plan_give(viewer: Viewer, entrant_id: int, given: Given | None) -> Change[None]:
-    paper = one(papers_for(viewer), entrant_id)
-    said = describe(viewer.competition, dict.fromkeys(paper.team.people, given))
-    return Change(said, lambda: give(viewer, entrant_id, given))
-
-
-@transaction.atomic
-def give(viewer: Viewer, entrant_id: int, given: Given | None) -> None:
     """Mark a team or, with None, take its mark away."""
-    locks.competition_row(viewer.competition)
-    paper = one(papers_for(viewer), entrant_id)
-    store(viewer.competition, dict.fromkeys(paper.team.people, given), "mark_report", by=viewer.user)
+
+    def wanted() -> dict[int, Given | None]:
+        return dict.fromkeys(one(papers_for(viewer), entrant_id).team.people, given)
+
+    def work() -> None:
+        locks.competition_row(viewer.competition)
+        store(viewer.competition, wanted(), "mark_report", by=viewer.user)
+
+    return Change(describe(viewer.competition, wanted()), work)
 
 
 def describe(competition: Competition, wanted: Mapping[int, Given | None]) -> list[str]:
     """The effects of storing these marks, none of which is sealed."""
-    most, replaced, changed = require_out_of(competition), {}, {}
-    for part in competition.participations.filter(student__in=wanted).select_related("student"):
-        old = None if part.mark is None else Given(part.mark, part.mark_comment)
-        if (new := (given := wanted[part.student_id]) and _checked(given, most)) != old:
-            changed[part.student.email] = _change(old, new)
-            if old:
-                replaced[part.student.email] = _change(old, new)
+    changed = [(part, old, new) for part, old, new in _compared(competition, wanted) if new != old]
+    replaced = {part.student.email: _change(old, new) for part, old, new in changed if old}
     said = naming("This changes the mark or comment of {}", replaced)
     if publishing.published_at(competition):
-        said += naming("Grades are published, so the mark and its points show at once to {}", changed)
+        shown = {part.student.email: _change(old, new) for part, old, new in changed}
+        said += naming("Grades are published, so the mark and its points show at once to {}", shown)
     return said
 
 
@@ -193,31 +183,33 @@ def store(
 ) -> None:
     """By student, in a transaction."""
     locks.competition_row(competition)
-    most = require_out_of(competition)
-    new = {person: given and _checked(given, most) for person, given in wanted.items()}
-    old = {person: Given(each.mark, each.comment) for person, each in given_in(competition).items()}
-    now, parts = (
-        timezone.now(),
-        list(competition.participations.filter(student__in=new).select_related("student")),
-    )
-    for part in parts:
-        given = new[part.student_id]
-        part.mark, part.mark_comment, part.marked_at = (*given, now) if given else (None, "", None)
+    most, now, parts, told = require_out_of(competition), timezone.now(), [], {}
+    for part, old, new in _compared(competition, wanted):
+        part.mark, part.mark_comment, part.marked_at = (*new, now) if new else (None, "", None)
+        parts.append(part)
+        if new != old:
+            told[part.student_id] = audit.phrase("{student} ({change})", part.student, _change(old, new))
     Participation.objects.bulk_update(parts, ["mark", "mark_comment", "marked_at"], batch_size=100)
-    student = {part.student_id: part.student for part in parts}
-    changed = [each for each in sorted(new, key=lambda pk: student[pk].email) if new[each] != old.get(each)]
-    how = {person: _change(old.get(person), new[person]) for person in changed}
-    for start in range(0, len(changed), MOST_A_RECORD):
-        some = changed[start : start + MOST_A_RECORD]
-        marks = [audit.phrase("{student} ({change})", student[each], how[each]) for each in some]
+    for start in range(0, len(told), MOST_A_RECORD):
+        some = list(told.values())[start : start + MOST_A_RECORD]
         template = "Marked the report of {students}, out of {most}: {marks}."
-        audit.record(competition, by, action, template, wording.count(len(some), "student"), most, marks)
-    if changed and publishing.published_at(competition) and (scale := points.load(competition)):
-        earning.republish(competition, scale, only=set(changed))
+        audit.record(competition, by, action, template, wording.count(len(some), "student"), most, some)
+    if told:
+        earning.republish(competition, only=told.keys())
+
+
+def _compared(
+    competition: Competition, wanted: Mapping[int, Given | None]
+) -> Iterator[tuple[Participation, Given | None, Given | None]]:
+    """Each student's part, by address, with the mark that it has and the one that it is to have."""
+    most, parts = require_out_of(competition), competition.participations.filter(student__in=wanted)
+    for part in sorted(parts.select_related("student"), key=lambda each: each.student.email):
+        old, new = None if part.mark is None else Given(part.mark, part.mark_comment), wanted[part.student_id]
+        yield part, old, new and _checked(new, most)
 
 
 def _checked(given: Given, most: float) -> Given:
-    if not (math.isfinite(given.mark) and 0 <= given.mark <= most):
+    if not 0 <= given.mark <= most:
         raise Refusal("bad_mark", f"A mark lies between 0 and {most:g}, and {given.mark:g} does not.")
     comment = plain_comment(given.comment)
     if len(comment) > LONGEST_COMMENT:

@@ -9,7 +9,7 @@ from leaderboard.domain.core import audit, locks, matching, participation
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, require_reason
 from leaderboard.domain.core.permissions import Viewer
-from leaderboard.domain.grading import effects, gradebook
+from leaderboard.domain.grading import effects
 from leaderboard.models import Competition, Participation, Student, User
 
 
@@ -36,10 +36,9 @@ def plan_put(viewer: Viewer, address: str, points: float, reason: str) -> Change
     facts = effects.read_facts(competition, viewer, [person])
     if facts.scale and points > facts.scale.most:
         said.append(f"{points:g} is more than the {facts.scale.most:g} points that the scale gives at most.")
-    if old := gradebook.overrides(competition).get(person):
-        said.append(
-            f"This replaces the {old.points:g} points that were set by hand, for the reason “{old.reason}”."
-        )
+    if old := in_force(competition).filter(student=person).first():
+        given, why = old.override_points, old.override_reason
+        said.append(f"This replaces the {given:g} points that were set by hand, for the reason “{why}”.")
     after = replace(
         facts, in_gradebook=facts.in_gradebook | {person}, overrides={**facts.overrides, person: points}
     )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from leaderboard.domain.core import finalists
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import revealed
 from leaderboard.domain.grading import checkpoints, publishing, scales
@@ -47,7 +46,7 @@ class Own:
 
 def of(viewer: Viewer) -> Own:
     competition = viewer.competition
-    scale = scales.for_students(competition)
+    scale = scales.as_released(competition) if competition.shows_points else None
     if scale is None or viewer.user is None:
         return Own(None)
     own = Own(_terms(viewer, scale))
@@ -74,7 +73,7 @@ def _terms(viewer: Viewer, scale: Scale) -> Terms:
     on_board = (
         Standing.objects.filter(ladder=entrant.ladder_id).first() if entrant and scale.targets else None
     )
-    checkpoint, has_met = _checkpoint(viewer, scale.checkpoint)
+    checkpoint, has_met = checkpoints.of_viewer(viewer, scale.checkpoint)
     return Terms(
         scale,
         rungs,
@@ -83,16 +82,3 @@ def _terms(viewer: Viewer, scale: Scale) -> Terms:
         checkpoint=checkpoint,
         has_met_checkpoint=has_met,
     )
-
-
-def _checkpoint(viewer: Viewer, of_class: datetime | None) -> tuple[datetime | None, bool]:
-    """The viewer's own, and whether it is met."""
-    competition = viewer.competition
-    if not (of_class and viewer.student and viewer.entrant):
-        return of_class, False
-    own, team = (
-        checkpoints.of_person(competition, of_class, viewer.student),
-        finalists.of(competition, viewer.entrant),
-    )
-    is_met = checkpoints.is_met(competition, of_class, team.people)
-    return own, is_met or (own > of_class and checkpoints.is_met(competition, own, [viewer.student.pk]))

@@ -1,6 +1,5 @@
 """Setting a competition's scale, and loading it with the private scores that it is applied with."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from django.db import transaction
@@ -19,10 +18,8 @@ from leaderboard.domain.scoring.reference_lines import Reference
 from leaderboard.models import BoardTarget, Competition, PointLevel, PointScale, User
 
 
-def load(competition: Competition, references: Sequence[Reference] | None = None) -> Scale | None:
-    return scales.load(
-        competition, exact_scores.references(competition) if references is None else references
-    )
+def load(competition: Competition) -> Scale | None:
+    return scales.load(competition, exact_scores.references(competition))
 
 
 def references_for(competition: Competition, organizer: User) -> list[Reference]:
@@ -32,11 +29,13 @@ def references_for(competition: Competition, organizer: User) -> list[Reference]
     return reference_lines.released(competition)
 
 
-def check(competition: Competition, scale: Scale) -> None:
+def check(competition: Competition, scale: Scale, *, is_shown: bool = True) -> None:
     if not (scale.levels or scale.has_parts):
         raise Refusal("bad_scale", "Give points to at least one benchmark or score, or to another part.")
     _check_parts(competition, scale)
-    check_levels(competition, scale)
+    _check_levels(competition, scale)
+    if not is_shown and publishing.published_at(competition):
+        raise Refusal("bad_scale", "Grades are published with their scale. To hide it, withdraw them first.")
 
 
 def _check_parts(competition: Competition, scale: Scale) -> None:
@@ -66,7 +65,7 @@ def _check_parts(competition: Competition, scale: Scale) -> None:
         )
 
 
-def check_levels(competition: Competition, scale: Scale) -> None:
+def _check_levels(competition: Competition, scale: Scale) -> None:
     if scale.shape == PointScale.Shape.LINE and len({level.score for level in scale.levels}) == 1:
         raise Refusal("bad_scale", "A line needs two levels with different scores. Add one, or choose tiers.")
     for level in scale.levels:
@@ -98,17 +97,11 @@ def _require_in_range(competition: Competition, score: float) -> None:
         raise Refusal("bad_scale", f"{metric.title} is at least {least:g}, so {score:g} cannot be a level.")
 
 
-def _require_showable(competition: Competition, is_shown: bool) -> None:
-    if not is_shown and publishing.published_at(competition):
-        raise Refusal("bad_scale", "Grades are published with their scale. To hide it, withdraw them first.")
-
-
 def plan_save(viewer: Viewer, scale: Scale, *, is_shown: bool) -> Change[None]:
     competition = viewer.competition
-    check(competition, scale)
-    _require_showable(competition, is_shown)
+    check(competition, scale, is_shown=is_shown)
     facts, said = effects.read_facts(competition, viewer), []
-    old = facts.scale if facts.may_look else load(competition, reference_lines.released(competition))
+    old = facts.scale if facts.may_look else scales.load(competition, reference_lines.released(competition))
     was, now = (each.described(competition.zone) if each else "" for each in (old, scale))
     everyone = wording.count(len(facts.ranked), "student")
     if was != now and (was or facts.may_look):
@@ -126,22 +119,17 @@ def plan_save(viewer: Viewer, scale: Scale, *, is_shown: bool) -> Change[None]:
 def save(competition: Competition, scale: Scale, *, by: User | None, is_shown: bool = True) -> None:
     """Students see the scale unless told otherwise, and always once grades are published."""
     locks.competition_row(competition)
-    check(competition, scale)
-    _require_showable(competition, is_shown)
+    check(competition, scale, is_shown=is_shown)
     PointScale.objects.filter(competition=competition).delete()
-    stored = PointScale.objects.create(
-        competition=competition,
-        shape=scale.shape,
-        **{name: getattr(scale, name) for name in scales.STORED_AS_IS},
-    )
+    as_is = {name: getattr(scale, name) for name in scales.STORED_AS_IS}
+    stored = PointScale.objects.create(competition=competition, **as_is)
     PointLevel.objects.bulk_create(_stored(stored, level) for level in scale.levels)
     BoardTarget.objects.bulk_create(
         BoardTarget(scale=stored, benchmark_id=target.benchmark_id) for target in scale.targets
     )
     competition.shows_points = is_shown
     competition.save(update_fields=["shows_points"])
-    if publishing.published_at(competition) and (in_force := load(competition)):
-        earning.republish(competition, in_force)
+    earning.republish(competition)
     template = "Set the points ({shape}): {scale}. Shown to students: {shown}."
     audit.record(
         competition, by, "set_points", template, scale.shape, scale.described(competition.zone), is_shown
@@ -158,7 +146,7 @@ def fault(competition: Competition, scale: Scale | None) -> str:
     """Levels that were in order on the board, or before a rescore, may not be on the private rows."""
     try:
         if scale:
-            check_levels(competition, scale)
+            _check_levels(competition, scale)
     except Refusal as refusal:
         return refusal.detail
     return ""

@@ -6,7 +6,7 @@ a scale holds private scores only if it is loaded with them, which `points.load`
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +21,8 @@ from leaderboard.models import BoardTarget, Competition, PointLevel, PointScale
 from leaderboard.models.compiled import compiled, first
 
 MOST_POINTS = 1_000_000
+# What a Scale and its stored row hold alike.
+STORED_AS_IS = [field.name for field in PointScale._meta.fields if not field.primary_key]
 _Points = TypeVar("_Points", float, NDArray[Any])
 
 
@@ -49,9 +51,6 @@ class Scale:
     checkpoint_weight: float = 0.0
     report_weight: float = 0.0
     report_out_of: float = 10.0
-
-    def __str__(self) -> str:
-        return self.described(UTC)
 
     def described(self, zone: tzinfo) -> str:
         return "; ".join(self._phrases(zone))
@@ -147,25 +146,7 @@ def load(competition: Competition, references: Sequence[Reference]) -> Scale | N
     if stored.board_weight:
         chosen = set(_targets(competition))
         targets = tuple(each for each in reference_lines.released(competition) if each.benchmark_id in chosen)
-    return Scale(
-        PointScale.Shape(stored.shape),
-        levels,
-        targets=targets,
-        **{name: getattr(stored, name) for name in STORED_AS_IS},
-    )
-
-
-# What a Scale and its stored row hold alike.
-STORED_AS_IS = (
-    "floor",
-    "late_penalty",
-    "score_weight",
-    "board_weight",
-    "checkpoint",
-    "checkpoint_weight",
-    "report_weight",
-    "report_out_of",
-)
+    return Scale(levels=levels, targets=targets, **{name: getattr(stored, name) for name in STORED_AS_IS})
 
 
 def as_released(competition: Competition) -> Scale | None:
@@ -174,10 +155,6 @@ def as_released(competition: Competition) -> Scale | None:
     return scale and replace(
         scale, levels=sorted(scale.levels, key=lambda level: (-level.points, str(level)))
     )
-
-
-def for_students(competition: Competition) -> Scale | None:
-    return as_released(competition) if competition.shows_points else None
 
 
 @compiled

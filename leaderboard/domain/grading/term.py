@@ -7,9 +7,8 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 
-from django.db.models import F, Min
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from leaderboard.domain.core import scopes
 from leaderboard.domain.ending import results
@@ -17,7 +16,7 @@ from leaderboard.domain.grading import gradebook, points
 from leaderboard.domain.grading.earning import Earnings, Outcomes
 from leaderboard.domain.grading.gradebook import Override, Person
 from leaderboard.domain.grading.scales import Scale
-from leaderboard.models import Competition, Course, Participation, TermOverride
+from leaderboard.models import Competition, Course, Participation, Student, TermOverride
 
 BAR_WIDTH = 10  # in percent
 
@@ -44,12 +43,10 @@ class Column:
             return "no points set"
         return "" if self.competition.term_weight else "weight of 0"
 
-    def override(self, person: Person) -> Override | None:
-        return self.overrides.get(person.student_id)
-
-    def points(self, people: Sequence[Person]) -> list[float | None]:
-        given = {**self.earned, **{pk: each.points for pk, each in self.overrides.items()}}
-        return [given.get(person.student_id) for person in people]
+    @property
+    def points(self) -> dict[int, float]:
+        """By student."""
+        return {**self.earned, **{pk: each.points for pk, each in self.overrides.items()}}
 
 
 @dataclass(slots=True)
@@ -91,12 +88,26 @@ def book(
     course: Course, sections: Collection[str] = (), *, provisional: Collection[Competition] = ()
 ) -> Book:
     """Of everyone, or of some sections. Sealed results are read only for the competitions in `provisional`."""
-    columns = read_columns(course, provisional)
-    return add_up(columns, people(course, sections), TermOverride.objects.filter(student__course=course))
+    listed = students(course).filter(scopes.in_sections(sections)) if sections else students(course)
+    overrides = TermOverride.objects.filter(student__course=course)
+    return add_up(read_columns(course, provisional), gradebook.by_name(listed), overrides)
 
 
 def read_columns(course: Course, provisional: Collection[Competition] = ()) -> list[Column]:
-    return [_column(each, each in provisional) for each in competitions(course)]
+    columns = [
+        Column(each, is_read=bool(each.revealed_at) or each in provisional) for each in competitions(course)
+    ]
+    read = [column for column in columns if column.is_read]
+    overrides = gradebook.overrides(*(column.competition for column in read))
+    for column in read:
+        each = column.competition
+        column.outcomes = (
+            Outcomes.frozen(each) if each.revealed_at else Outcomes.of(results.provisional(each))
+        )
+        column.scale, column.overrides = points.load(each), overrides[each.pk]
+        if column.scale:
+            column.earned = Earnings(each, column.scale, column.outcomes).totals()
+    return columns
 
 
 def add_up(columns: list[Column], everyone: Sequence[Person], overrides: Iterable[TermOverride]) -> Book:
@@ -125,44 +136,21 @@ def add_up(columns: list[Column], everyone: Sequence[Person], overrides: Iterabl
         by_weights = round(100 * sum(parts) / weights, 2) if parts else None
         return Row(person, own, without, by_weights, totals.get(person.student_id))
 
-    return Book(columns, list(map(row, everyone, *(column.points(everyone) for column in columns))))
+    ids = [person.student_id for person in everyone]
+    return Book(columns, list(map(row, everyone, *(map(column.points.get, ids) for column in columns))))
 
 
-def people(course: Course, sections: Collection[str] = ()) -> list[Person]:
-    """The roster, and whoever else has joined a competition, by name.
+def students(course: Course) -> QuerySet[Student]:
+    """The roster, and whoever else has joined a competition.
 
     Staff are left out, unless they joined it after a reveal that they took part in.
     """
-    roles = course.staff.values("user").annotate(first=Min("began_at"))
-    staff = [each["user"] for each in roles if not _took_part(course, each["user"], each["first"])]
-    students = course.students.current().exclude(user__in=staff)
-    if sections:
-        students = students.filter(scopes.in_sections(sections))
-    return gradebook.by_name(students.values_list(*gradebook.PERSON))
-
-
-def _took_part(course: Course, user_id: int, before: datetime) -> bool:
-    joined = Participation.objects.entered().filter(student__user=user_id, competition__course=course)
-    return joined.filter(competition__revealed_at__lt=before, was_in_at_reveal=True).exists()
-
-
-def _column(competition: Competition, is_provisional: bool) -> Column:
-    if competition.revealed_at:
-        outcomes = Outcomes.frozen(competition)
-    elif is_provisional:
-        outcomes = Outcomes.of(results.provisional(competition))
-    else:
-        return Column(competition)
-    scale = points.load(competition)
-    earned = Earnings(competition, scale, outcomes).totals() if scale else {}
-    return Column(
-        competition,
-        scale,
-        is_read=True,
-        outcomes=outcomes,
-        earned=earned,
-        overrides=gradebook.overrides(competition),
+    earlier = course.staff.filter(
+        user=OuterRef("student__user"), began_at__lte=OuterRef("competition__revealed_at")
     )
+    revealed = Participation.objects.entered().filter(competition__course=course, was_in_at_reveal=True)
+    took_part = revealed.filter(~Exists(earlier), student=OuterRef("pk"))
+    return course.students.current().filter(~Q(user__in=course.staff.values("user")) | Exists(took_part))
 
 
 def spread(rows: Sequence[Row]) -> Spread | None:

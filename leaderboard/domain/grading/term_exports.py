@@ -7,11 +7,10 @@ from leaderboard.domain.core import audit
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.grading import exports, lms_files, term
 from leaderboard.domain.grading.export_checks import Caution
-from leaderboard.domain.grading.lms_files import Item, Layout
+from leaderboard.domain.grading.lms_files import Columns, Item, Layout
 from leaderboard.domain.grading.term import Book, Column, Row
 from leaderboard.domain.scoring import public_facts, unsealing
 from leaderboard.models import Course, User
-from leaderboard.tables import write_csv
 
 
 def export(course: Course, layout: Layout, *, total_only: bool = False, by: User | None) -> bytes:
@@ -22,91 +21,67 @@ def export(course: Course, layout: Layout, *, total_only: bool = False, by: User
     sealed = [each for each in term.competitions(course) if not each.revealed_at and layout == Layout.FULL]
     provisional = [each for each in sealed if by is None or unsealing.sees_private_scores(each, by)]
     book = term.book(course, provisional=provisional)
+    people = [row.person for row in book.rows]
     if layout == Layout.FULL:
-        table = _full(book)
+        data = lms_files.write_full(people, _full(book))
     else:
-        table = lms_files.table(layout, *(_total(course, book) if total_only else _each(book)))
+        data = lms_files.write_for_lms(
+            layout, people, [_total(course, book)] if total_only else list(_each(book))
+        )
     what = "totals" if total_only and layout != Layout.FULL else "gradebook"
     early = [each.slug for each in provisional]
     template = "Exported the term’s {what}, in the {layout} layout. Provisional results in it: {provisional}."
     audit.record(course, by, "export_course", template, what, layout, early)
-    return write_csv(*table)
+    return data
 
 
-def _total(course: Course, book: Book) -> tuple[list[Item], list[lms_files.Row]]:
+def _total(course: Course, book: Book) -> Item:
     if all(column.why_not_counted for column in book.columns):
         raise conflict("no_points", "No competition counts yet. Reveal one, and give it points and a weight.")
-    return [Item(course.title, 100)], [
-        lms_files.Row(row.person, [lms_files.points(row.total)]) for row in book.rows
-    ]
+    return Item(course.title, 100, {row.person.student_id: row.total for row in book.rows})
 
 
-def _each(book: Book) -> tuple[list[Item], list[lms_files.Row]]:
-    graded = {number: column for number, column in enumerate(book.columns) if column.scale}
-    if not graded:
+def _each(book: Book) -> Iterator[Item]:
+    if not (graded := [column for column in book.columns if column.scale]):
         raise conflict("no_points", "No revealed competition has points yet. Set them under Manage, Grades.")
     titles = Counter(column.competition.title.casefold() for column in book.columns)
-
-    def item(column: Column) -> Item:
-        title, slug = column.competition.title, column.competition.slug
-        return Item(f"{title} - {slug}" if titles[title.casefold()] > 1 else title, column.most or 0)
-
-    def cells(row: Row) -> list[str | None]:
-        return [
-            lms_files.EXCUSED
-            if column.competition.pk in row.excused
-            else lms_files.points(row.points[number])
-            for number, column in graded.items()
-        ]
-
-    return [item(each) for each in graded.values()], [
-        lms_files.Row(row.person, cells(row)) for row in book.rows
-    ]
+    for column in graded:
+        each = column.competition
+        title = f"{each.title} - {each.slug}" if titles[each.title.casefold()] > 1 else each.title
+        excused = {row.person.student_id for row in book.rows if each.pk in row.excused}
+        yield Item(title, column.most or 0, column.points, excused)
 
 
-_OF_EACH = ("private_score", "public_score", "late", "points", "out_of", "weight", "note")
-
-
-def _full(book: Book) -> lms_files.Table:
-    first = ["email", "name", "section"]
-    rest = [f"{column.competition.slug}_{name}" for column in book.columns for name in _OF_EACH]
-    rest += ["total_percent", "total_by_weights", "override_reason"]
-    ids = lms_files.id_headers((row.person for row in book.rows), but=[*first, *rest])
-    results = [_results(column) for column in book.columns]
-
-    def cells(row: Row) -> Iterator[object]:
-        person = row.person
-        yield from (person.exported_email, person.name, person.section, *map(person.identifiers.get, ids))
-        for column, result_of, points in zip(book.columns, results, row.points, strict=True):
-            yield from result_of.get(person.student_id, (None, None, None))
-            yield from (lms_files.points(points), lms_files.points(column.most))
-            yield from (f"{column.competition.term_weight:.15g}", "; ".join(_notes(column, row)))
-        yield from (
-            lms_files.points(row.total),
-            lms_files.points(row.by_weights),
-            row.override and row.override.reason,
-        )
-
-    return [*first, *ids, *rest], (list(cells(row)) for row in book.rows)
-
-
-def _results(column: Column) -> dict[int, tuple[str | None, ...]]:
-    """By account: the private score, the release, and whether the file was late."""
-    is_private, of = public_facts.holdout(column.competition).has_private_rows, column.outcomes
+def _full(book: Book) -> Columns:
     return {
-        person: (
-            lms_files.score(score, 6) if is_private else None,
-            lms_files.score(release, 1),
-            "yes" if person in of.late else "no",
-        )
-        for person, score, release in zip(of.people, of.scores, of.releases, strict=True)
+        **{header: cells for each in book.columns for header, cells in _of_one(each, book.rows).items()},
+        "total_percent": [lms_files.points(row.total) for row in book.rows],
+        "total_by_weights": [lms_files.points(row.by_weights) for row in book.rows],
+        "override_reason": [row.override and row.override.reason for row in book.rows],
+    }
+
+
+def _of_one(column: Column, rows: list[Row]) -> Columns:
+    competition, of, given = column.competition, column.outcomes, column.points
+    scores, releases = (dict(zip(of.people, each, strict=True)) for each in (of.scores, of.releases))
+    private = scores if public_facts.holdout(competition).has_private_rows else {}
+    late = {person: "yes" if person in of.late else "no" for person in of.people}
+    slug, people = competition.slug, [row.person.student_id for row in rows]
+    return {
+        f"{slug}_private_score": [lms_files.score(private.get(person), 6) for person in people],
+        f"{slug}_public_score": [lms_files.score(releases.get(person), 1) for person in people],
+        f"{slug}_late": [late.get(person) for person in people],
+        f"{slug}_points": [lms_files.points(given.get(person)) for person in people],
+        f"{slug}_out_of": [lms_files.points(column.most)] * len(rows),
+        f"{slug}_weight": [f"{competition.term_weight:.15g}"] * len(rows),
+        f"{slug}_note": ["; ".join(_notes(column, row)) for row in rows],
     }
 
 
 def _notes(column: Column, row: Row) -> Iterator[str]:
     if not column.competition.revealed_at:
         yield "provisional" if column.is_read else "sealed"
-    if override := column.override(row.person):
+    if override := column.overrides.get(row.person.student_id):
         yield f"set by hand: {override.reason}"
     if excuse := row.excused.get(column.competition.pk):
         yield f"excused: {excuse.reason}"
@@ -134,7 +109,7 @@ def cautions(course: Course) -> list[Caution]:
         were_in = set(
             competition.participations.filter(was_in_at_reveal=True).values_list("student", flat=True)
         )
-        newcomers = listed - were_in - column.earned.keys() - column.overrides.keys()
+        newcomers = listed - were_in - column.points.keys()
         since = [
             row.person.email
             for row in book.rows

@@ -20,6 +20,7 @@ from leaderboard.domain.grading import (
     overrides,
     points,
     publishing,
+    scales,
 )
 from leaderboard.domain.grading.lms_files import Layout
 from leaderboard.domain.grading.scales import Scale
@@ -50,18 +51,17 @@ def grades(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if request.method != "POST":
         return _page(request, viewer)
     references = points.references_for(competition, signed_in(request))
-    form = ScaleForm(request.POST, competition, references, points.load(competition, references))
+    saved = scales.load(competition, references)
+    form = ScaleForm(request.POST, competition, references, saved)
     if form.is_valid():
         with refusals_in(form):
             scale, is_shown = form.scale(), not form.cleaned_data["is_hidden"]
             if "preview" in request.POST:
                 points.check(competition, scale)
                 return _page(request, viewer, scale, scale_form=form)
-            earlier = _as_shown(competition, points.load(competition, references))
+            replaced = stale.overwritten(request, "scale", _as_shown(competition, saved))
             change = points.plan_save(viewer, scale, is_shown=is_shown)
-            questions.confirm(
-                request, "Save the points", change, *stale.overwritten(request, "scale", earlier)
-            )
+            questions.confirm(request, "Save the points", change, *replaced)
             messages.success(request, "The points are saved.")
             return go(viewer, "grades")
     return _page(request, viewer, scale_form=form)
@@ -128,7 +128,7 @@ def _as_shown(competition: Competition, scale: Scale | None) -> stale.Values:
 def _page(request: HttpRequest, viewer: Viewer, previewed: Scale | None = None, **forms: Any) -> HttpResponse:
     competition = viewer.competition
     references = points.references_for(competition, signed_in(request))
-    saved = points.load(competition, references)
+    saved = scales.load(competition, references)
     context: dict[str, Any] = {
         "holdout": public_facts.holdout(competition),
         "saved": saved,

@@ -6,7 +6,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest, HttpResponse
 
 from leaderboard import wording
@@ -16,7 +15,17 @@ from leaderboard.domain.grading import mark_sheets, marks, publishing
 from leaderboard.domain.grading.marks import Given, Paper
 from leaderboard.web.posts import questions, stale
 from leaderboard.web.transfers import attachment, contents, report_file
-from leaderboard.web.views import FORM, WRITE, competition_view, go, page, posted, refusals_in, reporting
+from leaderboard.web.views import (
+    FORM,
+    WRITE,
+    competition_view,
+    go,
+    page,
+    paged,
+    posted,
+    refusals_in,
+    reporting,
+)
 
 PAGE_SIZE = 100
 
@@ -63,14 +72,14 @@ def listing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             return go(viewer, "marks")
     papers = marks.papers_for(viewer)
     ordered = sorted(papers, key=lambda paper: not (paper.is_expected or paper.marks))
-    rows = Paginator(ordered, PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = paged(request, ordered, PAGE_SIZE)
     return page(
         request,
         viewer,
         "organizer/marks.html",
         form=form,
         rows=rows,
-        people=marks.members(list(rows)),
+        people=marks.members(viewer.competition, list(rows)),
         team_names=marks.team_names(list(rows)),
         **_progress(viewer, papers, None),
     )
@@ -109,7 +118,7 @@ def mark(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         paper=paper,
         earlier=reports.replaced_of(viewer.competition, paper.team, paper.team.people),
         team_names=marks.team_names([paper]),
-        members=marks.members([paper])[paper.id],
+        members=marks.members(viewer.competition, [paper])[paper.id],
         as_shown=_as_shown(paper),
         **_progress(viewer, papers, paper),
     )

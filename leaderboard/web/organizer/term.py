@@ -61,7 +61,7 @@ def _cells(book: Book, row: Row) -> Iterator[str]:
         elif points is None:
             yield "–" if column.is_read else ""
         else:
-            yield wording.points(points) + ("*" if column.override(row.person) else "")
+            yield wording.points(points) + ("*" if row.person.student_id in column.overrides else "")
 
 
 def _histogram(spread: Spread) -> SafeString:

@@ -52,4 +52,4 @@ def test_a_level_uses_its_benchmarks_private_score(course):
     assert [(each.name, each.score) for each in references] == [("Tree", 0.75), ("Baseline", 0.6)]
     scale = Scale("tiers", [Level(each.score, 10 * each.score, each) for each in references])
     points.save(competition, scale, by=None)
-    assert points.load(competition, references) == scale
+    assert points.load(competition) == scale
