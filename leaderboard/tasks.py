@@ -8,23 +8,7 @@ from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import close_old_connections
 
-from leaderboard.celery import (
-    BACKGROUND,
-    GRADES_TASK,
-    MAIL_TASK,
-    NOTIFY_TASK,
-    PULSE_TASK,
-    PURGE_TASK,
-    REMIND_TASK,
-    RESCORE_TASK,
-    REVIEW_TASK,
-    SCORE_TASK,
-    SCORING,
-    SEARCH_TASK,
-    SPLIT_TASK,
-    STUDY_TASK,
-    SWEEP_TASK,
-)
+from leaderboard import celery as names
 from leaderboard.domain.core import receipts, work
 from leaderboard.domain.linking import notices, retention, scheduling
 from leaderboard.domain.lms import launches, passback
@@ -36,28 +20,18 @@ from leaderboard.domain.studies import study_worker
 from leaderboard.domain.workflows import disk_watch, heartbeats, recovery, upgrade_backups
 from leaderboard.models import DataFile
 
-
-@shared_task(name=SCORE_TASK)
-def score(entrant_id: int) -> None:
-    scorer.score_queued(entrant_id)
-
-
-@shared_task(name=RESCORE_TASK)
-def rescore() -> None:
-    rescoring.move_ladders()
-
-
-@shared_task(name=REVIEW_TASK)
-def review(competition_id: int) -> None:
-    scheduling.review_some(competition_id)
+score = shared_task(scorer.score_queued, name=names.SCORE_TASK)
+rescore = shared_task(rescoring.move_ladders, name=names.RESCORE_TASK)
+review = shared_task(scheduling.review_some, name=names.REVIEW_TASK)
+notify = shared_task(notices.send_mail, name=names.NOTIFY_TASK)
+study = shared_task(study_worker.run, name=names.STUDY_TASK)
+split = shared_task(jobs.run, name=names.SPLIT_TASK)
+send_mail = shared_task(letters.send_due, name=names.MAIL_TASK)
+remind = shared_task(letters.remind, name=names.REMIND_TASK)
+send_grades = shared_task(passback.send_due, name=names.GRADES_TASK)
 
 
-@shared_task(name=NOTIFY_TASK)
-def notify() -> None:
-    notices.send_mail()
-
-
-@shared_task(name=PURGE_TASK)
+@shared_task(name=names.PURGE_TASK)
 def purge() -> None:
     retention.purge()
     receipts.purge()
@@ -66,53 +40,28 @@ def purge() -> None:
     SessionStore.clear_expired()
 
 
-@shared_task(name=STUDY_TASK)
-def study(study_id: int) -> None:
-    study_worker.run(study_id)
-
-
-@shared_task(name=SPLIT_TASK)
-def split(split_id: int) -> None:
-    jobs.run(split_id)
-
-
-@shared_task(name=SEARCH_TASK)
+@shared_task(name=names.SEARCH_TASK)
 def search_data_files() -> None:
     data_files.search_due(DataFile.objects.all())
 
 
-@shared_task(name=MAIL_TASK)
-def send_mail() -> None:
-    letters.send_due()
-
-
-@shared_task(name=REMIND_TASK)
-def remind() -> None:
-    letters.remind()
-
-
-@shared_task(name=GRADES_TASK)
-def send_grades() -> None:
-    passback.send_due()
-
-
-@shared_task(name=SWEEP_TASK)
+@shared_task(name=names.SWEEP_TASK)
 def sweep() -> None:
     recovery.sweep()
-    heartbeats.record(SCORING)
-    work.wake(PULSE_TASK, expires=settings.SWEEP_SECONDS)
+    heartbeats.record(names.SCORING)
+    work.wake(names.PULSE_TASK, expires=settings.SWEEP_SECONDS)
 
 
-@shared_task(name=PULSE_TASK)
+@shared_task(name=names.PULSE_TASK)
 def pulse() -> None:
-    heartbeats.record(BACKGROUND)
+    heartbeats.record(names.BACKGROUND)
     upgrade_backups.delete_expired()
     disk_watch.tell_owners()
 
 
 @worker_ready.connect
 def _sweep_at_start(**_: Any) -> None:
-    work.wake(SWEEP_TASK)
+    work.wake(names.SWEEP_TASK)
 
 
 @task_prerun.connect
