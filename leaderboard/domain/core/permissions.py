@@ -55,11 +55,12 @@ class _Someone(ABC):
     @abstractmethod
     def scope(self) -> scopes.Scope: ...
 
+    @property
     @abstractmethod
-    def _takes_part(self, user: User) -> bool: ...
+    def _is_in(self) -> bool: ...
 
     @abstractmethod
-    def _refusal(self, action: Action) -> Refusal | None: ...
+    def _outsiders_refusal(self, action: Action) -> Refusal | None: ...
 
     @cached_property
     def _post(self) -> tuple[str, list[str], bool] | None:
@@ -74,7 +75,7 @@ class _Someone(ABC):
     def role(self) -> Role:
         if self._post:
             return Role(self._post[0])
-        return Role.PARTICIPANT if self.user and self._takes_part(self.user) else Role.OUTSIDER
+        return Role.PARTICIPANT if self.user and self._is_in else Role.OUTSIDER
 
     @property
     def is_staff(self) -> bool:
@@ -94,12 +95,29 @@ class _Someone(ABC):
         students = Student.objects.filter(course=scopes.course_of(self.scope))
         return students.filter(scopes.in_sections(self.sections)) if self.sections else students
 
+    def entrants_in(self, competition: Competition) -> QuerySet[Entrant]:
+        """The entrants that this member of staff may see: their own, and any with a member in their sections."""
+        entrants = competition.entrants.all()
+        if not self.sections:
+            return entrants
+        seen = Q(student__in=self.students()) | Q(student__user=self.user)
+        teams = competition.participations.entered().filter(seen).values("entrant")
+        return entrants.filter(Q(pk__in=teams) | Q(merged_into__in=teams))
+
     def can(self, action: Action) -> bool:
         return self._refusal(action) is None
 
     def require(self, action: Action) -> None:
         if refusal := self._refusal(action):
             raise refusal
+
+    def _refusal(self, action: Action) -> Refusal | None:
+        if self.is_staff:
+            is_allowed = self.is_organizer or action is not Action.ORGANIZE
+            return None if is_allowed else forbidden("Only an organizer can do this.")
+        if action in (Action.ASSIST, Action.ORGANIZE):
+            return forbidden(f"Only this {self.scope._meta.verbose_name}'s staff can do this.")
+        return self._outsiders_refusal(action) if self.role is Role.OUTSIDER else None
 
 
 @dataclass(frozen=True)
@@ -113,19 +131,12 @@ class CourseViewer(_Someone):
     def scope(self) -> Course:
         return self.course
 
-    def _takes_part(self, user: User) -> bool:
-        return self.course.students.current().filter(user=user).exists()
+    @property
+    def _is_in(self) -> bool:
+        return self.course.students.current().filter(user=self.user).exists()
 
-    def _refusal(self, action: Action) -> Refusal | None:
-        if self.is_organizer:
-            return None
-        if self.is_staff:
-            return forbidden("Only an organizer can do this.") if action is Action.ORGANIZE else None
-        if action in (Action.ASSIST, Action.ORGANIZE):
-            return forbidden("Only this course's staff can do this.")
-        if self.role is Role.OUTSIDER:
-            return forbidden("You are not in this course. Ask its organizer for an invitation.", "not_joined")
-        return None
+    def _outsiders_refusal(self, action: Action) -> Refusal:
+        return forbidden("You are not in this course. Ask its organizer for an invitation.", "not_joined")
 
 
 @dataclass(frozen=True)
@@ -164,13 +175,7 @@ class Viewer(_Someone):
         return self.can(Action.SEE_BOARD)
 
     def entrants(self) -> QuerySet[Entrant]:
-        """The entrants that this member of staff may see: their own, and any with a member in their sections."""
-        entrants = self.competition.entrants.all()
-        if not self.sections:
-            return entrants
-        seen = Q(student__in=self.students()) | Q(student__user=self.user)
-        teams = self.competition.participations.entered().filter(seen).values("entrant")
-        return entrants.filter(Q(pk__in=teams) | Q(merged_into__in=teams))
+        return self.entrants_in(self.competition)
 
     def submissions(self) -> QuerySet[Submission]:
         """Those of the entrants that this member of staff may see."""
@@ -189,9 +194,6 @@ class Viewer(_Someone):
         if self.sections:
             raise forbidden("This concerns the whole class, and you assist only some of its sections.")
 
-    def _takes_part(self, user: User) -> bool:
-        return self._is_in
-
     @property
     def _is_in(self) -> bool:
         return self.participation is not None and not self.participation.is_dropped
@@ -203,20 +205,12 @@ class Viewer(_Someone):
             return None  # the hottest path, so it is decided before the role is looked up
         if action is Action.COMPETE and self.phase is Phase.OPEN and self._is_in:
             return None  # and so is an upload
-        if self.is_organizer:
-            return None
-        if self.is_staff:
-            return forbidden("Only an organizer can do this.") if action is Action.ORGANIZE else None
-        if competition.is_draft:
+        if competition.is_draft and not self.is_staff:
             return not_found("competition")
-        if action in (Action.ASSIST, Action.ORGANIZE):
-            return forbidden("Only this competition's staff can do this.")
-        if self.role is Role.OUTSIDER:
-            return self._outsiders_refusal(action)
-        if action is Action.COMPETE and self.phase is Phase.UPCOMING:
+        if action is Action.COMPETE and self.phase is Phase.UPCOMING and self.role is Role.PARTICIPANT:
             opening = wording.moment(competition.opens_at, competition.zone)
             return forbidden(f"This competition opens on {opening}.", "not_open")
-        return None
+        return super()._refusal(action)
 
     def _outsiders_refusal(self, action: Action) -> Refusal | None:
         if action is Action.JOIN:
