@@ -17,7 +17,7 @@ def _with_care_for_forms(entry: URLPattern | URLResolver) -> URLPattern | URLRes
 
 _pages = [
     path("", include("leaderboard.web.accounts.urls")),
-    path("", include("leaderboard.web.course.urls")),
+    path("", include("leaderboard.web.organizer.course_urls")),
     path("", include("leaderboard.web.home.urls")),
     path("", include("leaderboard.web.lms.urls")),
     path("", include("leaderboard.web.organizer.urls")),

@@ -69,7 +69,7 @@ class HomeSerializer(serializers.Serializer[Any]):
 
 
 class AbsentSerializer(serializers.Serializer[Any]):
-    name = serializers.CharField()
+    name = serializers.CharField(source="full_name")
     email = serializers.CharField()
 
 
@@ -102,7 +102,7 @@ class NotStarted(CompetitionView):
     @extend_schema(responses={200: AbsentSerializer(many=True), **ERRORS})
     def get(self, request: Request, slug: str) -> Response:
         """Who has sent nothing, between the opening and the reveal. An assistant gets their sections."""
-        return Response(AbsentSerializer(Progress(self.viewer).absent(), many=True).data)
+        return Response(AbsentSerializer(Progress(self.competition, self.viewer).absent(), many=True).data)
 
 
 class Announcements(CompetitionView):

@@ -38,10 +38,8 @@ class AskingUploadSerializer(serializers.UploadSerializer):
 class ReceiptSerializer(SubmissionSerializer):
     check = serializers.CheckSerializer(required=False, read_only=True, help_text="Only with `ask_first`.")
 
-    class Meta:
-        model = SubmissionSerializer.Meta.model
-        fields = (*SubmissionSerializer.Meta.fields, "check")
-        read_only_fields = SubmissionSerializer.Meta.read_only_fields
+    class Meta(SubmissionSerializer.Meta):
+        fields = (*SubmissionSerializer.Meta.fields, "check")  # type: ignore[assignment]
 
 
 class Submissions(CompetitionView):

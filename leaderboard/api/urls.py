@@ -12,8 +12,7 @@ from leaderboard.api import (
     submissions,
     subscriptions,
 )
-from leaderboard.api.course import urls as courses
-from leaderboard.api.organizer import desk, grades, teams
+from leaderboard.api.organizer import accommodations, courses, desk, gradebook, grades, people, teams
 
 app_name = "api"
 
@@ -42,10 +41,30 @@ in_competition = [
     *teams.urlpatterns,
 ]
 
+in_course = [
+    path("home/", home.CourseHome.as_view(), name="course_home"),
+    path("late-days/", late_days.Spent.as_view(), name="course_late_days"),
+    path("late-days/rules/", late_days.Rules.as_view(), name="course_late_day_rules"),
+    path("accommodations/", accommodations.Accommodations.as_view(), name="course_accommodations"),
+    *gradebook.urlpatterns,
+    path("settings/", courses.Settings.as_view(), name="course_settings"),
+    path("copies/", courses.Copy.as_view(), name="course_copies"),
+    path("gather/", courses.Gather.as_view(), name="gather"),
+    path("roster/", people.Places.as_view(), name="roster"),
+    path("roster/<int:id>/", people.Place.as_view(), name="place"),
+    path("roster/import/", people.RosterImport.as_view(), name="import_roster"),
+    path("teams/", people.Teams.as_view(), name="teams"),
+    path("teams/import/", people.TeamsImport.as_view(), name="import_teams"),
+    path("teams/draw/", people.TeamsDraw.as_view(), name="draw_teams"),
+    path("staff/", people.Staff.as_view(), name="staff"),
+    path("staff/<int:id>/", people.StaffMember.as_view(), name="staff_member"),
+]
+
 urlpatterns = [
     path("competitions/<slug:slug>/", include(in_competition)),
     path("competitions/", competitions.CompetitionList.as_view(), name="competitions"),
-    *courses.urlpatterns,
+    path("courses/", courses.Courses.as_view(), name="courses"),
+    path("courses/<slug:course>/", include(in_course)),
     path("submissions/<int:id>/", submissions.SubmissionDetail.as_view(), name="submission"),
     path("home/", home.Home.as_view(), name="home"),
     path("account/subscription/", subscriptions.Subscription.as_view(), name="subscription"),

@@ -3,7 +3,7 @@
 The models in `sealed` are registered here but not exported: see that module.
 """
 
-from leaderboard.models import sealed as _sealed  # noqa: F401
+from leaderboard.models import sealed as _sealed
 from leaderboard.models.accounts import ApiToken, OneTimeLink, User
 from leaderboard.models.audit import AuditRecord
 from leaderboard.models.competitions import (
@@ -57,68 +57,3 @@ from leaderboard.models.studies import SharedPostMortem, Study
 from leaderboard.models.submissions import Arrival, Backlog, Charge, Grant, GrantHolder, Submission
 from leaderboard.models.subscriptions import Subscription
 from leaderboard.models.tallies import RefusalTally
-
-__all__ = [
-    "Announcement",
-    "ApiToken",
-    "Arrival",
-    "AuditRecord",
-    "Backlog",
-    "Benchmark",
-    "BoardTarget",
-    "Bulletin",
-    "Charge",
-    "Competition",
-    "Course",
-    "DataFile",
-    "Decision",
-    "DescriptionImage",
-    "Desk",
-    "Entrant",
-    "Final",
-    "FormReceipt",
-    "FormerMembership",
-    "Grant",
-    "GrantHolder",
-    "Holdout",
-    "Ladder",
-    "LadderEvent",
-    "LayoutFile",
-    "Letter",
-    "Likeness",
-    "Link",
-    "LmsColumn",
-    "LmsCourse",
-    "LmsGrade",
-    "LmsIdentity",
-    "LmsInvitation",
-    "LmsKey",
-    "LmsLaunch",
-    "LmsMember",
-    "LmsPlatform",
-    "MergeOffer",
-    "Notice",
-    "OneTimeLink",
-    "Participation",
-    "PointLevel",
-    "PointScale",
-    "Pooling",
-    "Publication",
-    "RefusalTally",
-    "Reply",
-    "Report",
-    "ReviewQueueEntry",
-    "SharedPlace",
-    "SharedPostMortem",
-    "Signal",
-    "Spending",
-    "StaffRole",
-    "Standing",
-    "Student",
-    "Study",
-    "Submission",
-    "Subscription",
-    "TermOverride",
-    "Trace",
-    "User",
-]

@@ -33,6 +33,11 @@ register.filter("counted", wording.count)
 register.filter("points", wording.points)
 register.filter("explained", explanations.explain)
 register.filter("client_address", client_wheel.address)
+register.filter("markdown", markdown.to_html)
+register.filter("without_markdown", markdown.to_words)
+register.filter("unavailable", plug_ins.problem)
+register.filter("is_confirmed", accounts.is_confirmed)
+register.simple_tag(accounts.the_owner, name="the_owner")
 
 
 @register.filter
@@ -79,14 +84,6 @@ def item(mapping: Mapping[object, object], key: object) -> object:
     return mapping.get(key)
 
 
-register.filter("without_markdown", markdown.to_words)
-
-
-@register.filter(name="markdown")
-def render_markdown(text: str, slug: str) -> SafeString:
-    return markdown.to_html(text, slug)
-
-
 @register.filter
 def poll_delay(since: datetime) -> str:
     """For htmx: ask soon at first, and ever more rarely while nothing happens."""
@@ -113,11 +110,6 @@ def hold_warning(context: template.Context, left: Quota) -> str:
 @register.simple_tag
 def has_mail() -> bool:
     return settings.HAS_MAIL
-
-
-register.simple_tag(accounts.the_owner, name="the_owner")
-register.filter("unavailable", plug_ins.problem)
-register.filter("is_confirmed", accounts.is_confirmed)
 
 
 @register.simple_tag(takes_context=True)

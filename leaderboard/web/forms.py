@@ -60,15 +60,8 @@ class Renderer(TemplatesSetting):
     field_template_name = "forms/field.html"
 
 
-class MomentInput(forms.DateTimeInput):
-    input_type = "datetime-local"
-
-    def __init__(self) -> None:
-        super().__init__(format="%Y-%m-%dT%H:%M")
-
-
 class MomentField(forms.DateTimeField):
-    widget = MomentInput
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
 
     def to_python(self, value: Any) -> datetime | None:
         try:

@@ -1,5 +1,5 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from leaderboard.domain.core.errors import Refusal
@@ -11,7 +11,5 @@ class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, Refusal):
             return None
-        response = render(request, "refusal.html", {"refusal": error}, status=error.status)
-        for name, value in error.headers().items():
-            response[name] = value
-        return response
+        page = render_to_string("refusal.html", {"refusal": error}, request)
+        return HttpResponse(page, status=error.status, headers=error.headers())

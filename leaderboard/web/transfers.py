@@ -59,12 +59,9 @@ def received_at(request: HttpRequest) -> datetime:
 
 
 def _upload(request: HttpRequest, file: UploadedFile, data: bytes, message: str, ask_first: bool) -> Upload:
-    return Upload(data, _as_sent(file), message, received_at(request), ask_first, client=client_of(request))
-
-
-def _as_sent(file: UploadedFile) -> str:
-    """Browsers and HTTP libraries escape a quote in a file's name, and Django leaves it so."""
-    return (file.name or "").replace("%22", '"')
+    # Browsers and HTTP libraries escape a quote in a file's name, and Django leaves it so.
+    name = (file.name or "").replace("%22", '"')
+    return Upload(data, name, message, received_at(request), ask_first, client=client_of(request))
 
 
 def client_of(request: HttpRequest) -> Client:

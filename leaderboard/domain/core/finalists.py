@@ -94,9 +94,7 @@ def _of(competition: Competition, entrant: Entrant, held: more_time.ByPerson) ->
     in_pool = _ranked_in(entrant.ladder_id)
     own = {member.student_id for member in map(_Member._make, in_pool) if member.entrant_id == entrant.pk}
     if not own:
-        return next(
-            _finalists(competition, _rows(Participation.objects.entered().filter(entrant=entrant)), held)
-        )
+        return next(_finalists(competition, _rows(entrant.members.all()), held))
     return next(each for each in _finalists(competition, in_pool, held) if own.intersection(each.people))
 
 
@@ -147,18 +145,19 @@ def _finalists(
     for pool in pools.values():
         for members in _split(pool, listed, identity_of) if _is_pool(pool) else [pool]:
             people = tuple([member.student_id for member in members])
-            finalist = Finalist(*members[0][:5], people, _is_pool(members))
-            yield finalist if held.keys().isdisjoint(people) else _with_more_time(finalist, held)
+            yield _with_more_time(Finalist(*members[0][:5], people, _is_pool(members)), held)
 
 
 def as_one_team(competition: Competition, sides: list[Finalist], held: more_time.ByPerson) -> Finalist:
     """What a merge would make of them."""
     best = (max if competition.scoring.higher_is_better else min)(sides, key=lambda each: each.release)
     team = best._replace(people=tuple(person for each in sides for person in each.people))
-    return team if held.keys().isdisjoint(team.people) else _with_more_time(team, held)
+    return _with_more_time(team, held)
 
 
 def _with_more_time(finalist: Finalist, held: more_time.ByPerson) -> Finalist:
+    if held.keys().isdisjoint(finalist.people):
+        return finalist
     own = {person: held[person] for person in finalist.people if person in held}
     return finalist._replace(
         extended_until=max((each.until for each in own.values() if each.until), default=None),

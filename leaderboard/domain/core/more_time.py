@@ -1,6 +1,5 @@
 """What people hold that moves their deadline: extensions, late days and accommodations."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -21,11 +20,11 @@ ByPerson = dict[int, Held]
 
 
 def in_class(competition: Competition) -> ByPerson:
-    return _by_person(_in_class(competition))
+    return {person: Held(*held) for person, *held in _in_class(competition)}
 
 
 def in_pool(entrant: Entrant) -> ByPerson:
-    return _by_person(_in_pool(entrant.ladder_id))
+    return {person: Held(*held) for person, *held in _in_pool(entrant.ladder_id)}
 
 
 def holders() -> QuerySet[Participation]:
@@ -34,10 +33,6 @@ def holders() -> QuerySet[Participation]:
 
 
 _COLUMNS = ("student", "extended_until", "late_days", "hours")
-
-
-def _by_person(rows: Iterable[Any]) -> ByPerson:
-    return {person: Held(*held) for person, *held in rows}
 
 
 @compiled

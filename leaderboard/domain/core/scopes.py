@@ -20,6 +20,6 @@ def sections_in(texts: Iterable[str]) -> list[str]:
     return sorted({section for text in texts for section in text.split(BETWEEN_SECTIONS)} - {""})
 
 
-def in_sections(sections: Collection[str], field: str = "section") -> Q:
+def in_sections(sections: Collection[str]) -> Q:
     named = "|".join(map(re.escape, sections))
-    return Q(**{f"{field}__regex": f"(^|{BETWEEN_SECTIONS})({named})($|{BETWEEN_SECTIONS})"})
+    return Q(section__regex=f"(^|{BETWEEN_SECTIONS})({named})($|{BETWEEN_SECTIONS})")

@@ -144,7 +144,7 @@ def page(competition: Competition, number: int) -> Page:
     for position, values in enumerate(_fetch(query, competition.pk, PAGE_SIZE, offset), offset + 1):
         loss = values[0]
         if previous is None and offset:
-            rank = _rank(competition, loss)  # the tie may have begun on an earlier page
+            rank = _count(competition, "AND loss < %s", loss) + 1  # the tie may have begun on an earlier page
         elif loss != previous:
             rank = position
         previous = loss
@@ -209,10 +209,6 @@ def score_before(competition: Competition, number: int) -> float | None:
 def _row(rank: int, values: tuple[Any, ...]) -> Row:
     _, ladder_id, name, score, beat_baseline, submissions = values
     return Row(rank, ladder_id, name, score, bool(beat_baseline), submissions)
-
-
-def _rank(competition: Competition, loss: float) -> int:
-    return _count(competition, "AND loss < %s", loss) + 1
 
 
 def _count(competition: Competition, condition: str = "", *values: float) -> int:

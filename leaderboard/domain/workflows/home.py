@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain.core import deadlines, finalists, participation, permissions, phases
-from leaderboard.domain.core.permissions import Viewer
+from leaderboard.domain.core.permissions import CourseViewer
 from leaderboard.domain.core.quota import Quota, quota
 from leaderboard.domain.ending import revealed
 from leaderboard.domain.grading import publishing
@@ -27,7 +27,6 @@ from leaderboard.models import (
     MergeOffer,
     Notice,
     Participation,
-    StaffRole,
     Student,
     User,
 )
@@ -106,7 +105,8 @@ def in_course(course: Course, user: User) -> Part:
 def _parts(user: User, courses: Sequence[Course | None]) -> list[Part]:
     named = {course.pk: course for course in courses if course}
     listed = [each for each in _listed(user) if each.course_id in named or None in courses]
-    run, students = set(_staffed(user)), {each.course_id: each for each in _students(user)}
+    run = {course.pk: CourseViewer(course, user) for course in _staffed(user)}
+    students = {each.course_id: each for each in _students(user)}
     own = _own(user, [each for each in listed if each.course_id not in run])
     joined, found = {each.competition.pk for each in own}, []
     for course in courses:
@@ -116,7 +116,7 @@ def _parts(user: User, courses: Sequence[Course | None]) -> list[Part]:
             Part(
                 course=course,
                 own=[each for each in own if named.get(each.competition.course_id) == course],
-                staffed=[Progress(Viewer(each, user)) for each in here if each.course_id in run],
+                staffed=[Progress(each, run[each.course_id]) for each in here if each.course_id in run],
                 others=[each for each in here if each.course_id not in run and each.pk not in joined],
                 balance=late_days.balances(course, [student.pk])[student.pk] if course and student else None,
                 extra_hours=student.extra_hours if student else 0,
@@ -197,8 +197,8 @@ def _listed(user: User) -> QuerySet[Competition]:
 
 
 @compiled
-def _staffed(user: User) -> QuerySet[StaffRole, int]:
-    return StaffRole.objects.filter(user=user, ended_at=None).values_list("course", flat=True)
+def _staffed(user: User) -> QuerySet[Course]:
+    return Course.objects.filter(staff__user=user, staff__ended_at=None)
 
 
 @compiled

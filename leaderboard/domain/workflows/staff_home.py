@@ -1,15 +1,15 @@
 """Who has not started, and what awaits a decision. An assistant sees their sections, and nothing of the review desk."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Func, IntegerField, QuerySet, Subquery
 
 from leaderboard import wording
-from leaderboard.domain.core import deadlines
-from leaderboard.domain.core.permissions import Viewer
+from leaderboard.domain.core import deadlines, phases
+from leaderboard.domain.core.permissions import AnyViewer
 from leaderboard.domain.core.phases import Phase
 from leaderboard.domain.grading import publishing
 from leaderboard.domain.linking import desk
@@ -27,22 +27,13 @@ class Awaited:
 
 
 @dataclass(frozen=True)
-class Absent:
-    name: str
-    email: str
-
-
-@dataclass(frozen=True)
 class Progress:
-    viewer: Viewer
-
-    @property
-    def competition(self) -> Competition:
-        return self.viewer.competition
+    competition: Competition
+    viewer: AnyViewer  # one for a whole course looks their role up once
 
     @property
     def phase(self) -> Phase:
-        return self.viewer.phase
+        return phases.phase(self.competition)
 
     @property
     def deadline(self) -> datetime | None:
@@ -52,45 +43,49 @@ class Progress:
     def is_running(self) -> bool:
         return self.phase in (Phase.OPEN, Phase.CLOSED)
 
-    @cached_property
+    @property
     def not_started(self) -> int | None:
-        return self._absent().count() if self.is_running else None
+        return self._counts["absent"] if self.is_running else None
 
-    def absent(self, most: int | None = None) -> list[Absent]:
+    def absent(self) -> QuerySet[Student]:
         """Those who have sent nothing, by address."""
-        if not self.is_running:
-            return []
-        return [
-            Absent(each.full_name, each.email)
-            for each in self._absent().select_related("user").order_by("email")[:most]
-        ]
-
-    def _absent(self) -> QuerySet[Student]:
-        return self.viewer.students().filter(pk__in=activity.silent(self.competition).values("student"))
+        silent = self.viewer.students().filter(pk__in=activity.silent(self.competition).values("student"))
+        return silent.select_related("user").order_by("email") if self.is_running else silent.none()
 
     @cached_property
     def awaited(self) -> list[Awaited]:
-        if self.phase is not Phase.REVEALED:
-            return [each for each in self._awaited() if each.count]
-        # Students who see a scale are told that their points will appear there.
-        is_promised = self.viewer.is_organizer and self.competition.shows_points
-        if is_promised and not publishing.published_at(self.competition):
-            return [Awaited("grades", 1, "Grades not published")]
-        return []
+        if self.phase is Phase.REVEALED:
+            # Students who see a scale are told that their points will appear there.
+            is_promised = self.viewer.is_organizer and self.competition.shows_points
+            is_due = is_promised and not publishing.published_at(self.competition)
+            return [Awaited("grades", 1, "Grades not published")] if is_due else []
+        found = [self._counted("on_hold", "upload", "on hold")]
+        if self.viewer.is_organizer:
+            cases = len(desk.queue(self.competition, desk.Queue.MAIN))
+            found += [
+                Awaited("cases", cases, f"{wording.count(cases, 'case')} to review"),
+                self._counted("replies", "message", "from students"),
+                self._counted("merges", "merge", "to approve"),
+                self._counted("erased", "account", "erased"),
+                Awaited("draft", int(self.phase is Phase.DRAFT), "Not published"),
+                Awaited("reveal", int(self.phase is Phase.CLOSED), "Results not revealed"),
+            ]
+        return [each for each in found if each.count]
 
-    def _awaited(self) -> Iterator[Awaited]:
-        competition, theirs = self.competition, self.viewer.entrants()
-        held = competition.submissions.filter(status=Submission.Status.ON_HOLD, entrant__in=theirs).count()
-        yield Awaited("on_hold", held, f"{wording.count(held, 'upload')} on hold")
-        if not self.viewer.is_organizer:
-            return
-        cases = len(desk.queue(competition, desk.Queue.MAIN))
-        yield Awaited("cases", cases, f"{wording.count(cases, 'case')} to review")
-        replies = desk.unread_replies(competition).count()
-        yield Awaited("replies", replies, f"{wording.count(replies, 'message')} from students")
-        merges = merge_offers.awaiting_approval(competition).count()
-        yield Awaited("merges", merges, f"{wording.count(merges, 'merge')} to approve")
-        erased = competition.participations.current().filter(student__email__endswith=ERASED).count()
-        yield Awaited("erased", erased, f"{wording.count(erased, 'account')} erased")
-        yield Awaited("draft", int(self.phase is Phase.DRAFT), "Not published")
-        yield Awaited("reveal", int(self.phase is Phase.CLOSED), "Results not revealed")
+    def _counted(self, code: str, noun: str, rest: str) -> Awaited:
+        return Awaited(code, self._counts[code], f"{wording.count(self._counts[code], noun)} {rest}")
+
+    @cached_property
+    def _counts(self) -> dict[str, Any]:
+        """In one query, since a home page shows many competitions."""
+        competition, theirs = self.competition, self.viewer.entrants_in(self.competition)
+        rows: dict[str, QuerySet[Any]] = {
+            "absent": self.absent(),
+            "on_hold": competition.submissions.filter(status=Submission.Status.ON_HOLD, entrant__in=theirs),
+            "replies": desk.unread_replies(competition),
+            "merges": merge_offers.awaiting_approval(competition),
+            "erased": competition.participations.current().filter(student__email__endswith=ERASED),
+        }
+        count = Func(template="COUNT(*)", output_field=IntegerField())
+        counts = {code: Subquery(each.order_by().values(count=count)) for code, each in rows.items()}
+        return dict(Competition.objects.values(**counts).get(pk=competition.pk))

@@ -1,4 +1,4 @@
-"""The site's first page: everything that someone takes part in or helps to run, course by course."""
+"""The first page of the site, and of a course: everything that someone takes part in or helps to run."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,10 +10,13 @@ from django.views.decorators.http import require_safe
 
 from leaderboard import wording
 from leaderboard.domain.core import permissions, phases, plug_ins
+from leaderboard.domain.core.permissions import Action, CourseViewer
 from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.workflows import home
 from leaderboard.models import Competition
-from leaderboard.web.views import visitor
+from leaderboard.web.views import course_view, page, signed_in, visitor
+
+MOST_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Tile:
     deadline: str
 
 
-def tiles(competitions: Iterable[Competition]) -> list[Tile]:
+def _tiles(competitions: Iterable[Competition]) -> list[Tile]:
     return [
         Tile(
             each,
@@ -44,6 +47,13 @@ def index(request: HttpRequest) -> HttpResponse:
     parts = home.parts(user) if user else []
     others = [each for part in parts for each in part.others] if user else permissions.competitions_for(None)
     shown = [part for part in parts if part.is_theirs]
-    response = render(request, "home.html", {"parts": shown, "listed": tiles(others)})
+    response = render(request, "home.html", {"parts": shown, "listed": _tiles(others)})
     patch_cache_control(response, private=True, no_cache=True)
     return response
+
+
+@course_view(Action.SEE_OVERVIEW)
+def front(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
+    part = home.in_course(viewer.course, signed_in(request))
+    absent = [(each, each.absent()[:MOST_NAMED]) for each in part.staffed if each.not_started]
+    return page(request, viewer, "course/front.html", part=part, absent=absent, listed=_tiles(part.others))

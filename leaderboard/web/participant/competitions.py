@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
+from leaderboard.domain.core.errors import not_found
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.people import merge_offers
 from leaderboard.domain.scoring import public_facts
@@ -32,6 +33,15 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @competition_view(Action.COMPETE)
 def download(request: HttpRequest, viewer: Viewer, name: str) -> HttpResponseBase:
     return resuming.download(request, downloads.content(viewer.competition, name), name)
+
+
+@competition_view(Action.SEE_OVERVIEW)
+def image(request: HttpRequest, viewer: Viewer, name: str) -> HttpResponseBase:
+    """A picture in the description."""
+    found = next((each for each in viewer.competition.images.all() if each.name == name), None)
+    if found is None:
+        raise not_found("image")
+    return resuming.download(request, downloads.Content.of(found), name, shown_as=found.media_type)
 
 
 @competition_view(Action.SEE_BOARD)

@@ -5,7 +5,6 @@ from leaderboard.web.participant import (
     board,
     competitions,
     finals,
-    images,
     joining,
     lab,
     late_days,
@@ -22,7 +21,7 @@ from leaderboard.web.participant import (
 in_competition = [
     path("", competitions.overview, name="overview"),
     path("data/<str:name>", competitions.download, name="download"),
-    path("images/<str:name>", images.show, name="image"),
+    path("images/<str:name>", competitions.image, name="image"),
     path("how-scores-work/", competitions.explainer, name="explainer"),
     path("leaderboard/", board.board, name="board"),
     path("leaderboard/rows/", board.rows, name="board_rows"),

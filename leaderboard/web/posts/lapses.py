@@ -1,7 +1,6 @@
 """A form that never reached its view, because the page or the sign-in had lapsed, says so."""
 
 from functools import wraps
-from http import HTTPStatus
 from typing import Any
 
 from django.contrib import messages
@@ -19,23 +18,21 @@ def expired_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     """Django's CSRF_FAILURE_VIEW. Signing in anew, in any tab, expires every form that is open."""
     if _is_from_htmx(request):
         detail = f"{_loss(request)} This page had expired. Reload it, and send the file again."
-        return _for_script("expired", detail, HTTPStatus.FORBIDDEN)
+        return _for_script("expired", detail)
     context = {"loss": _loss(request), "back": stamps.page_of(request)}
-    return render(request, "403_csrf.html", context, status=HTTPStatus.FORBIDDEN)
+    return render(request, "403_csrf.html", context, status=403)
 
 
 def telling(view: View) -> View:
     @wraps(view)
     def door(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         response = view(request, **arguments)
-        if request.method != "POST" or not _is_turned_to_sign_in(response):
-            return response
-        if not stamps.is_from_a_page(request):
+        if not (stamps.is_from_a_page(request) and _is_turned_to_sign_in(response)):
             return response
         loss = f"{_loss(request)} You were no longer signed in."
         if _is_from_htmx(request):
             detail = f"{loss} Reload this page, sign in, and send the file again."
-            return _for_script("not_authenticated", detail, HTTPStatus.FORBIDDEN)
+            return _for_script("not_authenticated", detail)
         messages.error(request, f"{loss} Sign in, and send it again.")
         return redirect_to_login(stamps.page_of(request))  # the form's own address may take only posts
 
@@ -54,6 +51,6 @@ def _is_from_htmx(request: HttpRequest) -> bool:
     return "HX-Request" in request.headers
 
 
-def _for_script(code: str, detail: str, status: HTTPStatus) -> HttpResponse:
+def _for_script(code: str, detail: str) -> HttpResponse:
     """site.js shows the detail beside the form."""
-    return JsonResponse({"code": code, "detail": detail}, status=status, headers={"HX-Reswap": "none"})
+    return JsonResponse({"code": code, "detail": detail}, status=403, headers={"HX-Reswap": "none"})

@@ -34,14 +34,9 @@ def differing(request: HttpRequest, subject: str, values: Values) -> list[str] |
 
 def overwritten(request: HttpRequest, subject: str, current: Values) -> list[str]:
     """Sentences for a question, on newer changes that saving would undo."""
-    return [
-        f"After you opened this page, someone changed {key} to “{_short(current[key])}”. This replaces their change."
-        for key in differing(request, subject, current) or ()
-    ]
-
-
-def _short(text: str) -> str:
-    return wording.one_line(text, 300)
+    said = "After you opened this page, someone changed {} to “{}”. This replaces their change."
+    newer = differing(request, subject, current) or ()
+    return [said.format(key, wording.one_line(current[key], 300)) for key in newer]
 
 
 def _name(subject: str) -> str:

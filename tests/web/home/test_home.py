@@ -1,7 +1,9 @@
 from datetime import timedelta
 
 from bs4 import BeautifulSoup
+from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 
 from leaderboard.domain.ending import closing
 from leaderboard.domain.grading import handing_back, points
@@ -109,6 +111,18 @@ def test_staff_see_who_has_not_started_and_what_awaits_them(term, birds, organiz
     assert [each["email"] for each in absent] == ["ann@example.edu", "bo@example.edu"]
     (staffed,) = api_of(organizer).get(term.api("home/")).json()["staffed"]
     assert [each["code"] for each in staffed["awaited"]] == ["on_hold", "cases", "reveal"]
+
+
+def test_a_running_competition_adds_two_queries_to_an_organizers_home(term, birds, organizer, browser_of):
+    def queries():
+        with CaptureQueriesContext(connection) as made:
+            assert "not started" in text(browser.get("/"))
+        return len(made)
+
+    browser = browser_of(organizer)
+    with_one = queries()
+    term.add("second"), term.add("third")
+    assert queries() == with_one + 2 * 2
 
 
 def test_grades_that_students_expect_await_the_organizer_after_the_reveal(term, clock, organizer, browser_of):

@@ -1,10 +1,10 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from leaderboard.web.course import front
+from leaderboard.web.home import listing
 from leaderboard.web.organizer import class_urls, courses, lms, term_urls
 
 in_course: list[URLPattern | URLResolver] = [
-    path("", front.front, name="front"),
+    path("", listing.front, name="front"),
     path("", include(class_urls)),
     path("settings/", courses.settings, name="settings"),
     path("delete/", courses.delete, name="delete"),

@@ -1,1 +1,0 @@
-"""The pages under /courses/COURSE/ that have no path to anything sealed. Those that do are in `organizer`."""
