@@ -3,6 +3,7 @@ from datetime import UTC, datetime, time
 import pytest
 from django.core.management import CommandError, call_command
 
+from leaderboard.domain.courses import creation
 from leaderboard.domain.scoring import public_facts
 from leaderboard.models import Competition
 from leaderboard.runtime import database
@@ -78,3 +79,11 @@ def test_a_slug_is_used_once(create):
     create()
     with pytest.raises(SystemExit, match="is taken"):
         create()
+
+
+def test_what_is_not_typed_is_as_the_course_has_it(create):
+    course = creation.create("ML", time_zone="Asia/Tokyo", by=None)
+    creation.update(course, {"limit": 7, "period": "day"}, by=None)
+    create("--course ml --limit 2")
+    made = Competition.objects.get()
+    assert (made.limit, made.period, made.access, made.time_zone) == (2, "day", "roster", "Asia/Tokyo")

@@ -11,7 +11,6 @@ from leaderboard import wording
 from leaderboard.domain.core import audit, dates
 from leaderboard.domain.courses import creation
 from leaderboard.domain.people import staff
-from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.setup import competitions, data_files, holdouts
 from leaderboard.models import Competition, Course, DataFile, PointScale, StaffRole, User
 from leaderboard.storage import files
@@ -78,9 +77,9 @@ def _copy_competition(
     new = competitions.next_term(old)
     new.course, new.is_draft = course, True
     new.slug = competitions.free_slug(Competition, f"{course.slug:.25} {old.title}")
-    for name in ("opens_at", "deadline", "merge_deadline"):
+    for name in competitions.DATES:
         setattr(new, name, shift(getattr(old, name)))
-    competitions.save_new(new, holdouts.as_prepared(public_facts.holdout(old)), by=by)
+    competitions.save_new(new, holdouts.current(old), by=by)
     for offered in old.data_files.all():
         _clone(offered, competition=new, key=twins[offered.key], findings={}, let_through=[]).save()
     for image in old.images.all():

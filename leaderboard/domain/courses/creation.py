@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
-from django.db import IntegrityError, transaction
+from django.db import transaction
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks
 from leaderboard.domain.core.changes import Change
-from leaderboard.domain.core.errors import Refusal, conflict
+from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.people import staff
 from leaderboard.domain.setup import competitions
 from leaderboard.models import Competition, Course, StaffRole, User
@@ -31,11 +30,8 @@ def create(title: str, *, slug: str = "", time_zone: str = "", by: User | None) 
         title=title,
         time_zone=time_zone or settings.TIME_ZONE,
     )
-    _validate(course)
-    try:
-        course.save()
-    except IntegrityError:
-        raise competitions.slug_taken(course.slug) from None
+    competitions.validate(course)
+    competitions.save_under_slug(course)
     audit.record(course, by, "create_course", "Created the course “{title}”.", title)
     if by:
         staff.appoint(course, by, StaffRole.Role.ORGANIZER, by=by)
@@ -53,8 +49,8 @@ def update(course: Course, changes: Mapping[str, Any], *, by: User | None) -> No
     course.title = wording.one_line(changes.get("title", course.title), 120)
     course.time_zone = changes.get("time_zone", course.time_zone)
     course.defaults |= {name: value for name, value in changes.items() if name in DEFAULTS}
-    _validate(course)
-    competitions.require_valid_settings(blank_competition(course), DEFAULTS)
+    competitions.validate(course)
+    competitions.validate(blank_competition(course), unset=("slug", "title", "metric"))
     course.save(update_fields=["title", "time_zone", "defaults"])
     told = [competitions.describe_change(name, current[name], new) for name, new in changes.items()]
     audit.record(course, by, "change_course", "Changed the course's {changes}.", told)
@@ -62,9 +58,7 @@ def update(course: Course, changes: Mapping[str, Any], *, by: User | None) -> No
 
 def settings_of(course: Course) -> dict[str, Any]:
     blank = blank_competition(course)
-    return {"title": course.title, "time_zone": course.time_zone} | {
-        name: getattr(blank, name) for name in DEFAULTS
-    }
+    return {"title": course.title} | {name: getattr(blank, name) for name in ("time_zone", *DEFAULTS)}
 
 
 def blank_competition(course: Course) -> Competition:
@@ -96,14 +90,3 @@ def delete(course: Course, *, by: User | None) -> None:
     audit.hand_down(course)
     audit.record(None, by, "delete_course", "Deleted the course {slug}.", course.slug)
     course.delete()
-
-
-def _validate(course: Course) -> None:
-    if not course.title:
-        raise Refusal("bad_setting", "Give the course a title.")
-    try:
-        course.clean_fields()
-    except ValidationError as error:
-        raise competitions.bad_settings(error) from None
-    competitions.require_free_slug(course)
-    competitions.require_zone(course.time_zone)

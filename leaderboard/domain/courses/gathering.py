@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -21,6 +22,7 @@ from leaderboard.domain.people import (
     staff,
     student_accounts,
 )
+from leaderboard.domain.setup import data_files
 from leaderboard.models import Competition, Course, StaffRole, Student, User
 
 _CURE = "Correct one roster first."
@@ -171,7 +173,8 @@ def plan_gather(
     moves += [sections.Move("", each.section) for each in (*compared.newcomers, *compared.linked)]
     following = sections.plan_following(compared.staff, moves, by=by)
 
-    def work() -> None:
+    @transaction.atomic
+    def bring_in() -> None:
         agreed = compared.digest if digest is None else digest
         locks.new_accounts()
         for side in sorted([course, lone], key=lambda side: side.pk):
@@ -188,11 +191,15 @@ def plan_gather(
         template = "Brought “{competition}” into the course, and {places:,} places."
         audit.record(course, by, "gather", template, competition, len(fresh.strangers))
 
+    def work() -> None:
+        bring_in()
+        data_files.search_course(competition)
+
     people = [
         each.pk for each in (*compared.strangers, *compared.newcomers, *compared.linked, *compared.leaving)
     ]
     details = people, [(pair.own.pk, pair.in_course.pk) for pair in compared.pairs]
-    return Change([*_effects(compared, gone), *following.effects], work, details)
+    return data_files.FileChange([*_effects(compared, gone), *following.effects], work, details)
 
 
 def _effects(compared: Comparison, gone: set[Student]) -> Iterator[str]:

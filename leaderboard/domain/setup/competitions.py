@@ -16,6 +16,7 @@ from django.utils.text import slugify
 
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, dates, locks
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.people import assigned_teams, participations, staff
 from leaderboard.domain.scoring import further_metrics, graded_files, public_facts
@@ -24,6 +25,7 @@ from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
 from leaderboard.models import Competition, Course, StaffRole, User
 
 RESERVED_SLUGS = {"new"}
+DATES = ("opens_at", "deadline", "merge_deadline")
 # The final standings, the lateness of work and the export's weeks were worked out under these.
 _FIXED_BY_THE_REVEAL = {
     "is_draft": "whether it is published",
@@ -48,7 +50,7 @@ def create(
     Without a course it becomes a course of one, with `by` as its organizer.
     """
     _require_plausible_dates(vars(competition))
-    _validate(competition)
+    validate(competition)
     prepared = solutions.prepare(competition, given)
     competition.grid = holdouts.choose_grid(competition, prepared, step)
     save_new(competition, prepared, by=by)
@@ -62,10 +64,7 @@ def save_new(competition: Competition, prepared: Prepared, *, by: User | None) -
         competition.course = Course.objects.create()
     course, competition.join_code = competition.course, _join_code()
     locks.course_row(course)
-    try:
-        competition.save()
-    except IntegrityError:
-        raise slug_taken(competition.slug) from None
+    save_under_slug(competition)
     holdouts.add(competition, prepared)
     template = "Created the competition, scored by {metric}."
     audit.record(competition, by, "create", template, competition.metric)
@@ -87,13 +86,11 @@ def next_term(previous: Competition) -> Competition:
 def update(competition: Competition, settings: Mapping[str, Any], *, by: User | None) -> None:
     """Change settings other than those of scoring, which `holdouts` guards."""
     locks.competition_row(competition)
-    changes = {name: value for name, value in settings.items() if getattr(competition, name) != value}
-    if not changes:
-        return
-    if changes.get("is_draft"):
+    if settings.get("is_draft"):
         locks.every_pool(competition)
     old = copy(competition)
-    take_settings(competition, changes)
+    if not (changes := take_settings(competition, settings)):
+        return
     told = [describe_change(name, getattr(old, name), new) for name, new in changes.items()]
     competition.save()
     if "uses_course_teams" in changes:
@@ -103,8 +100,8 @@ def update(competition: Competition, settings: Mapping[str, Any], *, by: User | 
     audit.record(competition, by, "change_settings", "Changed {changes}.", told)
 
 
-def take_settings(competition: Competition, settings: Mapping[str, Any]) -> None:
-    """Change the instance, or refuse. Nothing is saved."""
+def take_settings(competition: Competition, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Change the instance and return what differs, or refuse. Nothing is saved."""
     changes = {name: value for name, value in settings.items() if getattr(competition, name) != value}
     _require_plausible_dates(changes)
     _require_changeable(competition, changes)
@@ -113,7 +110,8 @@ def take_settings(competition: Competition, settings: Mapping[str, Any]) -> None
     for name, value in changes.items():
         setattr(competition, name, value)
     if changes:
-        _validate(competition)
+        validate(competition)
+    return changes
 
 
 def choose_further_metrics(competition: Competition, names: Collection[str], *, by: User | None) -> None:
@@ -125,11 +123,13 @@ def choose_further_metrics(competition: Competition, names: Collection[str], *, 
     update(competition, {"further_metrics": [name for name in offered if name in names]}, by=by)
 
 
-@transaction.atomic
-def replace_join_link(competition: Competition, *, by: User | None) -> None:
-    competition.join_code = _join_code()
-    competition.save(update_fields=["join_code"])
-    audit.record(competition, by, "replace_join_link", "Replaced the join link.")
+def plan_replace_join_link(competition: Competition, *, by: User | None) -> Change[None]:
+    def work() -> None:
+        competition.join_code = _join_code()
+        competition.save(update_fields=["join_code"])
+        audit.record(competition, by, "replace_join_link", "Replaced the join link.")
+
+    return Change(["The current link will stop working. Those who have joined stay in."], work)
 
 
 def _reopens(competition: Competition, deadline: datetime | None) -> bool:
@@ -139,7 +139,7 @@ def _reopens(competition: Competition, deadline: datetime | None) -> bool:
 
 
 def _require_plausible_dates(settings: Mapping[str, Any]) -> None:
-    for name in ("opens_at", "deadline", "merge_deadline"):
+    for name in DATES:
         dates.require_plausible(settings.get(name))
 
 
@@ -170,32 +170,26 @@ def zones() -> list[str]:
     return sorted(available_timezones())  # which opens some hundreds of files
 
 
-def _validate(competition: Competition) -> None:
-    names = {field.name for field in Competition._meta.concrete_fields} - {"step", "course", "join_code"}
-    require_valid_settings(competition, names)
-    require_free_slug(competition)
-    if competition.deadline and competition.deadline <= competition.opens_at:
-        raise Refusal("bad_setting", "The deadline must come after the opening.")
-
-
-def require_valid_settings(competition: Competition, names: Collection[str]) -> None:
+def validate(row: Competition | Course, *, unset: Collection[str] = ()) -> None:
+    """`unset` names fields that have no value yet, beside those that saving a new competition fills."""
     try:
-        competition.clean_fields(exclude={field.name for field in Competition._meta.fields} - {*names})
+        row.clean_fields(exclude={"step", "course", "join_code", *unset})
     except ValidationError as error:
-        raise bad_settings(error) from None
-    require_zone(competition.time_zone)
-    if competition.access == Competition.Access.DOMAIN and not competition.email_domains:
-        raise Refusal("bad_setting", "Name the e-mail domain that may join, for instance example.edu.")
-
-
-def bad_settings(error: ValidationError) -> Refusal:
-    told = (f"{name.replace('_', ' ').capitalize()}: {why[0]}" for name, why in error.message_dict.items())
-    return Refusal("bad_setting", " ".join(told))
-
-
-def require_zone(name: str) -> None:
-    if name not in zones():
-        raise Refusal("bad_setting", f"{name!r} is not a time zone. Use a name like Europe/Berlin.")
+        told = (
+            f"{name.replace('_', ' ').capitalize()}: {why[0]}" for name, why in error.message_dict.items()
+        )
+        raise Refusal("bad_setting", " ".join(told)) from None
+    if row.time_zone not in zones():
+        raise Refusal("bad_setting", f"{row.time_zone!r} is not a time zone. Use a name like Europe/Berlin.")
+    if row.slug in RESERVED_SLUGS or type(row).objects.exclude(pk=row.pk).filter(slug=row.slug).exists():
+        raise _slug_taken(row)
+    if isinstance(row, Competition):
+        if row.access == Competition.Access.DOMAIN and not row.email_domains:
+            raise Refusal("bad_setting", "Name the e-mail domain that may join, for instance example.edu.")
+        if row.deadline and row.deadline <= row.opens_at:
+            raise Refusal("bad_setting", "The deadline must come after the opening.")
+    elif not row.title:
+        raise Refusal("bad_setting", "Give the course a title.")
 
 
 def free_slug(kind: type[Competition | Course], title: str) -> str:
@@ -206,13 +200,15 @@ def free_slug(kind: type[Competition | Course], title: str) -> str:
     )
 
 
-def require_free_slug(row: Competition | Course) -> None:
-    if row.slug in RESERVED_SLUGS or type(row).objects.exclude(pk=row.pk).filter(slug=row.slug).exists():
-        raise slug_taken(row.slug)
+def save_under_slug(row: Competition | Course) -> None:
+    try:
+        row.save()
+    except IntegrityError:  # it was free a moment ago
+        raise _slug_taken(row) from None
 
 
-def slug_taken(slug: str | None) -> Refusal:
-    return conflict("slug_taken", f"The address {slug!r} is taken. Choose another.")
+def _slug_taken(row: Competition | Course) -> Refusal:
+    return conflict("slug_taken", f"The address {row.slug!r} is taken. Choose another.")
 
 
 def _join_code() -> str:

@@ -7,9 +7,11 @@ from typing import IO
 
 from django.db import DatabaseError, transaction
 from django.db.models import QuerySet
+from django.template.defaultfilters import filesizeformat
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, locks
+from leaderboard.domain.core import audit, locks, participation
+from leaderboard.domain.core.changes import Change, Result
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.setup import offers, spoilers
@@ -19,12 +21,33 @@ from leaderboard.storage import files
 logger = logging.getLogger(__name__)
 
 
+class FileChange(Change[Result]):
+    """Its work searches whole files, which no lock should wait for, so it opens its transactions itself."""
+
+    def apply(self) -> Result:
+        return self.work()
+
+
+def plan_add(
+    competition: Competition, given: Mapping[str, IO[bytes]], *, by: User | None
+) -> Change[list[DataFile]]:
+    said = [
+        f"This replaces the {old.name} that is on offer ({filesizeformat(old.size)})."
+        for old in competition.data_files.filter(name__in=given)
+    ]
+    if not competition.is_draft:
+        untold = ["Those who have the old file are not told. An announcement would do that."] if said else []
+        offered = f"{_students(competition)} will be offered {', '.join(sorted(given))}."
+        said += [offered, "A file that seems to hold the answers is held back.", *untold]
+    return FileChange(said, lambda: add_all(competition, given, by=by))
+
+
 def add_all(
     competition: Competition, given: Mapping[str, IO[bytes]], *, split_from: str = "", by: User | None
-) -> None:
+) -> list[DataFile]:
     """The test file goes first, since the others are compared with its rows."""
-    for name in sorted(given, key=lambda name: not spoilers.is_test_file(name)):
-        add(competition, name, given[name], split_from=split_from, by=by)
+    names = sorted(given, key=lambda name: not spoilers.is_test_file(name))
+    return [add(competition, name, given[name], split_from=split_from, by=by) for name in names]
 
 
 def add(
@@ -32,20 +55,19 @@ def add(
 ) -> DataFile:
     """In the place of any other of its name. `split_from` is the digest of the data set that the site made it from."""
     name, file = plain_name(name), io.BytesIO(data) if isinstance(data, bytes) else data
-    holdouts = offers.holdouts_at_stake(competition)
     added = DataFile(competition=competition, name=name, split_from=split_from)
-    found = spoilers.search(added, file, holdouts)
+    status = offers.status(added)
+    found = spoilers.search(added, file, status.holdouts)
     added.findings = found.reasons
     added.size, added.has_other_ids = file.seek(0, io.SEEK_END), found.has_other_ids
-    reasons = offers.Status(added, holdouts).reasons
-    if reasons and any(each.name == name for each in offers.on_offer(competition)):
+    if status.reasons and any(each.name == name for each in offers.on_offer(competition)):
         raise conflict(
             "held_back",
-            f"The new {name} {reasons[0]}, so students keep the old one. If you are sure of the new one, "
+            f"The new {name} {status.reasons[0]}, so students keep the old one. If you are sure of the new one, "
             "withdraw the old one first.",
         )
     added.key = files.put("data", file)
-    _store(added, reasons, by)
+    _store(added, status.reasons, by)
     search_course(competition)
     return added
 
@@ -76,21 +98,33 @@ def _store(added: DataFile, reasons: list[str], by: User | None) -> None:
         audit.record(competition, by, "add_data_file", "Offered {file} for download.", added.name)
 
 
-@transaction.atomic
-def let_through(data_file: DataFile, reasons: list[str], *, by: User | None) -> None:
-    """Overrule these reasons, and no other, for this content alone."""
-    same = DataFile.objects.filter(pk=data_file.pk, key=data_file.key)
-    if reasons and same.update(let_through=[*data_file.let_through, *reasons]):
-        template = "Let {file} through for download, although it {faults}."
-        faults = " and ".join(reasons)
-        audit.record(data_file.competition, by, "let_data_file_through", template, data_file.name, faults)
+def plan_let_through(file: DataFile, *, by: User | None) -> Change[None]:
+    """Overrule the present reasons, and no other, for this content alone."""
+    reasons = offers.status(file).reasons
+
+    def work() -> None:
+        same = DataFile.objects.filter(pk=file.pk, key=file.key)
+        if reasons and same.update(let_through=[*file.let_through, *reasons]):
+            template = "Let {file} through for download, although it {faults}."
+            audit.record(
+                file.competition, by, "let_data_file_through", template, file.name, " and ".join(reasons)
+            )
+
+    offered = f"{_students(file.competition)} will be able to download it. Your decision goes on record."
+    return Change([*(f"{file.name} {reason}." for reason in reasons), offered], work)
 
 
-@transaction.atomic
-def remove(data_file: DataFile, *, by: User | None) -> None:
-    audit.record(data_file.competition, by, "remove_data_file", "Withdrew {file}.", data_file.name)
-    _delete_content(data_file)
-    data_file.delete()
+def plan_remove(file: DataFile, *, by: User | None) -> Change[None]:
+    def work() -> None:
+        audit.record(file.competition, by, "remove_data_file", "Withdrew {file}.", file.name)
+        _delete_content(file)
+        file.delete()
+
+    return Change([f"{_students(file.competition)} will no longer be able to download {file.name}."], work)
+
+
+def _students(competition: Competition) -> str:
+    return wording.count(participation.ranked().filter(competition=competition).count(), "student")
 
 
 def _delete_content(data_file: DataFile) -> None:

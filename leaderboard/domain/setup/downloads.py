@@ -34,12 +34,8 @@ class Content:
 
     @classmethod
     def of(cls, stored: DataFile | DescriptionImage) -> "Content":
-        return cls(stored.key, stored.size, _version(stored.key))
-
-
-def _version(key: str) -> str:
-    """A key is never used for other bytes."""
-    return hashlib.sha256(key.encode()).hexdigest()[:32]
+        """A key is never used for other bytes."""
+        return cls(stored.key, stored.size, hashlib.sha256(stored.key.encode()).hexdigest()[:32])
 
 
 def offered(competition: Competition) -> list[Download]:

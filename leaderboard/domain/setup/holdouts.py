@@ -1,16 +1,20 @@
 """Versions of a competition's holdout."""
 
+from copy import copy
+
 from django.db import transaction
 from django.db.models import Max
 
+from leaderboard import wording
 from leaderboard.domain.core import audit, locks, periods
+from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.scoring import ladders, practice, public_facts, vault
 from leaderboard.domain.setup import benchmarks, data_files, downloads, solutions
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
-from leaderboard.models import Competition, Holdout, User
+from leaderboard.models import Competition, Holdout, PointScale, User
 from leaderboard.storage import files
-from mechanisms import Grid
+from mechanisms import RULES, Grid, suggest_grid
 from mechanisms.metrics import Choice
 
 # How many submissions an entrant is taken to make where no deadline says.
@@ -47,17 +51,23 @@ def expected_submissions(competition: Competition) -> int:
     return max(1, competition.limit * periods.begun_by(competition, last_moment))
 
 
-def choose_grid(competition: Competition, prepared: Prepared, step: float | None) -> Grid:
-    submissions = expected_submissions(competition)
+def choose_grid(competition: Competition, prepared: Prepared, step: float | None = None) -> Grid:
+    if competition.rule not in RULES:
+        raise Refusal("bad_rule", f"There is no rule {competition.rule!r}. Use one of: {', '.join(RULES)}.")
     if step is not None and not 1e-30 <= step <= 1e30:
-        suggested = solutions.grid_for(competition, prepared, submissions).step
+        suggested = choose_grid(competition, prepared).step
         raise Refusal(
             "bad_step", f"The step is a positive number. For this holdout we suggest {suggested:g}."
         )
-    return solutions.grid_for(competition, prepared, submissions, step)
+    metric, public = public_facts.metric(competition, prepared.layout), prepared.labels.public
+    baseline, submissions = prepared.labels.baseline[public.index], expected_submissions(competition)
+    return suggest_grid(
+        metric, public.truth, baseline, rule=competition.rule, step=step, submissions=submissions
+    )
 
 
-def as_prepared(holdout: Holdout) -> Prepared:
+def current(competition: Competition) -> Prepared:
+    holdout = public_facts.holdout(competition)
     return Prepared(public_facts.layout(holdout), vault.labels(holdout), holdout.baseline_is_constant)
 
 
@@ -65,42 +75,79 @@ def is_frozen(competition: Competition) -> bool:
     return competition.submissions.exists()
 
 
+def describe_rule(competition: Competition) -> dict[str, str]:
+    return {"the rule": RULES[competition.rule].title, "the step": f"{competition.step:g}"}
+
+
+def plan_change_rule(
+    competition: Competition, rule: str, step: float | None, *, by: User | None
+) -> Change[None]:
+    _require_unfrozen(competition)
+    changed = copy(competition)
+    changed.rule = rule
+    changed.grid = choose_grid(changed, current(competition), step)
+    old, new = describe_rule(competition), describe_rule(changed)
+    said = [
+        f"{what.capitalize()} changes from “{old[what]}” to “{new[what]}”. Nobody has submitted yet."
+        for what in old
+        if old[what] != new[what]
+    ]
+    return Change(said, lambda: change_rule(changed, rule, step, by=by))
+
+
 @transaction.atomic
 def change_rule(competition: Competition, rule: str, step: float | None, *, by: User | None) -> None:
     """Choose the rule and the step again. With no step, the suggested one is taken."""
-    _lock_unfrozen(competition)
+    locks.every_pool(competition)
+    _require_unfrozen(competition)
     holdout = public_facts.holdout(competition)
     competition.rule = rule
-    _start_over(competition, as_prepared(holdout), step, layout_key=holdout.layout_key)
+    _start_over(competition, current(competition), step, layout_key=holdout.layout_key)
     data_files.keep_findings(holdout, public_facts.holdout(competition))
     template = "Set the rule to {rule} and the step to {step}."
     audit.record(competition, by, "change_rule", template, rule, competition.step)
 
 
-def start_over(
+def plan_start_over(
     competition: Competition,
     given: SolutionFiles,
     choice: Choice,
     *,
     step: float | None = None,
     by: User | None,
-) -> Prepared:
-    """Take another solution, and perhaps another metric, before anyone has submitted."""
-    with transaction.atomic():
-        _lock_unfrozen(competition)
-        competition.scoring = choice
-        prepared = solutions.prepare(competition, given)
-        benchmarks.require_unused(competition.benchmarks.all())
-        competition.benchmarks.all().delete()  # their predictions are for the old rows
-        _start_over(competition, prepared, step)
-        template = "Replaced the solution before any submission; metric {metric}."
-        audit.record(competition, by, "replace_solution", template, competition.metric)
-    data_files.search_course(competition)
-    return prepared
+) -> Change[tuple[str, ...]]:
+    """Take another solution, and perhaps another metric. The work returns notes on how the solution was read."""
+    _require_unfrozen(competition)
+    benchmarks.require_unused(competition.benchmarks.all())
+
+    def work() -> tuple[str, ...]:
+        changed = copy(competition)
+        with transaction.atomic():
+            locks.every_pool(changed)
+            _require_unfrozen(changed)
+            changed.scoring = choice
+            prepared = solutions.prepare(changed, given)
+            benchmarks.require_unused(changed.benchmarks.all())
+            changed.benchmarks.all().delete()  # their predictions are for the old rows
+            _start_over(changed, prepared, step)
+            template = "Replaced the solution before any submission; metric {metric}."
+            audit.record(changed, by, "replace_solution", template, changed.metric)
+        data_files.search_course(changed)
+        return prepared.notes
+
+    fate = "is chosen anew" if step is None else "stays" if step == competition.step else f"becomes {step:g}"
+    said = [f"The step, now {competition.step:g}, {fate}. Nobody has submitted yet."]
+    if choice.names[0] != competition.metric:
+        old, new = public_facts.metric_type(competition), choice.types[0]
+        said.append(f"The metric changes from {old.title} to {new.title}.")
+    if count := competition.benchmarks.count():
+        said.append(f"This removes {wording.count(count, 'benchmark')}.")
+    if PointScale.objects.filter(competition=competition).exists():
+        said.append("The point scale stays as it is. Check its levels under Grades.")
+    return data_files.FileChange(said, work)
 
 
-def _lock_unfrozen(competition: Competition) -> None:
-    locks.every_pool(competition)
+def _require_unfrozen(competition: Competition) -> None:
     if is_frozen(competition):
         raise conflict("frozen", "The metric, the rule and the step froze at the first submission.")
 

@@ -6,8 +6,10 @@ Nothing marks a file when a solution changes: it then lacks a finding for that h
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from leaderboard.models import Competition, DataFile, Holdout
 
@@ -38,6 +40,10 @@ class Status:
         return not (is_awaited or self.reasons)
 
 
+def status(file: DataFile) -> Status:
+    return Status(file, _at_stake(list(_current({file.competition.course_id})), file.competition_id))
+
+
 def statuses(files: QuerySet[DataFile]) -> list[Status]:
     found = list(files.annotate(course_id=F("competition__course")))
     by_course = defaultdict(list)
@@ -47,15 +53,32 @@ def statuses(files: QuerySet[DataFile]) -> list[Status]:
 
 
 def on_offer(competition: Competition) -> list[DataFile]:
-    return [status.file for status in statuses(competition.data_files.all()) if status.is_offered]
+    return [each.file for each in statuses(competition.data_files.all()) if each.is_offered]
 
 
 def in_course(competition: Competition) -> QuerySet[DataFile]:
     return DataFile.objects.filter(competition__course=competition.course_id).select_related("competition")
 
 
-def holdouts_at_stake(competition: Competition) -> list[Holdout]:
-    return _at_stake(list(_current({competition.course_id})), competition.pk)
+def unsearched() -> QuerySet[DataFile]:
+    """The whole site's. The sweep asks every few seconds, so the database works out `Status.unsearched` here."""
+    at_stake = Q(competition=OuterRef("competition")) | Q(competition__revealed_at=None)
+    holdouts = Holdout.objects.filter(
+        at_stake, is_current=True, competition__course=OuterRef("competition__course")
+    )
+    findings = holdouts.alias(finding=_Finding(OuterRef("findings"), Cast("pk", TextField())))
+    return DataFile.objects.filter(Exists(findings.filter(finding__isnull=True)))
+
+
+class _Finding(Func):
+    """Django's own lookups take only a constant key."""
+
+    template, arg_joiner, output_field = "(%(expressions)s)", " ->> ", TextField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **_: Any) -> Any:
+        return self.as_sql(
+            compiler, connection, template="JSON_EXTRACT(%(expressions)s)", arg_joiner=", '$.' || "
+        )
 
 
 def _current(course_ids: set[int]) -> QuerySet[Holdout]:

@@ -48,7 +48,6 @@ class Preview:
     moved_rows: int  # to another Usage
     submissions: int
     leaders: list[Shift]  # the exact public scores of the submissions that lead the board
-    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -86,14 +85,12 @@ def preview(competition: Competition, prepared: Prepared) -> Preview:
         moved_rows=int((judge.labels.usage != new.usage).sum()),
         submissions=competition.submissions.filter(status=Submission.Status.SCORED).count(),
         leaders=leaders,
-        notes=prepared.notes,
     )
 
 
 def better_grid(competition: Competition, prepared: Prepared) -> Grid | None:
     """The grid for the corrected solution, if the correction is so large that the present one no longer suits."""
-    faulty = holdouts.as_prepared(public_facts.holdout(competition))
-    old, new = (holdouts.choose_grid(competition, each, None) for each in (faulty, prepared))
+    old, new = (holdouts.choose_grid(competition, each) for each in (holdouts.current(competition), prepared))
     is_far = all(max(step / new.step, new.step / step) >= STEP_RATIO for step in (old.step, competition.step))
     return new if is_far else None
 

@@ -16,7 +16,6 @@ from leaderboard.domain.scoring.vault import Labels
 from leaderboard.domain.setup import publishable, split
 from leaderboard.models import Competition
 from leaderboard.tables import Layout, Solution, Usage, read_predictions, read_solution
-from mechanisms import RULES, Grid, suggest_grid
 from mechanisms.metrics import Metric, UndefinedMetric
 from mechanisms.metrics.combined import answers_of, groups_of
 
@@ -88,19 +87,6 @@ def prepare(
     baseline = _baseline(metric, solution.layout, public, given.baseline)
     labels = Labels(solution.truth, usage, baseline)
     return Prepared(solution.layout, labels, given.baseline is None, (*solution.notes, *notes))
-
-
-def grid_for(
-    competition: Competition, prepared: Prepared, submissions: int, step: float | None = None
-) -> Grid:
-    if competition.rule not in RULES:
-        raise Refusal("bad_rule", f"There is no rule {competition.rule!r}. Use one of: {', '.join(RULES)}.")
-    public = prepared.labels.public
-    metric = public_facts.metric(competition, prepared.layout)
-    baseline = prepared.labels.baseline[public.index]
-    return suggest_grid(
-        metric, public.truth, baseline, rule=competition.rule, step=step, submissions=submissions
-    )
 
 
 def _random_split(solution: Solution, public_share: float) -> tuple[NDArray[np.int8], tuple[str, ...]]:

@@ -16,7 +16,7 @@ from leaderboard.domain.people import letters
 from leaderboard.domain.scoring import ladders, scorer
 from leaderboard.domain.setup import offers, rescoring
 from leaderboard.domain.setup.datasets import jobs
-from leaderboard.models import Arrival, Backlog, Competition, DataFile, Desk, LmsColumn, Submission
+from leaderboard.models import Arrival, Backlog, Competition, Desk, LmsColumn, Submission
 
 # No file takes this long to read, so an older arrival belongs to a web process that died.
 ARRIVAL_LIFETIME = timedelta(minutes=2)
@@ -30,7 +30,7 @@ def sweep() -> None:
         work.wake_scorer(entrant_id)
     if ladders.lagging().exists():
         work.wake(RESCORE_TASK, expires=settings.SWEEP_SECONDS)
-    if any(status.unsearched for status in offers.statuses(DataFile.objects.all())):
+    if offers.unsearched().exists():
         work.wake(SEARCH_TASK, expires=settings.SWEEP_SECONDS)
     studies.call_next()
     jobs.call_workers()

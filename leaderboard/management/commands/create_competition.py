@@ -96,7 +96,8 @@ class Command(SiteCommand):
             file.close()
         insisted = competition.data_files.filter(name__in=[path.name for path in options["data_anyway"]])
         for status in offers.statuses(insisted):
-            data_files.let_through(status.file, status.reasons, by=None)
+            if status.reasons:
+                self.apply(data_files.plan_let_through(status.file, by=None))
         for note in (*notes, *cautions.about(competition)):
             self.note(note)
         baseline = wording.score(public_facts.holdout(competition).baseline_release, competition.grid)

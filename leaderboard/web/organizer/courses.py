@@ -13,7 +13,6 @@ from django.shortcuts import redirect, render
 from leaderboard.domain.core import permissions
 from leaderboard.domain.core.permissions import Action, CourseViewer
 from leaderboard.domain.courses import copying, creation, gathering
-from leaderboard.domain.setup import data_files
 from leaderboard.models import Competition, Course
 from leaderboard.web.organizer.settings_form import SettingsForm, zone_choices
 from leaderboard.web.posts import questions
@@ -148,6 +147,5 @@ def gather(request: HttpRequest, viewer: CourseViewer, pk: int) -> HttpResponse:
     with reporting(request, f"“{competition}” is now part of the course."):
         digest, enroll = request.POST.get("digest", ""), "enroll" in request.POST
         gathering.plan_gather(compared, enroll=enroll, by=viewer.user, digest=digest).apply()
-        data_files.search_course(competition)
         return go(viewer, "front")
     return go(viewer, "gather", pk)

@@ -50,8 +50,6 @@ def publish(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @competition_view(Action.ORGANIZE, WRITE)
 def replace_join_link(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     with reporting(request, "The old join link no longer works. Those who have joined stay in."):
-        questions.ask(
-            request, "Replace the link", "The current link will stop working. Those who have joined stay in."
-        )
-        competitions.replace_join_link(viewer.competition, by=viewer.user)
+        change = competitions.plan_replace_join_link(viewer.competition, by=viewer.user)
+        questions.confirm(request, "Replace the link", change)
     return go(viewer, "dashboard")

@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.setup import data_files, offers
 from leaderboard.web.forms import FilesField
-from leaderboard.web.organizer import scoring_effects
 from leaderboard.web.posts import questions
 from leaderboard.web.views import FORM, WRITE, competition_view, go, one, page, posted, refusals_in, reporting
 
@@ -22,11 +21,9 @@ def data(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if form.is_valid():
         with refusals_in(form):
             offered = {file.name: file for file in form.cleaned_data["offered"]}
-            questions.ask(
-                request, "Offer the files", *scoring_effects.of_offering(viewer.competition, offered)
-            )
-            data_files.add_all(viewer.competition, offered, by=viewer.user)
-            added = viewer.competition.data_files.filter(name__in=map(data_files.plain_name, offered))
+            change = data_files.plan_add(viewer.competition, offered, by=viewer.user)
+            names = [file.name for file in questions.confirm(request, "Offer the files", change)]
+            added = viewer.competition.data_files.filter(name__in=names)
             if held := [status.file.name for status in offers.statuses(added) if status.reasons]:
                 messages.warning(request, f"Held back from students: {', '.join(held)}. See why below.")
             else:
@@ -40,9 +37,7 @@ def data(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def let_through(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     with reporting(request, "The file is on offer."):
         found = one(viewer.competition.data_files.all(), pk)
-        reasons = offers.Status(found, offers.holdouts_at_stake(viewer.competition)).reasons
-        questions.ask(request, "Offer it anyway", *scoring_effects.of_letting_through(found, reasons))
-        data_files.let_through(found, reasons, by=viewer.user)
+        questions.confirm(request, "Offer it anyway", data_files.plan_let_through(found, by=viewer.user))
     return go(viewer, "data")
 
 
@@ -50,6 +45,5 @@ def let_through(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 def remove(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     with reporting(request, "The file is withdrawn."):
         found = one(viewer.competition.data_files.all(), pk)
-        questions.ask(request, "Withdraw the file", scoring_effects.of_withdrawing(found))
-        data_files.remove(found, by=viewer.user)
+        questions.confirm(request, "Withdraw the file", data_files.plan_remove(found, by=viewer.user))
     return go(viewer, "data")

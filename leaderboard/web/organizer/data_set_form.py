@@ -6,7 +6,7 @@ from django import forms
 
 from leaderboard.domain.setup.datasets.plan import Plan
 from leaderboard.tables import CODE_PAGES, Outline, Reading
-from leaderboard.web.organizer.scoring_forms import SolutionForm
+from leaderboard.web.organizer.scoring_forms import SolutionForm, target_values
 
 
 class ReadingForm(forms.Form):
@@ -97,11 +97,8 @@ class DataSetForm(SolutionForm):
 
 
 def _values(plan: Plan) -> dict[str, Any]:
-    (target, metric), *others = zip(plan.targets, (metric.name for metric in plan.metric_types), strict=True)
     return {
-        "target_column": target,
-        "metric": metric,
-        "more_targets": "\n".join(name if own == metric else f"{name} = {own}" for name, own in others),
+        **target_values(plan.targets, [metric.name for metric in plan.metric_types]),
         "beta": plan.beta,
         "positive": plan.positive,
         "drop": plan.drop,

@@ -15,11 +15,11 @@ from leaderboard.domain.core import permissions
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.courses import creation
 from leaderboard.domain.scoring import public_facts
-from leaderboard.domain.setup import competitions, data_files, images, precedent
+from leaderboard.domain.setup import competitions, data_files, images
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.models import Competition, Course, User
 from leaderboard.web.forms import FilesField, MomentField
-from leaderboard.web.organizer.scoring_forms import RuleForm, StartOverForm
+from leaderboard.web.organizer.scoring_forms import RuleForm, fitting_step, values_like
 from leaderboard.web.organizer.settings_form import SettingsForm
 from leaderboard.web.views import posted, signed_in
 from mechanisms.metrics import Choice
@@ -90,7 +90,7 @@ def inherited(original: Competition | None, columns: Collection[str] = ()) -> di
     if original is None:
         return {}
     layout = public_facts.layout(public_facts.holdout(original))
-    values = dict(StartOverForm.like(precedent.of(original), layout).initial)
+    values = values_like(original)
     for names, fields in [
         (layout.id_columns, ["id_column", "more_ids"]),
         ([part.column for part in layout.answer.parts], ["target_column", "more_targets"]),
@@ -115,7 +115,7 @@ def create(
     competition.scoring, competition.rule = choice, rule.cleaned_data["rule"]
     competition.slug, competition.is_draft = competitions.free_slug(Competition, competition.title), True
     if form.previous:
-        step = precedent.of(form.previous).fitting_step(step, choice)
+        step = fitting_step(form.previous, step, choice)
     for file in form.cleaned_data["offered"]:
         data_files.plain_name(file.name)  # refuses while there is no draft yet
     return competitions.create(competition, given, step=step, by=user)

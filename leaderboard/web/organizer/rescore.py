@@ -81,16 +81,14 @@ def confirm(request: HttpRequest, viewer: Viewer, staged_id: int) -> HttpRespons
             for caution in cautions.about_held_files(competition):
                 messages.warning(request, caution)
             return go(viewer, "rescore")
-    preview, may_look = (
-        rescoring.preview(competition, prepared),
-        unsealing.sees_private_scores(competition, user),
-    )
+    may_look = unsealing.sees_private_scores(competition, user)
     return page(
         request,
         viewer,
         "organizer/rescore_preview.html",
         form=form,
-        preview=preview,
+        preview=rescoring.preview(competition, prepared),
+        notes=prepared.notes,
         file_name=staged.name,
         better_grid=grid,
         effects=effects.of_rescore(competition, prepared, with_sealed=may_look),

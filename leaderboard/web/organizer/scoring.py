@@ -1,7 +1,6 @@
 """The solution, the rule and the benchmarks."""
 
 import io
-from copy import copy
 from typing import Any
 
 from django.contrib import messages
@@ -9,10 +8,15 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.scoring import further_metrics, public_facts, unsealing, vault
-from leaderboard.domain.setup import benchmarks, cautions, holdouts, precedent
-from leaderboard.web.organizer import scoring_effects
-from leaderboard.web.organizer.scoring_forms import BenchmarkForm, RuleForm, StartOverForm
-from leaderboard.web.posts import questions
+from leaderboard.domain.setup import benchmarks, cautions, holdouts
+from leaderboard.web.organizer.scoring_forms import (
+    BenchmarkForm,
+    RuleForm,
+    StartOverForm,
+    fitting_step,
+    values_like,
+)
+from leaderboard.web.posts import questions, stale
 from leaderboard.web.transfers import attachment, contents
 from leaderboard.web.views import WRITE, competition_view, go, one, page, posted, refusals_in, reporting
 
@@ -27,13 +31,9 @@ def change_rule(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = RuleForm(*posted(request))
     if form.is_valid():
         with refusals_in(form):
-            if not holdouts.is_frozen(viewer.competition):
-                questions.ask(
-                    request,
-                    "Save the rule",
-                    *scoring_effects.of_rule(request, viewer.competition, **form.cleaned_data),
-                )
-            holdouts.change_rule(copy(viewer.competition), **form.cleaned_data, by=viewer.user)
+            change = holdouts.plan_change_rule(viewer.competition, **form.cleaned_data, by=viewer.user)
+            replaced = stale.overwritten(request, "rule", holdouts.describe_rule(viewer.competition))
+            questions.confirm(request, "Save the rule", change, *replaced)
             messages.success(request, "The rule and the step are saved.")
             return go(viewer, "scoring")
     return _page(request, viewer, rule_form=form)
@@ -43,15 +43,12 @@ def change_rule(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def start_over(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = StartOverForm(*posted(request))
     if form.is_valid():
-        chosen = form.cleaned_data
         with refusals_in(form):
-            given = form.solution_files(contents(chosen["solution"]))
-            step = precedent.of(viewer.competition).fitting_step(chosen["step"], choice := form.choice())
-            if not holdouts.is_frozen(viewer.competition):
-                effects = scoring_effects.of_new_solution(viewer.competition, chosen["metric"], step)
-                questions.ask(request, "Replace the solution", *effects)
-            prepared = holdouts.start_over(copy(viewer.competition), given, choice, step=step, by=viewer.user)
-            messages.success(request, " ".join(["The solution is replaced.", *prepared.notes]))
+            given, choice = form.solution_files(contents(form.cleaned_data["solution"])), form.choice()
+            step = fitting_step(viewer.competition, form.cleaned_data["step"], choice)
+            change = holdouts.plan_start_over(viewer.competition, given, choice, step=step, by=viewer.user)
+            notes = questions.confirm(request, "Replace the solution", change)
+            messages.success(request, " ".join(["The solution is replaced.", *notes]))
             return go(viewer, "scoring")
     return _page(request, viewer, solution_form=form)
 
@@ -86,7 +83,7 @@ def _page(request: HttpRequest, viewer: Viewer, **forms: Any) -> HttpResponse:
     holdout = public_facts.holdout(competition)
     blank = {
         "rule_form": RuleForm(initial={"rule": competition.rule, "step": competition.step}),
-        "solution_form": StartOverForm.like(precedent.of(competition), public_facts.layout(holdout)),
+        "solution_form": StartOverForm(initial=values_like(competition)),
         "benchmark_form": BenchmarkForm(),
     }
     return page(
@@ -99,7 +96,7 @@ def _page(request: HttpRequest, viewer: Viewer, **forms: Any) -> HttpResponse:
         rule=public_facts.rule(competition),
         further_metrics=further_metrics.offered(competition, public_facts.layout(holdout)),
         cautions=cautions.about(competition),
-        rule_as_shown=scoring_effects.rule_as_shown(competition),
+        rule_as_shown=holdouts.describe_rule(competition),
         is_frozen=holdouts.is_frozen(competition),
         **blank | forms,
     )

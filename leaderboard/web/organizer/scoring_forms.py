@@ -1,13 +1,15 @@
 """The forms that say how a competition is scored."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 
 from leaderboard.domain.core.errors import refusing_bad_metric
-from leaderboard.domain.setup.precedent import Precedent
+from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.setup.solutions import SolutionFiles
-from leaderboard.tables import Layout, Outline
+from leaderboard.models import Competition
+from leaderboard.tables import Outline
 from leaderboard.web.transfers import contents
 from mechanisms import RECOMMENDED_RULE, RULES
 from mechanisms.metrics import Choice, metric_types
@@ -141,21 +143,40 @@ class StartOverForm(SolutionForm):
         "group_column",
     ]
 
-    @classmethod
-    def like(cls, old: Precedent, layout: Layout) -> "StartOverForm":
-        """Filled in with whatever could not be guessed from the present solution again."""
-        choice = old.choice
-        initial = {"metric": choice.names[0], "beta": choice.beta, "group_column": layout.group_column}
-        initial |= {"positive": old.positive, "public_percent": old.public_percent, "step": old.step}
-        first_id, *ids = layout.id_columns
-        first, *others = (part.column for part in layout.answer.parts)
-        if ids:
-            initial |= {"id_column": first_id, "more_ids": "\n".join(ids)}
-        if others:
-            pairs = zip(others, choice.names[1:], strict=True)
-            lines = (column if name == choice.names[0] else f"{column} = {name}" for column, name in pairs)
-            initial |= {"target_column": first, "more_targets": "\n".join(lines)}
-        return cls(initial=initial | dict(choice.parameters))
+
+def values_like(competition: Competition) -> dict[str, Any]:
+    """For a form that replaces its solution or clones it: whatever could not be guessed from that solution again."""
+    holdout, choice = public_facts.holdout(competition), competition.scoring
+    layout, sealed = public_facts.layout(holdout), vault.record(holdout)
+    values = {
+        "metric": competition.metric,
+        "beta": choice.beta,
+        "group_column": layout.group_column,
+        "positive": layout.classes[layout.positive] if len(layout.classes) == 2 else "",
+        "public_percent": max(
+            1, round(100 * sealed.public_rows / (sealed.public_rows + sealed.private_rows))
+        ),
+        "step": competition.step,
+        **choice.parameters,
+    }
+    first_id, *ids = layout.id_columns
+    if ids:
+        values |= {"id_column": first_id, "more_ids": "\n".join(ids)}
+    if len(layout.answer.parts) > 1:
+        values |= target_values([part.column for part in layout.answer.parts], choice.names)
+    return values
+
+
+def target_values(columns: Sequence[str], metrics: Sequence[str]) -> dict[str, Any]:
+    """What `SolutionForm.targets` reads back as these."""
+    (first, metric), *others = zip(columns, metrics, strict=True)
+    lines = (column if own == metric else f"{column} = {own}" for column, own in others)
+    return {"target_column": first, "metric": metric, "more_targets": "\n".join(lines)}
+
+
+def fitting_step(old: Competition, typed: float | None, choice: Choice) -> float | None:
+    """A step that was left as it stood says nothing about another metric, so that one gets its own."""
+    return None if typed == old.step and set(choice.names) != set(old.scoring.names) else typed
 
 
 class ColumnsForm(SolutionForm, RuleForm):

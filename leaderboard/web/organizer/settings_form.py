@@ -46,7 +46,7 @@ class SettingsForm(forms.ModelForm):
     class Meta:
         model = Competition
         fields = [name for names in GROUPS.values() for name in names]
-        field_classes = dict.fromkeys(["opens_at", "deadline", "merge_deadline"], MomentField)
+        field_classes = dict.fromkeys(competitions.DATES, MomentField)
         widgets = {
             "description": forms.Textarea({"rows": 7}),
             "reset_time": ClockInput,

@@ -74,7 +74,9 @@ def test_the_rule_and_the_step_can_change_until_the_first_submission(course, stu
     with refused("frozen"):
         holdouts.change_rule(course.competition, "default", None, by=None)
     with refused("frozen"):
-        holdouts.start_over(course.competition, SolutionFiles(solution()), Choice(("f1",)), by=None)
+        holdouts.plan_start_over(
+            course.competition, SolutionFiles(solution()), Choice(("f1",)), by=None
+        ).apply()
 
 
 def test_changed_settings_go_on_record_and_a_new_deadline_reopens(course, organizer, student):

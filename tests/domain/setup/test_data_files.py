@@ -25,7 +25,7 @@ from django.core.management import call_command
 from leaderboard import tasks
 from leaderboard.celery import SEARCH_TASK
 from leaderboard.domain.core import work
-from leaderboard.domain.courses import copying, creation
+from leaderboard.domain.courses import copying, creation, gathering
 from leaderboard.domain.setup import cautions, data_files, downloads, holdouts, offers, rescoring, spoilers
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.domain.workflows import recovery
@@ -249,7 +249,7 @@ def test_a_new_solution_takes_files_off_offer_until_they_are_searched(course, is
                 competition, rescoring.prepare(competition, new), "Mended.", grant_slot=False, by=None
             )
         else:
-            holdouts.start_over(competition, SolutionFiles(new), competition.scoring, by=None)
+            holdouts.plan_start_over(competition, SolutionFiles(new), competition.scoring, by=None).apply()
     assert on_offer(course) == []
     with mock.patch.object(work, "wake") as wake:
         recovery.sweep()
@@ -271,12 +271,40 @@ def test_the_answers_of_another_competition_of_the_course_count_until_its_reveal
     assert on_offer(second) == ["train.csv"]
 
 
+def test_the_sweep_finds_the_unsearched_files_without_loading_the_others(organizer):
+    term = creation.create("Term", by=organizer)
+    courses = [Course("first", course=term), Course("second", course=term), Course("lone")]
+    for course in courses:
+        reasons(course, TRAIN, f"{course.competition.slug}.csv")
+    first, second, lone = (str(each.competition.holdouts.get().pk) for each in courses)
+    call_command("close", "first")
+    for name, findings, is_due in [
+        ("first.csv", {first: "", second: "holds them"}, False),
+        ("first.csv", {first: ""}, True),
+        ("first.csv", {second: ""}, True),
+        ("second.csv", {second: ""}, False),  # the first is revealed
+        ("lone.csv", {lone: None}, True),
+        ("lone.csv", {lone: ""}, False),
+    ]:
+        DataFile.objects.filter(name=name).update(findings=findings)
+        assert offers.unsearched().filter(name=name).exists() == is_due
+        assert bool(offers.status(DataFile.objects.get(name=name)).unsearched) == is_due
+
+
+def test_a_competition_that_is_brought_in_keeps_its_files_on_offer(organizer):
+    term, lone = creation.create("Term", by=organizer), Course("lone", by=organizer)
+    Course("first", course=term)
+    reasons(lone, TRAIN, "train.csv")
+    gathering.plan_gather(gathering.compare(term, lone.competition), enroll=True, by=organizer).apply()
+    assert on_offer(lone) == ["train.csv"]
+
+
 def test_a_copied_course_asks_again(organizer):
     term = creation.create("Term", by=organizer)
     first = Course("first", course=term)
     reasons(first, TRAIN, "train.csv")
-    said = reasons(first, solution(), "key.csv")
-    data_files.let_through(first.competition.data_files.get(name="key.csv"), [said], by=organizer)
+    reasons(first, solution(), "key.csv")
+    data_files.plan_let_through(first.competition.data_files.get(name="key.csv"), by=organizer).apply()
     assert on_offer(first) == ["key.csv", "train.csv"]
     copy = copying.copy(term, "Next", starts=None, with_staff=False, by=organizer).competitions.get()
     assert [each.name for each in offers.on_offer(copy)] == ["train.csv"]

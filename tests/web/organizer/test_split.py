@@ -84,7 +84,7 @@ def test_a_data_set_and_a_title_are_enough(browser):
         "test.csv",
         ["seems to hold the answers, in the column “evergreen”"],
     )
-    data_files.let_through(held.file, held.reasons, by=None)
+    data_files.plan_let_through(held.file, by=None).apply()
     test = offered(competition, "test.csv")
     assert (test.columns, test.rows) == (("id", "height", "evergreen"), 150)
     assert offered(competition, "train.csv").columns == (*test.columns, "species")
@@ -323,5 +323,5 @@ def test_a_replaced_or_withdrawn_file_is_deleted(course, django_capture_on_commi
         second = data_files.add(course.competition, "notes.txt", b"two", by=None)
     assert (storages["default"].exists(first.key), files.get(second.key)) == (False, b"two")
     with django_capture_on_commit_callbacks(execute=True):
-        data_files.remove(second, by=None)
+        data_files.plan_remove(second, by=None).apply()
     assert not storages["default"].exists(second.key)
