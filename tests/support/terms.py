@@ -40,9 +40,8 @@ class Term:
         return self.place(handle).user
 
     def move(self, **teams):
-        return assigned_teams.assign(
-            self.course, {self.place(who): to for who, to in teams.items()}, by=self.by
-        )
+        plan = {self.place(who): to for who, to in teams.items()}
+        return assigned_teams.plan_assign(self.course, plan, by=self.by).apply()
 
     def give_late_days(self, budget, cap=None):
         late_days.set_rules(self.course, budget=budget, usual_cap=cap, caps={}, by=self.by)

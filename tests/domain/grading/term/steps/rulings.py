@@ -127,7 +127,7 @@ def revoke(term, person):
 
 
 def revoke_one(term, made):
-    adjustments.revoke_grant(made, by=None)
+    adjustments.plan_revoke(made, by=None).apply()
     term.grants.remove(made)
     for each in term.model.people:
         for held in (each, *(was for _, was in each.left_behind.values())):

@@ -80,7 +80,8 @@ def reassign(term, person):
     if by_roster:
         take_roster(term, among)
     else:
-        assigned_teams.assign(term.course, {term.student(each): names[each] for each in chosen}, by=None)
+        plan = {term.student(each): names[each] for each in chosen}
+        assigned_teams.plan_assign(term.course, plan, by=None).apply()
     joins_work = any(each.uploads for each in moved)
     return Did(
         "joins_work" if joins_work else "done" if moved else "waits" if changed else "same", also=moved
