@@ -22,6 +22,8 @@ from leaderboard.models import LmsPlatform
 TIMEOUT = (5, 20)  # seconds to connect, and of silence
 PATIENCE = 90  # seconds for all the requests of one session
 MAX_BYTES = 20 * 2**20
+# The library takes an answer's shape on trust, so one of another shape may raise almost anything.
+UNREADABLE = (ValueError, LtiException, LookupError, TypeError, AttributeError, AssertionError)
 _PORTS = {"http": 80, "https": 443}
 
 logger = logging.getLogger(__name__)
@@ -96,6 +98,18 @@ def session(origins: Collection[str]) -> requests.Session:
     return made
 
 
+def fetch_json(
+    method: str, url: str, origins: Collection[str], token: str | None, body: object = None
+) -> Any:
+    """Call within `explaining`."""
+    headers = {"Accept": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    with session(origins) as http:
+        answer = http.request(method, url, headers=headers, json=body)
+    if not answer.ok:
+        raise LtiServiceException("The LMS refused.", answer)
+    return answer.json()
+
+
 def registration(platform: LmsPlatform) -> Registration:
     key = keys.ensure()
     return (
@@ -151,7 +165,6 @@ def connected(platform: LmsPlatform) -> Iterator[ServiceConnector]:
 
 @contextmanager
 def explaining() -> Iterator[None]:
-    """The library takes an answer's shape on trust, so one of another shape may raise almost anything."""
     try:
         yield
     except LtiServiceException as error:
@@ -162,7 +175,7 @@ def explaining() -> Iterator[None]:
             else f"The LMS answered with code {code}."
         )
         raise Failed(detail, error.response) from None
-    except (ValueError, LtiException, LookupError, TypeError, AttributeError, AssertionError) as error:
+    except UNREADABLE as error:
         logger.warning("An LMS's answer could not be read: %s.", type(error).__name__)
         raise Failed("The LMS's answer could not be read.") from None
     except requests.RequestException as error:

@@ -44,13 +44,9 @@ def read(connection: LmsCourse) -> None:
         locks.course_row(connection.course)
         known = {member.subject: member for member in connection.members.all()}
         new = [LmsMember(connection=connection, subject=each) for each in students if each not in known]
-        changed = []
-        for member in (*known.values(), *new):
-            person = students.get(member.subject)
-            is_changed = bool(person and members.describe(member, person)) or member.is_listed != bool(person)
-            member.is_listed = bool(person)
-            if is_changed and member.pk:
-                changed.append(member)
+        for member in new:
+            members.describe(member, students[member.subject])
+        changed = [each for each in known.values() if members.describe(each, students.get(each.subject))]
         LmsMember.objects.bulk_create(new, ignore_conflicts=True)
         LmsMember.objects.bulk_update(changed, ["name", "email", "ids", "is_listed"], batch_size=200)
         members.bind_by_ids(connection)

@@ -11,12 +11,6 @@ from leaderboard.domain.lms.messages import Role
 from leaderboard.models import Competition, Course, LmsCourse, User
 
 
-def of(launch: Launch) -> LmsCourse | None:
-    message = launch.message
-    found = launch.platform.courses.filter(deployment=message.deployment, context=message.context)
-    return found.select_related("course").first()
-
-
 def open_to(user: User) -> QuerySet[Course]:
     return permissions.organized_by(user).filter(slug__isnull=False, lms=None).order_by("-pk")
 

@@ -19,6 +19,7 @@ from leaderboard.models import Competition, LmsCourse, User
 
 USUAL_POINTS = 100
 CLOCK_SECONDS = 30  # an LMS whose clock is behind would refuse a message from its future
+_ITEMS = "https://purl.imsglobal.org/spec/lti-dl/claim/content_items"
 _DATA = "https://purl.imsglobal.org/spec/lti-dl/claim/data"
 
 
@@ -33,7 +34,7 @@ def return_url(launch: Launch) -> str:
 def chooser(launch: Launch) -> tuple[LmsCourse, User] | None:
     """The course to choose from, and who chooses. None if the course is not connected yet."""
     return_url(launch)
-    person, connection = launch.message.person, connections.of(launch)
+    person, connection = launch.message.person, launch.find_connection()
     if person.role is not Role.ORGANIZER:
         raise forbidden("Only an instructor of this course can add a competition to it.")
     if connection is None:
@@ -50,36 +51,20 @@ def column_for(competition: Competition, points: float) -> LineItem:
     return LineItem().set_label(competition.title).set_score_maximum(points).set_resource_id(resource)
 
 
-class _Assignment(DeepLinkResource):
-    def __init__(self, competition: Competition) -> None:
-        self.competition = competition
-
-    def to_dict(self) -> dict[str, object]:
-        item = super().to_dict() | {"window": {"targetName": "_blank"}}
-        if deadline := self.competition.deadline:
-            item["submission"] = {"endDateTime": deadline.isoformat()}
-        return item
-
-
 @transaction.atomic
 def answer(
-    launch: Launch,
-    connection: LmsCourse,
-    competition: Competition,
-    points: float | None,
-    launch_url: str,
-    *,
-    by: User,
+    launch: Launch, competition: Competition, points: float | None, launch_url: str, *, by: User
 ) -> str:
     """The signed message for the LMS. With 0 points it makes a plain link, and no column."""
     if points is None:
         scale = scales.as_released(competition)
         points = (scale and scale.most) or USUAL_POINTS
-    item = _Assignment(competition).set_title(competition.title).set_url(launch_url)
+    item = DeepLinkResource().set_title(competition.title).set_url(launch_url)
     item.set_custom_params({messages.COMPETITION_FIELD: competition.slug})
     if points:
         item.set_lineitem(column_for(competition, points))
-        locks.course_row(connection.course)
+        connection = competition.course.lms
+        locks.course_row(competition.course)
         columns = connection.columns.filter(competition=competition)
         if not columns.exists():
             connection.columns.create(competition=competition)
@@ -90,6 +75,10 @@ def answer(
         calls.registration(launch.platform), launch.message.deployment, cast(Any, launch.message.picking)
     )
     claims = link.get_message_jwt([item])
+    (sent,) = cast(Any, claims[_ITEMS])
+    sent["window"] = {"targetName": "_blank"}
+    if competition.deadline:
+        sent["submission"] = {"endDateTime": competition.deadline.isoformat()}
     claims["iat"] = cast(int, claims["iat"]) - CLOCK_SECONDS
     claims["nonce"] = secrets.generate()  # the library's has this machine's hardware address in it
     if claims[_DATA] is None:

@@ -27,7 +27,7 @@ class Doubt:
 
 def enter(launch: Launch, present: User | None, *, join: bool = False, go_on: bool = False) -> User | Doubt:
     """The account to sign in to. `present` is signed in now; `join` and `go_on` answer an earlier doubt."""
-    person, connection = launch.message.person, connections.of(launch)
+    person, connection = launch.message.person, launch.find_connection()
     account = identities.find(launch.platform, person.subject)
     if connection is None and person.role is not Role.ORGANIZER:
         raise conflict(
@@ -36,7 +36,13 @@ def enter(launch: Launch, present: User | None, *, join: bool = False, go_on: bo
     if connection:
         connections.learn(connection, launch)
     if connection and person.role not in _STAFF:
-        return _student(connection, person, account, present, join=join, go_on=go_on)
+        if account and _is_still_staff(connection, person, account):
+            return account
+        member = _require_student(connection, person)
+        if account and member.student and member.student.user_id == account.pk:
+            _require_current(member.student)
+            return account
+        return _seat(member, person, present, join=join, go_on=go_on)
     if join and present:
         identities.join(launch.platform, person, present)
     elif not go_on and _may_have_another(person, account, present, is_setting_up=connection is None):
@@ -70,64 +76,51 @@ def admit_staff(connection: LmsCourse, person: Person) -> User:
 
 def _member(connection: LmsCourse, person: Person) -> LmsMember:
     member, _ = connection.members.get_or_create(subject=person.subject)
-    is_listed = person.role is Role.STUDENT
-    if members.describe(member, person) or member.is_listed != is_listed:
-        member.is_listed = is_listed
+    if members.describe(member, person):
         member.save(update_fields=["name", "email", "ids", "is_listed"])
     return member
 
 
-def _student(
-    connection: LmsCourse,
-    person: Person,
-    account: User | None,
-    present: User | None,
-    *,
-    join: bool,
-    go_on: bool,
-) -> User | Doubt:
-    course = connection.course
-    if account and course.staff.filter(user=account).exists():
-        if _is_still_staff(connection, person, account):
-            return account
-        if not course.roster.filter(user=account).exists():
-            raise forbidden(
-                "The LMS no longer names you as this course's staff, and former staff get no place on the roster. "
-                "If you have switched to a student's role there, switch back."
-            )
+def _require_student(connection: LmsCourse, person: Person) -> LmsMember:
     if person.role is Role.NONE:
         raise forbidden(
             "The LMS names you as neither a student, an assistant nor an instructor of this course. "
             "Observers, designers and its test student get no place here."
         )
-    member = _member(connection, person)
-    if account and member.student and member.student.user_id == account.pk:
-        _require_current(member.student)
-        return account
+    return _member(connection, person)
+
+
+def _is_still_staff(connection: LmsCourse, person: Person, account: User) -> bool:
+    """A role that the LMS gave ends when it takes it away. One that organizers gave does not."""
+    course = connection.course
+    if not course.staff.filter(user=account).exists():
+        return False
     with transaction.atomic():
-        locks.new_accounts()
         locks.course_row(course)
-        member.refresh_from_db()
-        return _seat(member, person, present, join=join, go_on=go_on)
+        held = staff.current(course).filter(user=account)
+        if connection.members.filter(subject=person.subject, role__in=_STAFF).update(role=person.role):
+            for role in held.all():
+                with suppress(Refusal), transaction.atomic():  # the last organizer stays
+                    staff.dismiss(role, by=None)
+        if held.exists():
+            return True
+    if not course.roster.filter(user=account).exists():
+        raise forbidden(
+            "The LMS no longer names you as this course's staff, and former staff get no place on the roster. "
+            "If you have switched to a student's role there, switch back."
+        )
+    return False
 
 
 @transaction.atomic
-def _is_still_staff(connection: LmsCourse, person: Person, account: User) -> bool:
-    """A role that the LMS gave ends when it takes it away. One that organizers gave does not."""
-    locks.course_row(connection.course)
-    held = staff.current(connection.course).filter(user=account)
-    if connection.members.filter(subject=person.subject, role__in=_STAFF).update(role=person.role):
-        for role in held.all():
-            with suppress(Refusal), transaction.atomic():  # the last organizer stays
-                staff.dismiss(role, by=None)
-    return held.exists()
-
-
 def _seat(
     member: LmsMember, person: Person, present: User | None, *, join: bool, go_on: bool
 ) -> User | Doubt:
-    connection, student = member.connection, member.student
-    platform = connection.platform
+    connection, platform = member.connection, member.connection.platform
+    locks.new_accounts()
+    locks.course_row(connection.course)
+    member.refresh_from_db()
+    student = member.student
     if student is None:
         index = members.Index(connection)
         found = index.find(member)

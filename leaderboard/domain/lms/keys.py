@@ -23,10 +23,8 @@ def current() -> LmsKey | None:
 
 
 def ensure() -> LmsKey:
-    return current() or _generate()
-
-
-def _generate() -> LmsKey:
+    if key := current():
+        return key
     private, public = generate_key_pair(BITS)
     return LmsKey.objects.create(private=private, public=public)
 
@@ -39,5 +37,5 @@ def published() -> list[Mapping[str, Any]]:
 @transaction.atomic
 def rotate(*, by: User | None) -> None:
     LmsKey.objects.filter(retired_at=None).update(retired_at=timezone.now(), private="")
-    _generate()
+    ensure()
     audit.record(None, by, "rotate_lms_key", "Replaced the key with which the site signs for an LMS.")

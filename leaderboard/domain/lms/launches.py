@@ -6,7 +6,7 @@ the ticket checks that this browser began the launch.
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from http import HTTPStatus
 from typing import Any, cast
@@ -21,7 +21,7 @@ from django.utils import timezone
 from jwcrypto.common import JWException
 from pylti1p3.cookie import CookieService
 from pylti1p3.deployment import Deployment
-from pylti1p3.exception import LtiException, LtiInvalidNonceException, LtiKeyException
+from pylti1p3.exception import LtiInvalidNonceException, LtiKeyException
 from pylti1p3.message_launch import MessageLaunch
 from pylti1p3.oidc_login import OIDCLogin
 from pylti1p3.registration import Registration, TKeySet
@@ -32,9 +32,9 @@ from pylti1p3.tool_config import ToolConfAbstract
 from leaderboard import wording
 from leaderboard.domain.accounts import secrets
 from leaderboard.domain.core.errors import Refusal
-from leaderboard.domain.lms import calls, messages, teachers
-from leaderboard.domain.lms.messages import Message
-from leaderboard.models import LmsLaunch, LmsPlatform
+from leaderboard.domain.lms import calls, class_lists, messages
+from leaderboard.domain.lms.messages import Message, Role
+from leaderboard.models import LmsCourse, LmsLaunch, LmsPlatform
 
 LOGIN_LIFETIME = timedelta(minutes=10)
 TICKET_LIFETIME = timedelta(minutes=30)
@@ -58,6 +58,10 @@ class Launch:
     @property
     def platform(self) -> LmsPlatform:
         return self.row.platform
+
+    def find_connection(self) -> LmsCourse | None:
+        found = self.platform.courses.filter(deployment=self.message.deployment, context=self.message.context)
+        return found.select_related("course").first()
 
 
 def begin(said: Mapping[str, str], launch_url: str) -> tuple[str, str]:
@@ -90,7 +94,9 @@ def verify(said: Mapping[str, str]) -> Launch:
     row = pending.filter(state=wording.one_line(said.get("state", ""), 65)).select_related("platform").first()
     if row is None:
         raise _refusal(_USED)
-    message, ticket = teachers.told_apart(row.platform, _message(row, said)), secrets.generate()
+    message, ticket = _message(row, said), secrets.generate()
+    if _is_non_editing_teacher(Launch(ticket, row, message)):
+        message = replace(message, person=replace(message.person, role=Role.ASSISTANT))
     row.nonce, row.ticket, row.message = "", secrets.digest(ticket), msgspec.json.encode(message).decode()
     row.expires_at = timezone.now() + TICKET_LIFETIME
     row.save()
@@ -115,19 +121,30 @@ def _message(row: LmsLaunch, said: Mapping[str, str]) -> Message:
             if not (launch.is_resource_launch() or launch.is_deep_link_launch()):
                 raise _refusal("The LMS asked for something that this site does not offer.")
             return messages.launch(claims)
-        except (
-            LtiException,
-            JWException,
-            jwt.PyJWTError,
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-        ) as error:
+        except (*calls.UNREADABLE, JWException, jwt.PyJWTError) as error:
             logger.warning(
                 "A launch from %s was refused: %s.", row.platform, wording.one_line(str(error), 120)
             )
             raise _refusal(_why(error)) from None
+
+
+def _is_non_editing_teacher(launch: Launch) -> bool:
+    """Moodle's launch calls them an instructor. Only its class list tells them apart, as a learner."""
+    platform, message, person = launch.platform, launch.message, launch.message.person
+    # Whoever may choose content may edit the course.
+    if not (message.is_moodle and person.role is Role.ORGANIZER and message.picking is None):
+        return False
+    connection = launch.find_connection()
+    is_known = connection and connection.members.filter(subject=person.subject, role=Role.ORGANIZER).exists()
+    if is_known or not message.members_url:
+        return False
+    try:
+        listed = class_lists.everyone(platform, message.members_url, message.context)
+    except calls.Failed as failure:
+        logger.warning("%s did not say whether a teacher may edit the course: %s", platform, failure.detail)
+        # The next launch asks again. A course that is not connected yet has nothing to keep from them.
+        return connection is not None
+    return any(each.subject == person.subject and each.role is Role.STUDENT for each in listed)
 
 
 def _require_ours(claims: Mapping[str, Any], platform: LmsPlatform) -> None:

@@ -11,7 +11,7 @@ from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.core.matching import Finding
 from leaderboard.domain.linking import mailboxes
 from leaderboard.domain.lms import identities
-from leaderboard.domain.lms.messages import Person
+from leaderboard.domain.lms.messages import Person, Role
 from leaderboard.domain.people import merging, participations, roster, staff, student_accounts
 from leaderboard.models import LmsCourse, LmsMember, StaffRole, Student, User
 from leaderboard.tables import CANVAS_ID, LOGIN, Who, id_of
@@ -61,12 +61,14 @@ def identifiers(member: LmsMember) -> dict[str, str]:
     return {header: member.ids["sourced"]} if "sourced" in member.ids else {}
 
 
-def describe(member: LmsMember, person: Person) -> bool:
-    """Whether that changed anything. What the LMS leaves out this time stays as it was."""
-    before = (member.name, member.email, member.ids)
-    member.name, member.email = person.name or member.name, person.email or member.email
-    member.ids = member.ids | person.ids
-    return before != (member.name, member.email, member.ids)
+def describe(member: LmsMember, person: Person | None) -> bool:
+    """Whether that changed anything. What the LMS leaves out this time stays as it was. None is unlisted."""
+    before = (member.name, member.email, member.ids, member.is_listed)
+    member.is_listed = person is not None and person.role is Role.STUDENT
+    if person:
+        member.name, member.email = person.name or member.name, person.email or member.email
+        member.ids = member.ids | person.ids
+    return before != (member.name, member.email, member.ids, member.is_listed)
 
 
 def bind(member: LmsMember, student: Student | None) -> None:

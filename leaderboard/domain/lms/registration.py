@@ -3,14 +3,11 @@
 from dataclasses import dataclass
 from datetime import timedelta
 from http import HTTPStatus
-from typing import Any, cast
+from typing import Any
 from urllib.parse import urlsplit
 
-import requests
 from django.db import transaction
-from django.urls import reverse
 from django.utils import timezone
-from pylti1p3.dynamic_registration import DynamicRegistration
 
 from leaderboard.domain.accounts import secrets
 from leaderboard.domain.core import audit
@@ -33,10 +30,6 @@ class Addresses:
     login: str
     launch: str
     keys: str
-
-
-def addresses(site_url: str) -> Addresses:
-    return Addresses(site_url, *(site_url + reverse(f"lti_{each}") for each in ("login", "launch", "keys")))
 
 
 def canvas_configuration(site: Addresses) -> dict[str, Any]:
@@ -92,7 +85,7 @@ def register(secret: str, site: Addresses, configuration_url: str, token: str | 
         )
     platforms.require_usable(configuration_url)
     with calls.explaining():
-        platform = cast(LmsPlatform, _Registration(site, configuration_url, token).register())
+        platform = _exchange(site, configuration_url, token)
     with transaction.atomic():
         if not invitations.delete()[0]:
             raise _gone()
@@ -105,89 +98,62 @@ def _gone() -> Refusal:
     return Refusal("link_gone", detail, HTTPStatus.GONE)
 
 
-class _Registration(DynamicRegistration):
-    client_name, description = NAME, DESCRIPTION
-
-    def __init__(self, site: Addresses, configuration_url: str, token: str | None) -> None:
-        self.site, self.configuration_url, self.token = site, configuration_url, token
-        self.origins, self.is_canvas = [calls.origin(configuration_url)], False
-
-    def get_request_session(self) -> requests.Session:
-        session = calls.session(self.origins)
-        if self.token:  # the library sends it only with the registration, and an LMS may want it before
-            session.headers["Authorization"] = f"Bearer {self.token}"
-        return session
-
-    def get_openid_configuration_endpoint(self) -> str:
-        return self.configuration_url
-
-    def get_registration_token(self) -> Any:
-        return self.token
-
-    def get_openid_configuration(self) -> dict[str, Any]:
-        said = super().get_openid_configuration()
-        if calls.origin(said["issuer"]) != calls.origin(self.configuration_url):
-            raise Refusal(
-                "bad_lms",
-                "This LMS names an issuer at another address than its own, so nothing shows that the name is its to "
-                "use. The site's owner can register it by hand.",
-            )
-        product = said[_PLATFORM].get("product_family_code") or ""
-        self.platform = LmsPlatform(
-            name=product.capitalize() or urlsplit(said["issuer"]).netloc,
-            issuer=said["issuer"],
-            login_url=said["authorization_endpoint"],
-            token_url=said["token_endpoint"],
-            keys_url=said["jwks_uri"],
-            further_origins=said["registration_endpoint"],  # in Canvas, at the institution's own address
+def _exchange(site: Addresses, configuration_url: str, token: str | None) -> LmsPlatform:
+    """LTI Dynamic Registration: read what the LMS says of itself, and post what it needs to know of this site."""
+    origin = calls.origin(configuration_url)
+    said = calls.fetch_json("GET", configuration_url, [origin], token)
+    if calls.origin(said["issuer"]) != origin:
+        raise Refusal(
+            "bad_lms",
+            "This LMS names an issuer at another address than its own, so nothing shows that the name is its to "
+            "use. The site's owner can register it by hand.",
         )
-        platforms.check(self.platform)  # before the LMS makes a tool that could never work
-        self.origins = calls.origins_of(self.platform)
-        self.is_canvas = product == "canvas"
-        return said
+    product, endpoint = said[_PLATFORM].get("product_family_code") or "", said["registration_endpoint"]
+    platform = LmsPlatform(
+        name=product.capitalize() or urlsplit(said["issuer"]).netloc,
+        issuer=said["issuer"],
+        login_url=said["authorization_endpoint"],
+        token_url=said["token_endpoint"],
+        keys_url=said["jwks_uri"],
+        further_origins=endpoint,  # in Canvas, at the institution's own address
+    )
+    platforms.check(platform)  # before the LMS makes a tool that could never work
+    ours = _describe_site(site, is_canvas=product == "canvas")
+    answer = calls.fetch_json("POST", endpoint, calls.origins_of(platform), token, ours)
+    platform.client_id = str(answer["client_id"])
+    platform.deployments = str(answer[_TOOL].get("deployment_id") or "")
+    same = LmsPlatform.objects.filter(issuer=platform.issuer, client_id=platform.client_id)
+    if known := same.first():  # Moodle offers to update a tool that it has
+        platform.pk, platform.name = known.pk, known.name
+        platform.further_origins += f" {known.further_origins}"
+    return platform
 
-    def get_initiate_login_uri(self) -> str:
-        return self.site.login
 
-    def get_jwks_uri(self) -> str:
-        return self.site.keys
-
-    def get_redirect_uris(self) -> list[str]:
-        return [self.site.launch]
-
-    def get_target_link_uri(self) -> str:
-        return self.site.launch
-
-    def get_domain(self) -> str:
-        return urlsplit(self.site.site).netloc
-
-    def get_logo_uri(self) -> str:
-        return f"{self.site.site}/static/leaderboard/icon.svg"
-
-    def get_scopes(self) -> list[str]:
-        return messages.SCOPES
-
-    def get_claims(self) -> list[str]:
-        return ["iss", "sub", "name", "given_name", "family_name", "email"]
-
-    def get_messages(self) -> list[dict[str, Any]]:
-        picker = {"type": "LtiDeepLinkingRequest", "target_link_uri": self.site.launch, "label": NAME}
-        if not self.is_canvas:
-            return [picker]
-        navigation = {"type": "LtiResourceLinkRequest", "placements": [f"{_CANVAS}course_navigation"]}
-        return [picker | {"placements": [_CANVAS + each for each in _CANVAS_PICKERS]}, picker | navigation]
-
-    def lti_registration_data(self) -> dict[str, Any]:
-        data = super().lti_registration_data()
-        if self.is_canvas:
-            data[_TOOL] |= {"custom_parameters": messages.CANVAS_FIELDS, f"{_CANVAS}privacy_level": "public"}
-        return data
-
-    def complete_registration(self, _: dict[str, Any], answer: dict[str, Any]) -> LmsPlatform:
-        self.platform.client_id = str(answer["client_id"])
-        same = LmsPlatform.objects.filter(issuer=self.platform.issuer, client_id=self.platform.client_id)
-        if known := same.first():  # Moodle offers to update a tool that it has
-            self.platform.pk, self.platform.name = known.pk, known.name
-            self.platform.further_origins += f" {known.further_origins}"
-        self.platform.deployments = str(answer[_TOOL].get("deployment_id") or "")
-        return self.platform
+def _describe_site(site: Addresses, *, is_canvas: bool) -> dict[str, Any]:
+    picker = {"type": "LtiDeepLinkingRequest", "target_link_uri": site.launch, "label": NAME}
+    tool: dict[str, Any] = {
+        "domain": urlsplit(site.site).netloc,
+        "target_link_uri": site.launch,
+        "claims": ["iss", "sub", "name", "given_name", "family_name", "email"],
+        "messages": [picker],
+        "description": DESCRIPTION,
+    }
+    if is_canvas:
+        tool["messages"] = [
+            picker | {"placements": [_CANVAS + each for each in _CANVAS_PICKERS]},
+            picker | {"type": "LtiResourceLinkRequest", "placements": [f"{_CANVAS}course_navigation"]},
+        ]
+        tool |= {"custom_parameters": messages.CANVAS_FIELDS, f"{_CANVAS}privacy_level": "public"}
+    return {
+        "application_type": "web",
+        "response_types": ["id_token"],
+        "grant_types": ["implicit", "client_credentials"],
+        "token_endpoint_auth_method": "private_key_jwt",
+        "client_name": NAME,
+        "logo_uri": f"{site.site}/static/leaderboard/icon.svg",
+        "initiate_login_uri": site.login,
+        "redirect_uris": [site.launch],
+        "jwks_uri": site.keys,
+        "scope": " ".join(messages.SCOPES),
+        _TOOL: tool,
+    }

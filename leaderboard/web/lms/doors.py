@@ -125,7 +125,7 @@ def enter(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def _destination(request: HttpRequest, verified: Launch, account: User) -> str:
-    connection = connections.of(verified)
+    connection = verified.find_connection()
     if connection is None:
         return reverse("lti_connect", args=[verified.ticket])
     competition = connections.competition_of(connection, verified)

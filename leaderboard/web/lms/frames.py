@@ -9,6 +9,7 @@ from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
@@ -57,7 +58,10 @@ def own_origin(request: HttpRequest) -> str:
 
 
 def addresses(request: HttpRequest) -> registration.Addresses:
-    return registration.addresses(own_origin(request))
+    site = own_origin(request)
+    return registration.Addresses(
+        site, *(site + reverse(f"lti_{each}") for each in ("login", "launch", "keys"))
+    )
 
 
 def is_posted_from(request: HttpRequest, origins: Sequence[str]) -> bool:

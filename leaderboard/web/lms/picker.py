@@ -48,7 +48,7 @@ def page(request: HttpRequest, launch: Launch, *, may_open: bool) -> HttpRespons
         if form.is_valid():
             competition, points = form.cleaned_data["competition"], form.cleaned_data["points"]
             launch_url = frames.addresses(request).launch
-            token = deep_links.answer(launch, connection, competition, points, launch_url, by=account)
+            token = deep_links.answer(launch, competition, points, launch_url, by=account)
             return frames.framed(
                 request, "lms/picked.html", origins, token=token, back=deep_links.return_url(launch)
             )

@@ -41,7 +41,7 @@ def connect(request: HttpRequest, secret: str) -> HttpResponse:
     """Where an instructor's first launch ends."""
     launch, user = launches.find(secret), signed_in(request)
     connections.require_instructor(launch, user)
-    if connection := connections.of(launch):
+    if connection := launch.find_connection():
         return redirect(connection.course)
     own, initial = connections.open_to(user), {"title": launch.message.title, "time_zone": settings.TIME_ZONE}
     form = NewCourseForm(request.POST if "title" in request.POST else None, initial=initial)
