@@ -58,18 +58,16 @@ def grant_slot(competition: Competition, entrant: Entrant | None, *, by: User | 
 
 
 def plan_revoke(grant: Grant, *, by: User | None) -> Change[None]:
-    holders = dict.fromkeys(grant.holders.values_list("student__email", flat=True), "")
-    said = naming("Unless it has been used, the slot is taken back from {}", holders)
-    return Change(said, lambda: revoke_grant(grant, by=by))
-
-
-@transaction.atomic
-def revoke_grant(grant: Grant, *, by: User | None) -> None:
     """Those who have used it keep their submission."""
-    grant.revoked_at = timezone.now()
-    grant.save(update_fields=["revoked_at"])
-    whom = grant.entrant or _EVERYONE
-    audit.record(grant.competition, by, "revoke_grant", "Took back a slot granted to {entrant}.", whom)
+
+    def work() -> None:
+        grant.revoked_at = timezone.now()
+        grant.save(update_fields=["revoked_at"])
+        whom = grant.entrant or _EVERYONE
+        audit.record(grant.competition, by, "revoke_grant", "Took back a slot granted to {entrant}.", whom)
+
+    holders = dict.fromkeys(grant.holders.values_list("student__email", flat=True), "")
+    return Change(naming("Unless it has been used, the slot is taken back from {}", holders), work)
 
 
 def plan_refund(submission: Submission, refunded: bool, *, by: User | None) -> Change[None]:

@@ -58,27 +58,23 @@ def plan_assign(course: Course, plan: Plan, *, by: User | None) -> Change[list[s
         for each in using
         if names and not team_changes.are_followed(each)
     ]
-    moved = {student: (student.team, name) for student, name in moving.items()}
-    return Change(effects, lambda: _assign(course, moved, by), details=sorted(names.items()))
+    told = [
+        audit.phrase("{student} from {old} to {new}", student, _named(student.team), _named(name))
+        for student, name in moving.items()
+    ]
 
+    def work() -> list[str]:
+        if not moving:
+            return []
+        competitions = list(filter(team_changes.are_followed, locks.competitions_of(course)))
+        _require_sizes(course, names)
+        update_each(Student, "team", names)
+        for student, name in moving.items():
+            student.team = name
+        audit.record(course, by, "assign_teams", "Moved {moves}.", told)
+        return [said for each in team_changes.carry_out(competitions, names) for said in each.waits]
 
-def assign(course: Course, plan: Plan, *, by: User | None) -> list[str]:
-    return plan_assign(course, plan, by=by).apply()
-
-
-def _assign(course: Course, moved: Mapping[Student, tuple[str, str]], by: User | None) -> list[str]:
-    if not moved:
-        return []
-    competitions = list(filter(team_changes.are_followed, locks.competitions_of(course)))
-    names = {student.pk: new for student, (_, new) in moved.items()}
-    _require_sizes(course, names)
-    update_each(Student, "team", names)
-    told = []
-    for student, (old, new) in moved.items():
-        student.team = new
-        told.append(audit.phrase("{student} from {old} to {new}", student, _named(old), _named(new)))
-    audit.record(course, by, "assign_teams", "Moved {moves}.", told)
-    return [said for each in team_changes.carry_out(competitions, names) for said in each.waits]
+    return Change(effects, work, details=sorted(names.items()))
 
 
 def _require_sizes(course: Course, names: team_changes.Names) -> None:

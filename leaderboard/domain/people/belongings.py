@@ -6,10 +6,10 @@ merge or leave, an extension, late days and a granted slot stay with those who h
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from leaderboard.domain.core import participation, pools
 from leaderboard.domain.scoring import graded_files
@@ -29,23 +29,10 @@ _OWN = ("extended_until", "late_days", "mark", "mark_comment", "marked_at")
 
 def share(competition: Competition, team: Entrant, people: list[int]) -> None:
     """Everyone now knows what any of them sent, so whoever stays or leaves later carries all of it."""
-    sent = list(pools.submissions_of(competition, people).values_list("pk", flat=True))
-    charges = (
-        Charge(student_id=person, submission_id=submission) for person in people for submission in sent
-    )
-    Charge.objects.bulk_create(charges, ignore_conflicts=True)
+    sent = pools.submissions_of(competition, people)
+    _copy_to(people, Charge, sent.values(submission_id=F("pk")))
     graded_files.share(competition, people, team.ladder.leader_id)
-    handed = competition.reports.filter(student__in=people).values(
-        "sender_id", "file_name", "key", "size", "received_at", "was_late", "replaced_at"
-    )
-    Report.objects.bulk_create(
-        (
-            Report(competition=competition, student_id=person, **report)
-            for report in handed
-            for person in people
-        ),
-        ignore_conflicts=True,
-    )
+    _copy_to(people, Report, competition.reports.filter(student__in=people).values())
 
 
 def _holdings(competition: Competition) -> dict[str, QuerySet[Any]]:
@@ -60,6 +47,12 @@ def _holdings(competition: Competition) -> dict[str, QuerySet[Any]]:
 def _copy(model: type[Any], row: Record, student_id: int) -> Any:
     as_recent = {"original": row["original"] or row["id"]} if "original" in row else {}
     return model(**row | as_recent | {"id": None, "student_id": student_id})
+
+
+def _copy_to(students: list[int], model: type[Any], rows: Iterable[Record]) -> None:
+    """Whoever has one of the rows already keeps their own."""
+    copies = (_copy(model, row, student) for row in rows for student in students)
+    model.objects.bulk_create(copies, ignore_conflicts=True)
 
 
 def take_on(competition: Competition, teammate_of: Mapping[int, int]) -> None:
@@ -86,10 +79,7 @@ def give_up(competition: Competition, own: Participation, staying: list[int]) ->
     record: Record = {name: list(rows.order_by("pk").values()) for name, rows in held.items()}
     record["reports"] = [row["id"] for row in record["reports"]]
     record["own"] = {name: getattr(own, name) for name in _OWN}
-    GrantHolder.objects.bulk_create(
-        (_copy(GrantHolder, row, heir) for row in record["grants"] for heir in staying),
-        ignore_conflicts=True,
-    )
+    _copy_to(staying, GrantHolder, record["grants"])
     if not staying:  # a stored file is kept, and backed up, only while a row names it
         held["reports"].update(student=None)
     for rows in held.values():

@@ -43,9 +43,7 @@ def awaiting_approval(competition: Competition) -> QuerySet[MergeOffer]:
 @transaction.atomic
 def invite(competition: Competition, user: User, name: str) -> MergeOffer:
     """Invite an entrant by their name on the board."""
-    locks.competition_row(competition)
-    teams.require_teams_open(competition)
-    sender = participation.require(competition, user)[1]
+    _, sender = teams.begin_change(competition, user)
     others = competition.entrants.filter(merged_into=None).exclude(pk=sender.pk)
     receiver = others.filter(name__iexact=wording.one_line(name, 100)).first()
     if receiver is None:
@@ -61,11 +59,8 @@ def invite(competition: Competition, user: User, name: str) -> MergeOffer:
 @transaction.atomic
 def accept(competition: Competition, user: User, offer_id: int) -> bool:
     """True if the two are now a team; False if that waits for an organizer."""
-    locks.competition_row(competition)
-    teams.require_teams_open(competition)
-    offer = _lock(
-        competition, MergeOffer.objects.filter(receiver=participation.require(competition, user)[1]), offer_id
-    )
+    _, receiver = teams.begin_change(competition, user)
+    offer = _lock(competition, MergeOffer.objects.filter(receiver=receiver), offer_id)
     offer.needs_approval_for = _advantage(competition, offer)
     if offer.needs_approval_for:
         offer.save(update_fields=["needs_approval_for"])

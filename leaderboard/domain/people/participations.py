@@ -8,7 +8,7 @@ from django.utils import timezone
 from leaderboard.domain.core import locks, pools
 from leaderboard.domain.linking import screening
 from leaderboard.domain.people import assigned_teams, pseudonyms, team_changes
-from leaderboard.domain.scoring import ladders, public_facts, standings
+from leaderboard.domain.scoring import standings
 from leaderboard.models import Competition, Entrant, Participation, Student
 from leaderboard.models.bulk import insert_each, update_each
 
@@ -41,8 +41,7 @@ def follow(*students: Student) -> None:
 def enter(competition: Competition, student: Student) -> Entrant:
     locks.competition_row(competition)  # against a double click, and a holdout that is being replaced
     if is_new := not pools.entrant_of(competition, student):
-        ladder = ladders.create(competition, public_facts.holdout(competition))
-        joined = {"entrant": pseudonyms.found_entrant(competition, ladder), "joined_at": timezone.now()}
+        joined = {"entrant": pseudonyms.start_entrants(competition, 1)[0], "joined_at": timezone.now()}
         competition.participations.update_or_create(defaults=joined, student=student)
     screening.entered({competition: [student]})
     if is_new:  # only now, since someone who is pooled on entering brings work
@@ -68,8 +67,7 @@ def add_all(competition: Competition, students: Sequence[Student]) -> None:
         if student.user and not student.dropped_at:
             team = team_changes.key(student.team) if in_teams and student.user_id not in staff else ""
             teams[team if team and team not in present else student.pk].append(student)
-    started = ladders.create_many(competition, public_facts.holdout(competition), len(teams))
-    founded = dict(zip(teams, pseudonyms.found_entrants(competition, started), strict=True))
+    founded = dict(zip(teams, pseudonyms.start_entrants(competition, len(teams)), strict=True))
     named = {founded[team].pk: teams[team][0].team for team in teams if isinstance(team, str)}
     update_each(Entrant, "course_team", named)
     entrant_of = {student: entrant.pk for team, entrant in founded.items() for student in teams[team]}

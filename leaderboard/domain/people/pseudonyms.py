@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 from leaderboard import wording
 from leaderboard.domain.core import locks, participation
 from leaderboard.domain.core.errors import Refusal, conflict
-from leaderboard.domain.scoring import reference_lines, standings
+from leaderboard.domain.scoring import ladders, public_facts, reference_lines, standings
 from leaderboard.models import Competition, Entrant, Ladder, User
 
 MAX_LENGTH = 40
@@ -24,25 +24,24 @@ _ANIMALS = (
 )
 
 
-def found_entrant(competition: Competition, ladder: Ladder) -> Entrant:
-    """A new entrant under a random name that nobody else in the competition has."""
-    names = _names()
+def start_entrants(competition: Competition, count: int) -> list[Entrant]:
+    """New entrants, each with a ladder at the baseline."""
+    return found_entrants(
+        competition, ladders.create_many(competition, public_facts.holdout(competition), count)
+    )
+
+
+def found_entrants(competition: Competition, on: list[Ladder]) -> list[Entrant]:
+    """One on each ladder, under a random name that nobody else in the competition has. In a few queries."""
     while True:
-        with suppress(IntegrityError), transaction.atomic():
-            return Entrant.objects.create(competition=competition, ladder=ladder, name=next(names))
-
-
-def found_entrants(competition: Competition, ladders: list[Ladder]) -> list[Entrant]:
-    """The same for many, in a few queries."""
-    taken = {name.lower() for name in competition.entrants.values_list("name", flat=True)}
-    entrants = []
-    for ladder in ladders:
-        name = next(name for name in _names() if name.lower() not in taken)
-        taken.add(name.lower())
-        entrants.append(Entrant(competition=competition, ladder=ladder, name=name))
-    with suppress(IntegrityError), transaction.atomic():  # somebody may have chosen one of them just now
-        return Entrant.objects.bulk_create(entrants)
-    return [found_entrant(competition, ladder) for ladder in ladders]
+        taken = {name.lower() for name in competition.entrants.values_list("name", flat=True)}
+        entrants = []
+        for ladder in on:
+            name = next(name for name in _names() if name.lower() not in taken)
+            taken.add(name.lower())
+            entrants.append(Entrant(competition=competition, ladder=ladder, name=name))
+        with suppress(IntegrityError), transaction.atomic():  # somebody may have chosen one of them just now
+            return Entrant.objects.bulk_create(entrants)
 
 
 def _names() -> Iterator[str]:

@@ -14,7 +14,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from leaderboard import wording
 from leaderboard.domain.core.grouping import groups
 from leaderboard.domain.people import belongings, pseudonyms, teams
-from leaderboard.domain.scoring import ladders, public_facts, standings
+from leaderboard.domain.scoring import standings
 from leaderboard.models import (
     Competition,
     Entrant,
@@ -106,12 +106,10 @@ def _listed(members: list[Member]) -> str:
     return wording.first_few(sorted(each.email for each in members), MOST_NAMED)
 
 
-def foresee(
-    competitions: Sequence[Competition], names: Names, *, newcomers_only: bool = False
-) -> list[Outcome]:
+def foresee(competitions: Sequence[Competition], names: Names) -> list[Outcome]:
     """What putting these students in these teams would do. It only reads."""
     found = _read(_concerned(competitions, names), competitions, names)
-    return [_judge(each, found[each.pk], names, newcomers_only) for each in competitions]
+    return [_judge(each, found[each.pk], names, newcomers_only=False) for each in competitions]
 
 
 def foresee_entry(competition: Competition, student: Student) -> Outcome:
@@ -172,7 +170,6 @@ def _read(
     found: dict[int, dict[int, Team]] = {each.pk: {} for each in competitions}
     rows = Participation.objects.filter(entrant__in=entrants).annotate(
         has_started=_has_started(),
-        is_excluded=Q(entrant__excluded_at__isnull=False),
         is_staff=Exists(
             StaffRole.objects.filter(course=OuterRef("student__course"), user=OuterRef("student__user"))
         ),
@@ -187,14 +184,14 @@ def _read(
         "student__team",
         "student__dropped_at",
         "has_started",
-        "is_excluded",
+        "entrant__excluded_at",
         "is_staff",
     ):
         team = found[row["competition"]].setdefault(
             row["entrant"], Team(row["entrant"], row["entrant__course_team"])
         )
         team.has_started |= row["has_started"]
-        team.is_excluded = row["is_excluded"]
+        team.is_excluded = bool(row["entrant__excluded_at"])
         name = "" if row["is_staff"] else names.get(row["student"], row["student__team"])
         team.members.append(
             Member(
@@ -240,8 +237,7 @@ def _prepare(outcome: Outcome) -> dict[int, int]:
             vacated.remove(member.team)
             entrant_of[team] = member.team.pk
     if lacking := [team for team in dict.fromkeys(moves.values()) if team not in entrant_of]:
-        started = ladders.create_many(competition, public_facts.holdout(competition), len(lacking))
-        founded = pseudonyms.found_entrants(competition, started)
+        founded = pseudonyms.start_entrants(competition, len(lacking))
         entrant_of |= {team: entrant.pk for team, entrant in zip(lacking, founded, strict=True)}
     update_each(Entrant, "course_team", {pk: team.name for team, pk in entrant_of.items() if team.pk < 0})
     return {each.pk: entrant_of[team] for each, team in moves.items() if entrant_of[team] != each.team.pk}

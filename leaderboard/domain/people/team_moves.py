@@ -10,7 +10,7 @@ from leaderboard.domain.core import audit, deadlines, locks, participation, phas
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.people import belongings, pseudonyms, teams
-from leaderboard.domain.scoring import graded_files, ladders, public_facts, standings
+from leaderboard.domain.scoring import graded_files, standings
 from leaderboard.models import Competition, Entrant, FormerMembership, Participation, Student, User
 
 _NO_MARK = {"mark": None, "mark_comment": "", "marked_at": None}
@@ -158,9 +158,7 @@ def _on_deadline(competition: Competition, move: _Move) -> Iterator[str]:
 
 def _carry_out(competition: Competition, move: _Move, by: User | None) -> Entrant:
     own, old = move.own, move.old
-    new = move.new or pseudonyms.found_entrant(
-        competition, ladders.create(competition, public_facts.holdout(competition))
-    )
+    new = move.new or pseudonyms.start_entrants(competition, 1)[0]
     _keep_the_deadline(move)
     record = belongings.give_up(competition, own, [each.student_id for each in move.staying])
     record["holdout"] = old.ladder.holdout_id

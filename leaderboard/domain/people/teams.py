@@ -66,12 +66,27 @@ def merge(competition: Competition, team: Entrant, other: Entrant) -> None:
 @transaction.atomic
 def leave(competition: Competition, user: User) -> Entrant:
     """Go on alone, with a copy of the team's ladder and no slot until the next period."""
-    locks.competition_row(competition)
-    require_teams_open(competition)
-    student = participation.require_student(competition, user)
+    student, _ = begin_change(competition, user)
     if participation.former(competition, student).count() >= MOST_CHANGES:
         raise conflict("too_many", "You have changed teams too often here. Ask an organizer to move you.")
-    return _part(competition, student)
+    team = locks.pool_of(competition, student)
+    if len(pools.members(team)) == 1:
+        raise conflict("alone", "There is no team to leave.")
+    require_settled(team)
+    (alone,) = pseudonyms.found_entrants(competition, [ladders.copy(competition, team.ladder)])
+    alone.no_slots_until = periods.next_start(competition, timezone.now())
+    alone.save(update_fields=["no_slots_until"])
+    move_members({team.members.get(student=student).pk: alone.pk})
+    belongings.leave_behind(competition, student, pools.members(team))
+    _return_names(competition, team, alone)
+    tell(
+        team.members.all(),
+        "A member has left your team. You keep its score, its graded files and any report.",
+    )
+    tell(alone.members.all(), "You have left your team, with a copy of its score and its graded files.")
+    for entrant in (team, alone):
+        standings.refresh(competition, entrant.ladder)
+    return alone
 
 
 def next_slot_on_leaving(competition: Competition, student: Student) -> datetime | None:
@@ -80,14 +95,16 @@ def next_slot_on_leaving(competition: Competition, student: Student) -> datetime
     return start if end is None or start < end else None
 
 
-def require_teams_open(competition: Competition) -> None:
-    """For what students do themselves."""
+def begin_change(competition: Competition, user: User) -> tuple[Student, Entrant]:
+    """For what students do themselves: lock the competition, and return who they are in it."""
+    locks.competition_row(competition)
     if competition.uses_course_teams:
         raise conflict(
             "teams_assigned", "Teams here are assigned by the staff. Ask them if yours must change."
         )
     if not are_open(competition):
         raise conflict("teams_frozen", "Teams can no longer change. Ask an organizer if yours must.")
+    return participation.require(competition, user)
 
 
 def are_open(competition: Competition) -> bool:
@@ -116,27 +133,6 @@ def require_settled(entrant: Entrant) -> None:
         )
     if not entrant.ladder.holdout.is_current:
         raise conflict("rescoring", "The competition is being rescored. Try again in a minute.")
-
-
-def _part(competition: Competition, student: Student) -> Entrant:
-    team, now = locks.pool_of(competition, student), timezone.now()
-    if len(pools.members(team)) == 1:
-        raise conflict("alone", "There is no team to leave.")
-    require_settled(team)
-    alone = pseudonyms.found_entrant(competition, ladders.copy(competition, team.ladder))
-    alone.no_slots_until = periods.next_start(competition, now)
-    alone.save(update_fields=["no_slots_until"])
-    move_members({team.members.get(student=student).pk: alone.pk})
-    belongings.leave_behind(competition, student, pools.members(team))
-    _return_names(competition, team, alone)
-    tell(
-        team.members.all(),
-        "A member has left your team. You keep its score, its graded files and any report.",
-    )
-    tell(alone.members.all(), "You have left your team, with a copy of its score and its graded files.")
-    for entrant in (team, alone):
-        standings.refresh(competition, entrant.ladder)
-    return alone
 
 
 def _return_names(competition: Competition, team: Entrant, alone: Entrant) -> None:

@@ -3,6 +3,7 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 from django import forms
 from django.contrib import messages
@@ -56,43 +57,32 @@ def move(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     form = MoveForm(*posted(request))
     students = viewer.course.roster.current().in_bulk()
     form.fields["people"].choices = [(pk, pk) for pk in students]  # type: ignore[attr-defined]
-
-    def plan() -> team_plans.Plan:
-        return {students[pk]: form.cleaned_data["team"] for pk in form.cleaned_data["people"]}
-
-    if _assign(request, viewer, form, plan):
-        return go(viewer, "teams")
-    return _page(request, viewer, form)
+    done = _assign(request, viewer, form, lambda people, team: {students[pk]: team for pk in people})
+    return done or _page(request, viewer, form)
 
 
 @competition_view(Action.ORGANIZE, FORM)
 def from_file(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     form = FileForm(*posted(request))
-    if _assign(
-        request,
-        viewer,
-        form,
-        lambda: team_plans.from_file(viewer.course, contents(form.cleaned_data["file"])),
-    ):
-        return go(viewer, "teams")
-    return page(request, viewer, "course/teams_file.html", form=form)
+    done = _assign(request, viewer, form, lambda file: team_plans.from_file(viewer.course, contents(file)))
+    return done or page(request, viewer, "course/teams_file.html", form=form)
 
 
 @competition_view(Action.ORGANIZE, FORM)
 def draw(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     form = DrawForm(*posted(request))
-    if _assign(request, viewer, form, lambda: team_plans.drawn(viewer.course, **form.cleaned_data)):
-        return go(viewer, "teams")
-    return page(request, viewer, "course/teams_draw.html", form=form)
+    done = _assign(request, viewer, form, partial(team_plans.drawn, viewer.course))
+    return done or page(request, viewer, "course/teams_draw.html", form=form)
 
 
 def _assign(
-    request: HttpRequest, viewer: AnyViewer, form: forms.Form, plan: Callable[[], team_plans.Plan]
-) -> bool:
+    request: HttpRequest, viewer: AnyViewer, form: forms.Form, plan: Callable[..., team_plans.Plan]
+) -> HttpResponse | None:
+    """`plan` takes the form's fields. None where the form has to be shown."""
     if not form.is_valid():
-        return False
+        return None
     with refusals_in(form):
-        teams = plan()
+        teams = plan(**form.cleaned_data)
         moving = len(assigned_teams.moves(viewer.course, teams))
         waits = questions.confirm(
             request, "Move them", assigned_teams.plan_assign(viewer.course, teams, by=viewer.user)
@@ -102,8 +92,8 @@ def _assign(
         )
         for wait in waits:
             messages.warning(request, wait)
-        return True
-    return False
+        return go(viewer, "teams")
+    return None
 
 
 def _page(request: HttpRequest, viewer: AnyViewer, form: MoveForm) -> HttpResponse:

@@ -8,7 +8,7 @@ from leaderboard import wording
 from leaderboard.domain.core import locks, participation
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.people import merge_offers, pseudonyms, teams
-from leaderboard.models import Entrant
+from leaderboard.models import Entrant, Student
 from leaderboard.web.posts import questions, stale
 from leaderboard.web.views import WRITE, competition_view, go, page, reporting, signed_in
 
@@ -25,10 +25,12 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         offers=merge_offers.involving(viewer.entrant).order_by("pk"),
         as_shown=_as_shown(viewer.entrant),
         are_open=teams.are_open(viewer.competition),
-        next_period=teams.next_slot_on_leaving(
-            viewer.competition, participation.require_student(viewer.competition, signed_in(request))
-        ),
+        next_period=teams.next_slot_on_leaving(viewer.competition, _student(request, viewer)),
     )
+
+
+def _student(request: HttpRequest, viewer: Viewer) -> Student:
+    return participation.require_student(viewer.competition, signed_in(request))
 
 
 def _as_shown(entrant: Entrant) -> stale.Values:
@@ -38,11 +40,7 @@ def _as_shown(entrant: Entrant) -> stale.Values:
 @competition_view(Action.TAKE_PART, WRITE)
 def rename(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     with reporting(request, "Your name on the board has changed."), transaction.atomic():
-        before = _as_shown(
-            locks.pool_of(
-                viewer.competition, participation.require_student(viewer.competition, signed_in(request))
-            )
-        )
+        before = _as_shown(locks.pool_of(viewer.competition, _student(request, viewer)))
         pseudonyms.rename(viewer.competition, signed_in(request), request.POST.get("name", ""))
         questions.ask(request, "Rename", *stale.overwritten(request, "name", before))
     return go(viewer, "team")
@@ -84,9 +82,7 @@ def dismiss_notice(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @competition_view(Action.TAKE_PART, WRITE)
 def leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    until = teams.next_slot_on_leaving(
-        viewer.competition, participation.require_student(viewer.competition, signed_in(request))
-    )
+    until = teams.next_slot_on_leaving(viewer.competition, _student(request, viewer))
     questions.ask(
         request,
         "Leave the team",

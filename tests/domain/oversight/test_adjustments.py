@@ -38,7 +38,7 @@ def test_a_grant_to_the_class_gives_each_entrant_of_that_moment_one_slot(course,
         2,
         1,
     ]
-    adjustments.revoke_grant(grant, by=None)
+    adjustments.plan_revoke(grant, by=None).apply()
     assert course.quota(classmate).remaining == 1
 
 
