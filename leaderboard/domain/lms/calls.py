@@ -98,9 +98,7 @@ def session(origins: Collection[str]) -> requests.Session:
     return made
 
 
-def fetch_json(
-    method: str, url: str, origins: Collection[str], token: str | None, body: object = None
-) -> Any:
+def fetch_json(method: str, url: str, origins: Collection[str], token: str | None, body: Any = None) -> Any:
     """Call within `explaining`."""
     headers = {"Accept": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
     with session(origins) as http:

@@ -49,7 +49,7 @@ def _copy(model: type[Any], row: Record, student_id: int) -> Any:
     return model(**row | as_recent | {"id": None, "student_id": student_id})
 
 
-def _copy_to(students: list[int], model: type[Any], rows: Iterable[Record]) -> None:
+def _copy_to(students: list[int], model: type[Any], rows: Iterable[Any]) -> None:
     """Whoever has one of the rows already keeps their own."""
     copies = (_copy(model, row, student) for row in rows for student in students)
     model.objects.bulk_create(copies, ignore_conflicts=True)
