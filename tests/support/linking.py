@@ -12,6 +12,7 @@ from leaderboard.domain.linking.cases import about, of
 from leaderboard.domain.linking.decisions import Ruling
 from leaderboard.domain.linking.ties import Ties
 from leaderboard.domain.people import enrollment
+from leaderboard.domain.plans import desk as plans
 from leaderboard.domain.scoring import scorer
 from leaderboard.models import Decision, Submission, User
 from tests.support.sheets import LABELS, table
@@ -73,7 +74,15 @@ def only_tie(course):
 
 
 def mark(course, name, **what):
-    return desk.mark(course.competition, desk.new_place(course.competition, name, **what), by=None)
+    return plans.plan_mark(Viewer(course.competition, None), name, **what).apply()
+
+
+def unmark(course, place):
+    plans.plan_unmark(Viewer(course.competition, None), place).apply()
+
+
+def switch_holds_off(course):
+    plans.plan_holds(Viewer(course.competition, None), False).apply()
 
 
 def decide(course, action, *users, by=None, message=""):
