@@ -91,10 +91,8 @@ class Decisions(DeskView):
     )
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Act on some of a case's accounts. To pool is to put them with the one that joined first."""
-        case, sent = (
-            cases.numbered(self.competition, id),
-            validated(serializers.NewDecisionSerializer, request.data),
-        )
+        case = cases.numbered(self.competition, id)
+        sent = validated(serializers.NewDecisionSerializer, request.data)
         ruling = Ruling(caller(request), sent["reason"], sent["message"])
         change = plans.plan_decide(
             self.viewer, case, Decision.Action(sent["action"]), sent["accounts"], ruling

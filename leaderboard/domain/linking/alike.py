@@ -73,10 +73,7 @@ def _open_pairs(competition: Competition) -> list[Pair]:
     )
     ids = {student for row in rows for student in row.pair}
     present = identities.accounts(competition).filter(student__in=ids).values_list("student", flat=True)
-    ladder_of, verified = (
-        identities.ladders_of(competition, list(present)),
-        identities.verified(competition, ids),
-    )
+    ladder_of, verified = identities.ladders_of(competition, list(present)), identities.verified(ids)
     tied = {tie.link.pair: (tie.state, case.pk) for case in cases.of(competition) for tie in case.ties}
     pairs = []
     for row in rows:

@@ -8,12 +8,15 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from leaderboard.domain import accounts
-from leaderboard.domain.core import locks
+from leaderboard.domain.core import locks, participation, phases
+from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.linking import identities, links, mailboxes, pooling, signals
 from leaderboard.models import Competition, Link, Student, User
 from leaderboard.models.compiled import compiled
 
 Ground = Link.Ground
+
+MOST_DECLARATIONS = 50
 
 
 def pool_twins(competition: Competition, student: Student, account: User) -> None:
@@ -30,7 +33,7 @@ def pool_twins(competition: Competition, student: Student, account: User) -> Non
     twins = [other for other in others if _is_proven(other, is_confirmed)]
     # A bare claim to an erased account's mailbox must gain neither its score nor a fresh quota.
     claimed = [other for other in others if other.was_confirmed and not is_confirmed]
-    unite(competition, student, twins, Ground.MAILBOX, claimed=claimed)
+    _unite(competition, student, twins, Ground.MAILBOX, claimed=claimed)
 
 
 @compiled
@@ -54,10 +57,40 @@ def pool_double_places(competition: Competition, student_ids: list[int]) -> None
         if any(student.identifiers.values()):
             people[student.name, json.dumps(student.identifiers, sort_keys=True)].append(student)
     for *earlier, latest in people.values():
-        unite(competition, latest, earlier, Ground.ROSTER)
+        _unite(competition, latest, earlier, Ground.ROSTER)
 
 
-def unite(
+@transaction.atomic
+def declare(competition: Competition, user: User, address: str) -> None:
+    """Take someone's word that another account is theirs. Until that one agrees, they learn nothing of it."""
+    locks.competitions_of(competition.course)
+    locks.competition_row(competition)
+    phases.require_unrevealed(competition)
+    address = accounts.clean_address(address)
+    if address == user.email.lower():
+        raise Refusal("own_address", "That is this account's address. Give the other account's.")
+    student = participation.require_student(competition, user)
+    if address not in student.declared:
+        if len(student.declared) >= MOST_DECLARATIONS:
+            raise conflict("too_many", "That is too many accounts to declare here. Ask an organizer.")
+        student.declared.append(address)
+        student.save(update_fields=["declared"])
+    other = competition.course.students.filter(user__email__iexact=address).first()
+    if other and user.email.lower() in other.declared:
+        _unite(competition, student, [other], Ground.DECLARED)
+        pooling.follow_in_course(competition.course)
+
+
+def forget_declarations(user: User) -> None:
+    """What this account has said, and what others have said of its address."""
+    user.students.update(declared=[])
+    for student in Student.objects.exclude(declared=[]):
+        if user.email.lower() in student.declared:
+            student.declared.remove(user.email.lower())
+            student.save(update_fields=["declared"])
+
+
+def _unite(
     competition: Competition,
     student: Student,
     twins: list[Student],

@@ -1,7 +1,7 @@
 """From the database to a `Classroom`. It reads signals and predictions, and never a label or a score."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from leaderboard.domain.core import origins, periods
 from leaderboard.domain.linking import evidence, identities, mailboxes, signals
-from leaderboard.domain.linking.evidence import Account, Classroom, Sent, Token
+from leaderboard.domain.linking.evidence import Account, Classroom, Sent
 from leaderboard.domain.scoring import public_facts
-from leaderboard.models import Competition, SharedPlace, Signal, Trace
+from leaderboard.models import Competition, Signal, Trace
 from leaderboard.storage import files
 
 ACCOUNTS_AT_ONCE = 500
@@ -57,9 +57,15 @@ class Loaded:
             student: evidence.name_tokens(mailboxes.canonical(each)) for student, each in addresses.items()
         }
         arrivals: dict[int, float] = {}
-        for student, token, at in self._signals(list(addresses)):
-            tokens[student].add(token)
-            arrivals[student] = min(at, arrivals.get(student, at))
+        used = signals.with_order().filter(user__students__in=addresses)
+        for student, kind, digest, within, first_at, is_later in used.values_list(*_SIGNAL_FIELDS):
+            tokens[student].add((kind, digest))
+            arrivals[student] = min(first_at.timestamp(), arrivals.get(student, math.inf))
+            if kind == Signal.Kind.BROWSER and not is_later:
+                tokens[student].add((evidence.FIRST_IN, digest))
+            elif kind == Signal.Kind.ADDRESS:
+                self.networks[digest] = [*within, digest]
+                self._ignore_on_campus(digest)
         uploads = defaultdict(list)
         # Naming the competition would make the planner start from all of its traces.
         traces = Trace.objects.filter(submission__sender__in=addresses).order_by("pk")
@@ -68,34 +74,17 @@ class Loaded:
                 tokens[student] |= {("habits", habits), evidence.file_name_token(name)}
                 values = np.frombuffer(sketch, "<f2").astype(np.float32)
                 uploads[student].append(Sent(pk, at.timestamp(), slots[0], slots[1], values))
-        verified = identities.verified(competition, addresses)
+        verified = identities.verified(addresses)
         for student, own in tokens.items():
             kinds = {kind for kind, _ in own}
             is_newcomer = Signal.Kind.BROWSER in kinds and evidence.FIRST_IN not in kinds
-            arrived_at = (
-                None if student in verified else arrivals.get(student)
-            )  # nobody made it for the occasion
+            # Nobody made a verified account for the occasion.
+            arrived_at = None if student in verified else arrivals.get(student)
             account = Account(student, frozenset(own), student in verified, is_newcomer, arrived_at)
             self.room.put(account, uploads[student])
 
-    def _signals(self, student_ids: list[int]) -> Iterator[tuple[int, Token, float]]:
-        rows = signals.with_order().filter(user__students__in=student_ids)
-        for student, kind, digest, within, first_at, is_later in rows.values_list(
-            "user__students", "kind", "digest", "within", "first_at", "is_later"
-        ):  # type: ignore[misc]
-            yield student, (kind, digest), first_at.timestamp()
-            if kind == Signal.Kind.BROWSER and not is_later:
-                yield student, (evidence.FIRST_IN, digest), first_at.timestamp()
-            elif kind == Signal.Kind.ADDRESS:
-                self.networks[digest] = [*within, digest]
-                self._ignore_on_campus(digest)
-
     def _load_places(self, competition: Competition) -> None:
-        places = list(
-            SharedPlace.objects.filter(course=competition.course_id)
-            .order_by("pk")
-            .values_list("browser", "network")
-        )
+        places = list(competition.course.shared_places.order_by("pk").values_list("browser", "network"))
         if places == self.places:
             return
         self.places = places
@@ -116,6 +105,7 @@ class Loaded:
             self.room.sketches.set_benchmarks([sketch_of(competition, key) for key in keys])
 
 
+_SIGNAL_FIELDS = ("user__students", "kind", "digest", "within", "first_at", "is_later")
 _TRACE_FIELDS = (
     *("competition", "submission__sender", "submission__file_name", "habits", "sketch"),
     *("pk", "submission__received_at", "took_first_slot", "took_last_slot"),

@@ -23,14 +23,14 @@ Action = Decision.Action
 ON_ACCOUNTS = (Action.VERIFY, Action.DISMISS, Action.POOL, Action.DISQUALIFY)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Ruling:
     by: User | None
     reason: str  # for the record
     message: str = ""  # for the students whom it affects
 
-    def cleaned(self) -> "Ruling":
-        return Ruling(self.by, require_reason(self.reason, 500), notices.clean_text(self.message))
+    def __post_init__(self) -> None:
+        self.reason, self.message = require_reason(self.reason, 500), notices.clean_text(self.message)
 
 
 def _lock_course(competition: Competition) -> None:
@@ -67,7 +67,7 @@ def chosen_in(case: Case, action: Action, student_ids: Collection[int]) -> list[
 @transaction.atomic
 def decide(case: Case, action: Action, student_ids: list[int], ruling: Ruling) -> list[Decision]:
     """Act on these accounts of a case, all or none. To pool is to put them with the one that joined first."""
-    competition, ruling = case.competition, ruling.cleaned()
+    competition = case.competition
     _lock_course(competition)
     case, now, made = cases.numbered(competition, case.pk), timezone.now(), []
     chosen = chosen_in(case, action, student_ids)
@@ -128,7 +128,6 @@ def _behind_exclusion(entrant: Entrant) -> QuerySet[Decision]:
 @transaction.atomic
 def link_by_hand(competition: Competition, address: str, other_address: str, ruling: Ruling) -> Case:
     """Open a case on two accounts. It changes nothing for them, and they are not told."""
-    ruling = ruling.cleaned()
     locks.competition_row(competition)
     ties = Ties(competition)
     joined = competition.course.students.filter(pk__in=competition.participations.entered().values("student"))
@@ -210,7 +209,7 @@ def undo(decision: Decision, ruling: Ruling, competition: Competition | None = N
 
     `competition` is where the organizer is, if not where it was made.
     """
-    competition, ruling = competition or decision.competition, ruling.cleaned()
+    competition = competition or decision.competition
     assert competition is not None
     _lock_course(competition)
     undoing = Undoing.of(decision, competition)

@@ -12,16 +12,7 @@ from leaderboard.domain.core import audit, quota
 from leaderboard.domain.linking import cases, desk, identities, ties
 from leaderboard.domain.linking.cases import Case
 from leaderboard.domain.linking.evidence import KINDS, Finding, bar, total
-from leaderboard.models import (
-    Competition,
-    Decision,
-    Entrant,
-    Link,
-    Participation,
-    Student,
-    Submission,
-    User,
-)
+from leaderboard.models import Competition, Decision, Entrant, Link, Student, Submission, User
 
 # Reloading a page is not a second look.
 ONE_VIEWING = timedelta(minutes=30)
@@ -115,13 +106,26 @@ class Dossier:
 
 def view(case: Case, *, by: User) -> Dossier:
     """The case for someone to read, which goes on record and marks its replies as read."""
-    competition, dossier = case.competition, compile_for(case)
-    students = [party.student for party in dossier.parties]
+    competition = case.competition
+    sent = list(competition.submissions.filter(sender__in=case.accounts).order_by("received_at", "pk"))
+    parties = _parties(case, sent)
+    students = [party.student for party in parties.values()]
     record_viewing(competition, by, "view_case", "Viewed case {case}: {students}.", case.pk, students)
-    unread = desk.unread_replies(competition).filter(notice__decision__in=dossier.decisions)
+    decisions = ties.decisions_in(competition).filter(student__in=case.accounts).order_by("pk")
+    decisions = decisions.select_related(
+        "competition", "student__user", "other__user", "by", "undo", "undoes"
+    )
+    unread = desk.unread_replies(competition).filter(notice__decision__in=decisions)
     if unread.exists():
         unread.update(is_read=True)
-    return dossier
+    return Dossier(
+        case,
+        list(parties.values()),
+        sorted((_tie(each, parties) for each in case.ties), key=lambda tie: -tie.weight),
+        _sendings(competition, sent, parties),
+        list(decisions.prefetch_related("notices__replies", "notices__student")),
+        bar(identities.accounts(competition).count()),
+    )
 
 
 def record_viewing(competition: Competition, by: User, action: str, template: str, *values: object) -> None:
@@ -142,57 +146,30 @@ def innocent(found: list[Finding]) -> list[str]:
     return sorted(filter(None, weights), key=lambda line: -weights[line])[:3]
 
 
-def compile_for(case: Case) -> Dossier:
-    competition = case.competition
-    sent = list(competition.submissions.filter(sender__in=case.accounts).order_by("received_at", "pk"))
-    parties = _parties(case, sent)
-    decisions = ties.decisions_in(competition).filter(student__in=case.accounts)
-    decisions = decisions.select_related(
-        "competition", "student__user", "other__user", "by", "undo", "undoes"
-    )
-    return Dossier(
-        case,
-        list(parties.values()),
-        sorted((_tie(each, parties) for each in case.ties), key=lambda tie: -tie.weight),
-        _sendings(competition, sent, parties),
-        list(decisions.prefetch_related("notices__replies", "notices__student").order_by("pk")),
-        bar(identities.accounts(competition).count()),
-    )
-
-
 def _parties(case: Case, sent: list[Submission]) -> dict[int, Party]:
     competition, accounts = case.competition, case.accounts
-    verified = identities.verified(competition, accounts)
+    verified = identities.verified(accounts)
     undecided = cases.accounts_in(case.undecided)
     uploads = Counter(each.sender_id for each in sent)
     held = Counter(each.sender_id for each in sent if each.status == Submission.Status.ON_HOLD)
-    parts = competition.participations.entered().filter(student__in=accounts).order_by("pk")
-    now = {
-        each.student_id: (each.student, each.entrant)
-        for each in parts.select_related("student__user", "entrant")
-        if each.entrant
-    }
-    in_pools = Participation.objects.entered().filter(
-        entrant__ladder__in=[entrant.ladder_id for _, entrant in now.values()]
-    )
-    sizes = list(in_pools.values_list("entrant", "entrant__ladder").annotate(Count("pk")).order_by())
-    team_size, pool_size = (
-        {entrant: size for entrant, _, size in sizes},
-        Counter(ladder for _, ladder, _ in sizes),
+    parts = competition.participations.filter(student__in=accounts).annotate(
+        team_size=Count("entrant__members", distinct=True),
+        teams_in_pool=Count("entrant__ladder__entrants__members__entrant", distinct=True),
     )
     return {
-        student: Party(
+        part.student_id: Party(
             number,
-            record,
-            entrant,
-            teammates=team_size[entrant.pk] - 1,
-            is_verified=student in verified,
-            is_pooled=pool_size[entrant.ladder_id] > 1,
-            is_open=student in undecided,
-            uploads=uploads[student],
-            held=held[student],
+            part.student,
+            part.entrant,
+            teammates=part.team_size - 1,
+            is_verified=part.student_id in verified,
+            is_pooled=part.teams_in_pool > 1,
+            is_open=part.student_id in undecided,
+            uploads=uploads[part.student_id],
+            held=held[part.student_id],
         )
-        for number, (student, (record, entrant)) in enumerate(now.items(), 1)
+        for number, part in enumerate(parts.select_related("student__user", "entrant").order_by("pk"), 1)
+        if part.entrant
     }
 
 
@@ -203,26 +180,16 @@ def _tie(tie: ties.Tie, parties: dict[int, Party]) -> Tie:
 
 
 def _sendings(competition: Competition, sent: list[Submission], parties: dict[int, Party]) -> list[Sending]:
-    beyond = _beyond_one_quota(competition, sent)
     earliest: dict[str, Submission] = {}
+    taken: list[datetime] = []  # the slots of one account, had it sent them all
     made = []
     for each in sent:
+        is_free = each.grant_id or each.refunded_at or each.status == Submission.Status.FAILED
+        needs_slot = not is_free and each.kind == Submission.Kind.REGULAR
+        is_beyond = needs_slot and not quota.fits(competition, taken, each.received_at)
+        if needs_slot and not is_beyond:
+            taken.append(each.received_at)
         original = earliest.setdefault(each.digest, each)
         same_as = original if original.sender_id != each.sender_id else None
-        made.append(Sending(each, parties[each.sender_id], each.pk in beyond, same_as))
+        made.append(Sending(each, parties[each.sender_id], is_beyond, same_as))
     return made
-
-
-def _beyond_one_quota(competition: Competition, sent: list[Submission]) -> set[int]:
-    """The submissions that would have been refused, had one account sent them all."""
-    taken: list[datetime] = []
-    beyond = set()
-    for each in sent:
-        is_free = each.grant_id or each.refunded_at or each.status == Submission.Status.FAILED
-        if is_free or each.kind != Submission.Kind.REGULAR:
-            continue
-        if quota.fits(competition, taken, each.received_at):
-            taken.append(each.received_at)
-        else:
-            beyond.add(each.pk)
-    return beyond

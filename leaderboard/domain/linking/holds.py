@@ -1,18 +1,17 @@
-"""Holding uploads that go beyond a quota which several accounts seem to share, and letting them go again.
+"""Holding uploads that go beyond a quota which several accounts seem to share, and what each is due when let go.
 
 The caller holds the competition's lock, except to `foresee`.
 """
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
-from leaderboard.domain.core import locks, pools, work
+from leaderboard.domain.core import locks, pools
 from leaderboard.domain.core.quota import counted, fits
 from leaderboard.domain.linking import identities, likenesses, links, notices, shared_browsers
-from leaderboard.domain.linking.shared_browsers import Attempt
+from leaderboard.domain.linking.shared_browsers import Attempt, Sharing
 from leaderboard.domain.linking.ties import Ties, twins_of
 from leaderboard.models import Competition, Decision, Entrant, Grant, Link, Submission
 
@@ -22,20 +21,26 @@ Status = Submission.Status
 LINKED_PEERS = 4
 
 
-@dataclass(frozen=True)
-class Sharing:
-    """Uploads that seem to draw on one quota."""
-
-    uploads: QuerySet[Submission]
-    peers: list[int]  # their senders, earliest first
-    accounts: Collection[int]  # all who have a part in it
-    browser: str = ""  # empty where they are certainly linked, but could not be pooled
-
-
 def apply(competition: Competition, submission: Submission, attempt: Attempt) -> None:
     """Put a new submission on hold if it is one too many for its browser, or for its sender's twins."""
-    if sharing := foresee(competition, submission.entrant, attempt, submission.grant, submission.pk):
-        _hold(competition, submission, sharing)
+    sharing = foresee(competition, submission.entrant, attempt, submission.grant, submission.pk)
+    if sharing is None:
+        return
+    sender = submission.sender_id
+    is_first = not held(competition).filter(sender=sender).exists()
+    submission.status = Status.ON_HOLD
+    submission.save(update_fields=["status"])
+    peers = sharing.peers
+    if sharing.browser:
+        ladder_of = identities.ladders_of(competition, [sender, *sharing.peers])
+        peers = [student for student in peers if ladder_of[student] != ladder_of[sender]][:LINKED_PEERS]
+        for peer in peers:
+            likenesses.link(competition, sender, peer, has_held=True, browser=sharing.browser)
+    if is_first:
+        reason = "Went beyond a quota that it seems to share."
+        decision = competition.decisions.create(action=Decision.Action.HOLD, student_id=sender, reason=reason)
+        decision.links.set(Link.objects.filter(links.naming([sender]), links.naming(peers)))
+        notices.tell(competition, decision, [sender])
 
 
 def foresee(
@@ -52,7 +57,8 @@ def foresee(
     for sharing in _sharings(competition, attempt, pool):
         # With a teammate who has no part in it, a hold would cost them too.
         is_theirs = team.issubset(sharing.accounts) and not pool.issuperset(sharing.peers)
-        if is_theirs and not _has_room(competition, sharing.uploads.exclude(pk=own_id), attempt.at, grant):
+        spent = sharing.uploads.exclude(pk=own_id).exclude(status=Status.ON_HOLD)
+        if is_theirs and not _fits(competition, spent, attempt.at, grant):
             return sharing
     return None
 
@@ -61,13 +67,10 @@ def _sharings(competition: Competition, attempt: Attempt, pool: set[int]) -> Ite
     sender = attempt.sender
     if others := twins_of(competition, sender):
         yield Sharing(counted(competition, [*others, *pool]), others, [*others, sender])
-    if attempt.seat.is_shared and not identities.verified(competition, [sender]):
+    if attempt.seat.is_shared and not identities.verified([sender]):
         apart, is_cleared = _dismissed_with(sender)
         if not is_cleared and sender not in (staff := identities.staff(competition)):
-            use = shared_browsers.use(competition, attempt, apart=apart | staff)
-            uploads = Submission.objects.filter(pk__in=[each.submission for each in use.against])
-            peers = list(dict.fromkeys(each.sender for each in use.against))
-            yield Sharing(uploads, peers, use.students, attempt.seat.browser)
+            yield shared_browsers.sharing(competition, attempt, apart=apart | staff)
 
 
 def _dismissed_with(sender: int) -> tuple[set[int], bool]:
@@ -83,36 +86,12 @@ def _dismissed_with(sender: int) -> tuple[set[int], bool]:
     return {sum(link.pair) - sender for link in shared}, named.exists()
 
 
-def _has_room(
-    competition: Competition, uploads: QuerySet[Submission], at: datetime, grant: Grant | None
-) -> bool:
-    """Whether one quota had a slot at that time, beside these uploads. Held ones do not count."""
-    return _fits(competition, uploads.exclude(status=Status.ON_HOLD), at, grant)
-
-
 def _fits(competition: Competition, others: QuerySet[Submission], at: datetime, grant: Grant | None) -> bool:
+    """Whether one quota had a slot at that time, beside these uploads."""
     if grant:
         return not others.filter(grant=grant).exists()
     spent = others.filter(grant=None).order_by("received_at").values_list("received_at", flat=True)
     return fits(competition, list(spent), at)
-
-
-def _hold(competition: Competition, submission: Submission, sharing: Sharing) -> None:
-    sender = submission.sender_id
-    is_first = not held(competition).filter(sender=sender).exists()
-    submission.status = Status.ON_HOLD
-    submission.save(update_fields=["status"])
-    peers = sharing.peers
-    if sharing.browser:
-        ladder_of = identities.ladders_of(competition, [sender, *sharing.peers])
-        peers = [student for student in peers if ladder_of[student] != ladder_of[sender]][:LINKED_PEERS]
-        for peer in peers:
-            likenesses.link(competition, sender, peer, has_held=True, browser=sharing.browser)
-    if is_first:
-        reason = "Went beyond a quota that it seems to share."
-        decision = competition.decisions.create(action=Decision.Action.HOLD, student_id=sender, reason=reason)
-        decision.links.set(Link.objects.filter(links.naming([sender]), links.naming(peers)))
-        notices.tell(competition, decision, [sender])
 
 
 def held(competition: Competition) -> QuerySet[Submission]:
@@ -144,39 +123,6 @@ def hold_again(competition: Competition, uploads: QuerySet[Submission]) -> None:
         uploads.filter(pk__in=[each.pk for each in with_a_free_slot(competition, uploads)]).update(
             status=Status.ON_HOLD
         )
-
-
-def lift_groundless(
-    competition: Competition,
-    *,
-    decided: Collection[int] = (),
-    told: Mapping[int, Decision] = {},
-    cause: Decision | None = None,
-) -> None:
-    """Queue the uploads of every hold that nothing supports any more, or that an organizer has `decided`.
-
-    Each sender gets a notice, but for those who are `told` of a decision. What stays unscored is put down to that
-    decision, or else to the `cause`, so that undoing it holds them again.
-    """
-    ties = Ties(competition)
-    ties.decided.update(decided)
-    if not (freed := ties.freed()):
-        return
-    entrant_ids = {each.entrant_id for each in ties.held if each.sender_id in freed}
-    locks.pools_of(*entrant_ids)
-    causes = dict(told)
-    for sender in sorted(freed - told.keys()):
-        reason = "Nothing supports the hold any more."
-        lift = competition.decisions.create(action=Decision.Action.LIFT, student_id=sender, reason=reason)
-        notices.tell(competition, lift, [sender])
-        causes[sender] = cause or lift
-    for submission, fits_in in verdicts(ties, freed).items():
-        submission.status = Status.QUEUED if fits_in else Status.UNSCORED
-        submission.save(update_fields=["status"])
-        if not fits_in:
-            causes[submission.sender_id].unscored.add(submission)
-    for entrant_id in entrant_ids:
-        work.wake_scorer(entrant_id)
 
 
 def verdicts(ties: Ties, senders: set[int]) -> dict[Submission, bool]:

@@ -9,9 +9,7 @@ from django.db.models import Q, QuerySet
 from leaderboard.models import Competition, ReviewQueueEntry, StaffRole, Student
 
 
-def verified(
-    competition: Competition, student_ids: Collection[int] | QuerySet[ReviewQueueEntry, Any]
-) -> set[int]:
+def verified(student_ids: Collection[int] | QuerySet[ReviewQueueEntry, Any]) -> set[int]:
     """Those with a place on the roster or a single sign-on. Neither can belong to two accounts."""
     listed = Q(is_listed=True, dropped_at=None) | Q(user__in=SocialAccount.objects.values("user"))
     return set(Student.objects.filter(listed, pk__in=student_ids).values_list("pk", flat=True))

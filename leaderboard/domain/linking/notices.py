@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -21,8 +21,7 @@ MOST_REPLIES = 10
 LONGEST_TEXT = 2000
 
 
-@dataclass(frozen=True)
-class Told:
+class Told(NamedTuple):
     notice: Notice
     wording: Wording
 
@@ -76,7 +75,7 @@ def told(competition: Competition, user: User) -> list[Told]:
         has_unscored=Submission.Status.UNSCORED in statuses,
         is_pooled=entrant is not None and len(pools.people(entrant.ladder_id)) > len(pools.members(entrant)),
         is_excluded=bool(entrant and entrant.excluded_at),
-        is_verified=bool(identities.verified(competition, [student.pk])),
+        is_verified=bool(identities.verified([student.pk])),
         is_revealed=bool(competition.revealed_at),
     )
     decisions = [notice.decision for notice in found]

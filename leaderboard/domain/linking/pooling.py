@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Mapping
 
-from leaderboard.domain.core import audit, locks, pools
+from leaderboard.domain.core import audit, locks, pools, work
 from leaderboard.domain.linking import holds, links, notices
 from leaderboard.domain.linking.ties import Ties, Union
 from leaderboard.domain.scoring import ladders
-from leaderboard.models import Competition, Course, Decision, Entrant, Link
+from leaderboard.models import Competition, Course, Decision, Link, Submission
 
 # Not DECLARED: two classmates could say so of each other to share a grade.
 _ONE_IDENTITY = (Link.Ground.MAILBOX, Link.Ground.ROSTER)
@@ -27,7 +27,9 @@ def follow(
 ) -> None:
     """Make the pools that are due, and lift the holds that are over. The caller holds the competition's lock.
 
-    An organizer has `ordered` some pools here, or `decided` some holds. The rest is as for `holds.lift_groundless`.
+    An organizer has `ordered` some pools here, or `decided` some holds. Whoever is let go gets a notice, but for those
+    who are `told` of a decision. What stays unscored is put down to that decision, or else to the `cause`, so that
+    undoing it holds them again.
     """
     ties, told, decided = Ties(competition), dict(told), set(decided)
     for pair, (_, _, pool) in ties.unions().items():
@@ -38,7 +40,27 @@ def follow(
         told = dict.fromkeys(everyone, decision) | told | dict.fromkeys(moving, decision)
         if decision in ordered:
             decided.update(moving)
-    holds.lift_groundless(competition, decided=decided, told=told, cause=cause)
+    _lift_holds(Ties(competition, decided), told, cause)
+
+
+def _lift_holds(ties: Ties, told: dict[int, Decision], cause: Decision | None) -> None:
+    if not (freed := ties.freed()):
+        return
+    entrant_ids = {each.entrant_id for each in ties.held if each.sender_id in freed}
+    locks.pools_of(*entrant_ids)
+    competition, causes = ties.competition, dict(told)
+    for sender in sorted(freed - told.keys()):
+        reason = "Nothing supports the hold any more."
+        lift = competition.decisions.create(action=Decision.Action.LIFT, student_id=sender, reason=reason)
+        notices.tell(competition, lift, [sender])
+        causes[sender] = cause or lift
+    for submission, fits_in in holds.verdicts(ties, freed).items():
+        submission.status = Submission.Status.QUEUED if fits_in else Submission.Status.UNSCORED
+        submission.save(update_fields=["status"])
+        if not fits_in:
+            causes[submission.sender_id].unscored.add(submission)
+    for entrant_id in entrant_ids:
+        work.wake_scorer(entrant_id)
 
 
 def _pool(ties: Ties, union: Union) -> tuple[Decision, list[int]]:
@@ -67,18 +89,3 @@ def _pool(ties: Ties, union: Union) -> tuple[Decision, list[int]]:
         competition, by, "pool", "Pooled {account} with {other}: {reason}", made.student, made.other, reason
     )
     return decision, everyone
-
-
-def warning_on_excluding(entrants: list[Entrant]) -> str:
-    """Empty, unless these leave a pool behind that keeps what they have released."""
-    staying = Entrant.objects.filter(
-        ladder__in=[each.ladder_id for each in entrants], merged_into=None, excluded_at=None
-    ).exclude(pk__in=[each.pk for each in entrants])
-    if not (
-        names := ", ".join(f"“{name}”" for name in staying.order_by("pk").values_list("name", flat=True))
-    ):
-        return ""
-    return (
-        f"The pool stays on the board as {names}, and keeps its score even if that was released to an account "
-        "that now leaves. To take that score away, undo the pooling first."
-    )

@@ -39,7 +39,7 @@ def of(competition: Competition) -> Reach:
         student__in=participation.ranked().filter(competition=competition).values("student")
     )
     accounts = everyone.count()
-    unverified = competing.count() - len(identities.verified(competition, competing.values("student")))
+    unverified = competing.count() - len(identities.verified(competing.values("student")))
     if competition.access != Access.ROSTER:
         access = _WHO_JOINS[Access(competition.access)]
         cure = "A roster is the cure: one place for each person, and nobody else gets in."

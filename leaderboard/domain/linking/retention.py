@@ -1,10 +1,10 @@
 """Forgetting signals once they have served. Submissions, decisions and the audit log stay."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from leaderboard.domain.core import audit, locks, periods
@@ -22,16 +22,25 @@ from leaderboard.models import (
 
 
 def purge() -> None:
-    for desk in _expired_desks().select_related("competition"):
+    cutoff = timezone.now() - timedelta(days=settings.RETENTION_DAYS)
+    for desk in Desk.objects.filter(purged_at=None, competition__closed_at__lt=cutoff):
         _purge(desk.competition)
-    _reopened_desks().update(purged_at=None)
-    _expired_signals().delete()
+    reopened = Desk.objects.filter(purged_at__isnull=False, competition__closed_at=None)
+    reopened.update(purged_at=None)
+    # Signals are site-wide, so they go once the time has passed for each of their account's competitions.
+    running = Q(competition__closed_at=None) | Q(competition__closed_at__gte=cutoff)
+    still_needed = Participation.objects.entered().filter(running, student__user=OuterRef("user"))
+    Signal.objects.filter(~Exists(still_needed), last_at__lt=cutoff).delete()
     _forget_spendings()
     forget_mailboxes()
 
 
 def forget_mailboxes() -> None:
-    _spent_mailboxes().update(mailbox="")
+    """Until the reveal, even an erased account's mailbox must be recognized if it returns."""
+    parts = Participation.objects.entered().filter(student=OuterRef("pk"))
+    is_spent = Q(was_confirmed__isnull=False) | ~Exists(parts.filter(competition__desk__purged_at=None))
+    spent = Student.objects.filter(is_spent, ~Exists(parts.filter(competition__revealed_at=None)))
+    spent.exclude(mailbox="").update(mailbox="")
 
 
 def keep_only_what_is_spent(user: User) -> None:
@@ -50,44 +59,11 @@ def keep_only_what_is_spent(user: User) -> None:
 
 def _forget_spendings() -> None:
     """A hold that they have caused since the erasure names the browser too."""
-    for competition, sender in set(
-        _expired_spendings().values_list("submission__competition", "submission__sender")
-    ):
-        Likeness.objects.filter(links.naming([sender]), competition=competition).update(browser="")
-    _expired_spendings().delete()
-
-
-def _expired_spendings() -> QuerySet[Spending]:
     is_over = Q(forget_at__lte=timezone.now()) | Q(submission__competition__revealed_at__isnull=False)
-    return Spending.objects.filter(is_over, forget_at__isnull=False)
-
-
-def _cutoff() -> datetime:
-    return timezone.now() - timedelta(days=settings.RETENTION_DAYS)
-
-
-def _expired_desks() -> QuerySet[Desk]:
-    return Desk.objects.filter(purged_at=None, competition__closed_at__lt=_cutoff())
-
-
-def _reopened_desks() -> QuerySet[Desk]:
-    return Desk.objects.filter(purged_at__isnull=False, competition__closed_at=None)
-
-
-def _expired_signals() -> QuerySet[Signal]:
-    """Signals are site-wide, so they go once the time has passed for each of their account's competitions."""
-    running = Q(competition__closed_at=None) | Q(competition__closed_at__gte=_cutoff())
-    still_needed = Participation.objects.entered().filter(running, student__user=OuterRef("user"))
-    return Signal.objects.filter(~Exists(still_needed), last_at__lt=_cutoff())
-
-
-def _spent_mailboxes() -> QuerySet[Student]:
-    """Until the reveal, even an erased account's mailbox must be recognized if it returns."""
-    parts = Participation.objects.entered().filter(student=OuterRef("pk"))
-    is_spent = Q(was_confirmed__isnull=False) | ~Exists(parts.filter(competition__desk__purged_at=None))
-    return Student.objects.filter(is_spent, ~Exists(parts.filter(competition__revealed_at=None))).exclude(
-        mailbox=""
-    )
+    expired = Spending.objects.filter(is_over, forget_at__isnull=False)
+    for competition, sender in set(expired.values_list("submission__competition", "submission__sender")):
+        Likeness.objects.filter(links.naming([sender]), competition=competition).update(browser="")
+    expired.delete()
 
 
 @transaction.atomic

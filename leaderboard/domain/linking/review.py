@@ -7,8 +7,6 @@ and a lost message loses nothing.
 import logging
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import lru_cache
 
@@ -54,23 +52,20 @@ def due() -> QuerySet[Desk]:
 
 def run(competition_id: int) -> bool:
     """Do a bounded share of the work. Returns whether more is left."""
-    with _claimed(competition_id) as desk:
-        if desk is None:
-            return False
-        competition = desk.competition
+    desks = Desk.objects.filter(pk=competition_id, purged_at=None)
+    if not work.claim(desks, CLAIM):
+        return False
+    try:
+        desk = desks.select_related("competition").get()
         _take_in(desk)
-        loaded = _loaded(competition_id, competition.created_at)
-        try:
-            loaded.catch_up(competition, desk.revision)
-        except BaseException:
-            forget()  # it may be half changed
-            raise
-        waiting = competition.review_queue.filter(weigh_at__lte=desk.uploads).order_by("weigh_at", "pk")
-        end = time.monotonic() + SECONDS
+        room, end = _classroom(desk), time.monotonic() + SECONDS
+        waiting = desk.competition.review_queue.filter(weigh_at__lte=desk.uploads).order_by("weigh_at", "pk")
         for entry in waiting[:MOST_AT_ONCE]:
-            _weigh(desk, loaded.room, entry)
+            _weigh(desk, room, entry)
             if time.monotonic() > end:
                 break
+    finally:
+        work.release(desks)
     return due().filter(pk=competition_id).exists()
 
 
@@ -96,16 +91,14 @@ def _loaded(competition_id: int, created_at: datetime) -> classroom_loading.Load
     return classroom_loading.Loaded()
 
 
-@contextmanager
-def _claimed(competition_id: int) -> Iterator[Desk | None]:
-    desk = Desk.objects.filter(pk=competition_id, purged_at=None)
-    if not work.claim(desk, CLAIM):
-        yield None
-        return
+def _classroom(desk: Desk) -> Classroom:
+    loaded = _loaded(desk.pk, desk.competition.created_at)
     try:
-        yield desk.select_related("competition").get()
-    finally:
-        work.release(desk)
+        loaded.catch_up(desk.competition, desk.revision)
+    except BaseException:
+        forget()  # it may be half changed
+        raise
+    return loaded.room
 
 
 def _take_in(desk: Desk) -> None:

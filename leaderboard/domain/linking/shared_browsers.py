@@ -8,8 +8,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import Q, QuerySet
 
 from leaderboard.domain.core import periods
 from leaderboard.domain.linking import identities, signals
@@ -33,8 +34,7 @@ class Attempt:
     layout: str = ""  # empty while there is no file to go by
 
 
-@dataclass(frozen=True)
-class Spent:
+class Spent(NamedTuple):
     submission: int
     sender: int
     at: datetime
@@ -45,15 +45,17 @@ class Spent:
 
 
 @dataclass(frozen=True)
-class Use:
-    """A browser's past, as far as it bears on one attempt."""
+class Sharing:
+    """Uploads that seem to draw on one quota."""
 
-    students: set[int]  # all of the course who have signed in there
-    against: list[Spent]  # in this period, the sender's own included
+    uploads: QuerySet[Submission]
+    peers: list[int]  # their senders, earliest first
+    accounts: Collection[int]  # all who have a part in it
+    browser: str = ""  # empty where they are certainly linked, but could not be pooled
 
 
-def use(competition: Competition, attempt: Attempt, *, apart: Collection[int]) -> Use:
-    """`apart` are accounts that are known to have nothing to do with the sender."""
+def sharing(competition: Competition, attempt: Attempt, *, apart: Collection[int]) -> Sharing:
+    """Of this period, with the sender's own. `apart` are accounts that are known to have nothing to do with them."""
     browser, sender = attempt.seat.browser, attempt.sender
     known = _signals_of_users(browser)
     arrivals = {user: next(each for each in own if each.digest == browser) for user, own in known.items()}
@@ -66,7 +68,7 @@ def use(competition: Competition, attempt: Attempt, *, apart: Collection[int]) -
         or attempt.account in equipped
         or SharedPlace.objects.filter(course=competition.course_id, browser=browser).exists()
     ):
-        return Use(set(here), [])
+        return Sharing(Submission.objects.none(), [], set(here), browser)
 
     guests = {student_of.get(user) for user in equipped if arrivals[user].is_later}  # type: ignore[attr-defined]
     spent = [each for each in _spent(competition, browser) if each.sender not in {*guests, *apart}]
@@ -80,7 +82,8 @@ def use(competition: Competition, attempt: Attempt, *, apart: Collection[int]) -
         owners = [each for each in recent if each.sender == owner and not each.is_erased]
         if owners and sender in here and _is_second_person(attempt, here[sender], owners):
             recent = [each for each in recent if each not in owners]
-    return Use(set(here), recent)
+    uploads = Submission.objects.filter(pk__in=[each.submission for each in recent])
+    return Sharing(uploads, list(dict.fromkeys(each.sender for each in recent)), set(here), browser)
 
 
 def _is_second_person(attempt: Attempt, arrival: Signal, owners: list[Spent]) -> bool:
@@ -137,18 +140,6 @@ def _spent(competition: Competition, browser: str) -> list[Spent]:
         submission__competition=competition,
         submission__status__in=Submission.COUNTED,
         submission__refunded_at=None,
-    ).annotate(
-        sender=F("submission__sender"), at=F("submission__received_at"), status=F("submission__status")
-    )
-    return [
-        Spent(
-            row.pk,
-            row.sender,
-            row.at,
-            row.status == Submission.Status.ON_HOLD,
-            row.is_remote,
-            row.layout,
-            is_erased=row.forget_at is not None,
-        )
-        for row in rows.order_by("pk")
-    ]
+    ).annotate(is_held=Q(submission__status=Submission.Status.ON_HOLD), is_erased=Q(forget_at__isnull=False))
+    sent = ("pk", "submission__sender", "submission__received_at", "is_held")
+    return [Spent(*row) for row in rows.order_by("pk").values_list(*sent, "is_remote", "layout", "is_erased")]

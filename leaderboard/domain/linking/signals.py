@@ -30,12 +30,12 @@ def record(user: User, client: Client, at: datetime) -> Seat:
     """Note the client. With nothing new, this is one query."""
     known = _of(user)
     seen = _signals(user, client, at)
-    by_digest = {signal.digest: signal for signal in known}
-    if aged := [each.digest for each in seen if _is_aged(by_digest.get(each.digest), at)]:
+    last_at = {signal.digest: signal.last_at for signal in known}
+    if aged := [each.digest for each in seen if at - last_at.get(each.digest, at) > timedelta(days=1)]:
         user.signals.filter(digest__in=aged).update(last_at=at)
     kinds = [signal.kind for signal in known]
     if new := [
-        each for each in seen if each.digest not in by_digest and kinds.count(each.kind) < MOST_OF_A_KIND
+        each for each in seen if each.digest not in last_at and kinds.count(each.kind) < MOST_OF_A_KIND
     ]:
         with transaction.atomic():
             Signal.objects.bulk_create(new, ignore_conflicts=True)
@@ -80,10 +80,6 @@ def _of(user: User) -> QuerySet[Signal]:
     erased = Spending.objects.filter(browser=OuterRef("digest"), forget_at__isnull=False)
     is_shared = Q(kind=Kind.BROWSER) & (Q(Exists(others)) | Q(Exists(erased)))
     return with_order().annotate(is_shared=is_shared).filter(user=user).defer("within").order_by("pk")
-
-
-def _is_aged(signal: Signal | None, at: datetime) -> bool:
-    return signal is not None and at - signal.last_at > timedelta(days=1)
 
 
 def _signals(user: User, client: Client, at: datetime) -> list[Signal]:

@@ -57,9 +57,9 @@ class Seat(NamedTuple):
 class Ties:
     """Each fact is read when it is first needed. A plan changes the facts in memory, and asks what would follow."""
 
-    def __init__(self, competition: Competition) -> None:
+    def __init__(self, competition: Competition, decided: Iterable[int] = ()) -> None:
         self.competition = competition
-        self.decided: set[int] = set()  # those whose holds an organizer is deciding
+        self.decided = set(decided)  # those whose holds an organizer is deciding
 
     @cached_property
     def links(self) -> dict[Pair, Link]:
@@ -99,7 +99,7 @@ class Ties:
 
     @cached_property
     def verified(self) -> set[int]:
-        return identities.verified(self.competition, {student for pair in self.links for student in pair})
+        return identities.verified({student for pair in self.links for student in pair})
 
     @cached_property
     def _decided_here(self) -> dict[int, list[tuple[int, str]]]:
@@ -129,10 +129,8 @@ class Ties:
         return [tie for link in present if (tie := self._tie(link, unions.get(link.pair), held))]
 
     def _tie(self, link: Link, union: Union | None, held: set[int]) -> Tie | None:
-        row, decided = (
-            self.likenesses.get(link.pair) or Likeness(findings=[]),
-            self._decided_here.get(link.pk, []),
-        )
+        row = self.likenesses.get(link.pair) or Likeness(findings=[])
+        decided = self._decided_here.get(link.pk, [])
         found, actions = [Finding(**each) for each in row.findings], {action for _, action in decided}
         is_waiting = bool(union) and self.are_apart(link.pair)
         is_from_elsewhere = bool(

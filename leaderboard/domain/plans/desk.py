@@ -5,15 +5,16 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from leaderboard import wording
-from leaderboard.domain.core import phases, pools
+from leaderboard.domain.core import audit, locks, origins, phases, pools
 from leaderboard.domain.core.changes import Change, naming
+from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.grading import effects
-from leaderboard.domain.linking import decisions, desk, holds, pooling, splitting
+from leaderboard.domain.linking import decisions, holds, pooling, review, splitting
 from leaderboard.domain.linking.cases import Case
 from leaderboard.domain.linking.decisions import Action, Ruling
 from leaderboard.domain.linking.ties import Ties, reached_from
-from leaderboard.models import Competition, Decision, Entrant, Link, SharedPlace
+from leaderboard.models import Competition, Decision, Desk, Entrant, Link, SharedPlace, Signal
 
 _NEXT = sys.maxsize  # stands for the id of a decision that is yet to be made
 
@@ -21,7 +22,7 @@ _NEXT = sys.maxsize  # stands for the id of a decision that is yet to be made
 def plan_decide(
     viewer: Viewer, case: Case, action: Action, student_ids: list[int], ruling: Ruling
 ) -> Change[list[Decision]]:
-    here, ruling = case.competition, ruling.cleaned()
+    here = case.competition
     chosen, said = decisions.chosen_in(case, action, student_ids), []
     if action is Action.POOL:
         ordered = [Decision(pk=_NEXT - each.pk, student=each, other=chosen[0]) for each in chosen[1:]]
@@ -48,7 +49,7 @@ def plan_decide(
 
 
 def plan_undo(viewer: Viewer, decision: Decision, ruling: Ruling) -> Change[Decision]:
-    here, ruling = viewer.competition, ruling.cleaned()
+    here = viewer.competition
     undoing = decisions.Undoing.of(decision, here)
 
     def undo(ties: Ties) -> None:
@@ -59,13 +60,11 @@ def plan_undo(viewer: Viewer, decision: Decision, ruling: Ruling) -> Change[Deci
             decisions.withdraw_dismissal(decision, ties.links.values())
         elif decision.action == Action.POOL:
             ties.pools, ended = undoing.standing_pools, splitting.ending(competition, undoing.standing_pools)
-            for ladder in {
-                ties.seats[each.student_id].ladder for each in ended if each.student_id in ties.seats
-            }:
+            pooled = ties.seats.keys() & {each.student_id for each in ended}
+            for ladder in {ties.seats[each].ladder for each in pooled}:
                 for part in splitting.parts(competition, ladder, ended):
-                    ties.reseat(
-                        [each for each, seat in ties.seats.items() if seat.entrant in part], ladder=-part[0]
-                    )
+                    members = [each for each, seat in ties.seats.items() if seat.entrant in part]
+                    ties.reseat(members, ladder=-part[0])
         elif undoing.reinstated and competition == here:
             ties.reseat(pools.members(undoing.reinstated), is_excluded=False)
 
@@ -86,31 +85,82 @@ def plan_reinstate(viewer: Viewer, entrant: Entrant) -> Change[None]:
 
 
 def plan_holds(viewer: Viewer, are_on: bool) -> Change[None]:
-    said = _following([viewer.competition], lambda ties: setattr(ties, "holds_are_on", are_on))
-    return Change(said, lambda: desk.set_holds(viewer.competition, are_on, by=viewer.user))
+    """Switching them off lets every held upload go."""
+    here = viewer.competition
+
+    def work() -> None:
+        locks.competition_row(here)
+        Desk.objects.update_or_create(competition=here, defaults={"holds": are_on})
+        pooling.follow(here)
+        audit.record(here, viewer.user, "set_holds", "Switched holds {state}.", "on" if are_on else "off")
+
+    return Change(_following([here], lambda ties: setattr(ties, "holds_are_on", are_on)), work)
 
 
 def plan_mark(viewer: Viewer, name: str, *, browser: str = "", network: str = "") -> Change[SharedPlace]:
-    place = desk.new_place(viewer.competition, name, browser=browser, network=network)
+    """A lab machine, by the hash that a case gives, or else a campus range. What was held on the machine is let go."""
+    here, course = viewer.competition, viewer.course
+    used = Signal.objects.filter(kind=Signal.Kind.BROWSER, user__students__review_queue__competition=here)
+    if browser and not (browser.isascii() and browser.isalnum() and used.filter(digest=browser).exists()):
+        raise Refusal("bad_browser", "Nobody in this competition has used that browser.")
+    network = "" if browser else str(origins.parse_range(network))
+    if not (name := wording.one_line(name, 80)):
+        raise Refusal("no_name", "Say what place this is, for the record.")
+
+    def require_unmarked() -> None:
+        if course.shared_places.filter(browser=browser, network=network).exists():
+            raise conflict("marked", "That is marked as shared already.")
 
     def forget_holds(ties: Ties) -> None:
         for row in ties.likenesses.values():
             row.has_held &= row.browser != browser
 
-    said = _following(reached_from(viewer.competition), forget_holds) if browser else []
-    return Change(said, lambda: desk.mark(viewer.competition, place, by=viewer.user))
+    def work() -> SharedPlace:
+        locks.competitions_of(course)
+        locks.competition_row(here)  # it may have been revealed since
+        require_unmarked()
+        place = course.shared_places.create(name=name, browser=browser, network=network)
+        for each in reached_from(here):
+            review.weigh_again(each)
+            if browser:
+                each.likenesses.filter(browser=browser).update(has_held=False, browser="")
+                pooling.follow(each)
+        audit.record(course, viewer.user, "mark_shared", "Marked {place} as shared.", _described(place))
+        return place
+
+    require_unmarked()
+    return Change(_following(reached_from(here), forget_holds) if browser else [], work)
 
 
 def plan_unmark(viewer: Viewer, place: SharedPlace) -> Change[None]:
-    said = [f"“{place.name}” will count as evidence again."]
-    return Change(said, lambda: desk.unmark(viewer.competition, place, by=viewer.user))
+    def work() -> None:
+        template = "Took back the mark on {place}."
+        audit.record(place.course, viewer.user, "unmark_shared", template, _described(place))
+        for each in reached_from(viewer.competition):
+            review.weigh_again(each)
+        place.delete()
+
+    return Change([f"“{place.name}” will count as evidence again."], work)
+
+
+def _described(place: SharedPlace) -> str:
+    return f"{place.network or 'a lab machine'} (“{place.name}”)"
 
 
 def of_excluding(viewer: Viewer, entrants: list[Entrant]) -> list[str]:
     members = {student for entrant in entrants for student in pools.members(entrant)}
     facts = effects.read_facts(viewer.competition, viewer, members)
     said = effects.between(facts, replace(facts, ranked=facts.ranked - members))
-    return [warning, *said] if (warning := pooling.warning_on_excluding(entrants)) else said
+    staying = Entrant.objects.filter(
+        ladder__in=[each.ladder_id for each in entrants], merged_into=None, excluded_at=None
+    ).exclude(pk__in=[each.pk for each in entrants])
+    if names := ", ".join(f"“{each.name}”" for each in staying.order_by("pk")):
+        warning = (
+            f"The pool stays on the board as {names}, and keeps its score even if that was released to an account "
+            "that now leaves. To take that score away, undo the pooling first."
+        )
+        return [warning, *said]
+    return said
 
 
 def _of_reinstating(viewer: Viewer, entrant: Entrant) -> list[str]:
@@ -149,9 +199,7 @@ def _of_pools(before: Ties, after: Ties) -> list[str]:
     students = before.competition.course.students
 
     def named(sentence: str, ids: Collection[int]) -> list[str]:
-        return naming(
-            sentence, dict.fromkeys(students.filter(pk__in=ids).values_list("email", flat=True), "")
-        )
+        return naming(sentence, {each.email: "" for each in students.filter(pk__in=ids)})
 
     return [
         *named(

@@ -9,11 +9,20 @@ import json
 import re
 from collections.abc import Iterable
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from leaderboard.domain.core import audit
 from leaderboard.domain.lms import identities
-from leaderboard.models import Announcement, AuditRecord, Decision, Entrant, Participation, TermOverride, User
+from leaderboard.models import (
+    Announcement,
+    AuditRecord,
+    Decision,
+    Entrant,
+    Participation,
+    Student,
+    TermOverride,
+    User,
+)
 
 BLOT = "…"
 SHORTEST_PART = 3
@@ -29,7 +38,7 @@ _WRITTEN = (
 
 def blot_out(user: User) -> None:
     """Call while the account, its students and its entrants still have their names."""
-    students, alone = list(user.students.all()), _entrants_alone(user)
+    students, alone = list(user.students.all()), entrants_alone(user)
     own = {each.pk for each in students}
     courses = {*(each.course_id for each in students), *user.staff_roles.values_list("course", flat=True)}
     addresses = {user.email, *(each.email for each in students)}
@@ -66,19 +75,13 @@ def blot_out(user: User) -> None:
                 rows.filter(pk=row["pk"]).update(**blotted)
 
 
-def _entrants_alone(user: User) -> list[Entrant]:
+def entrants_alone(user: User) -> QuerySet[Entrant]:
     """Those that have only ever been theirs."""
-    theirs = Entrant.objects.filter(
-        Q(members__student__user=user) | Q(former_members__participation__student__user=user)
+    theirs, others = (
+        Q(members__student__in=students) | Q(former_members__participation__student__in=students)
+        for students in (user.students.all(), Student.objects.exclude(user=user))
     )
-    return [
-        each
-        for each in theirs.distinct()
-        if not (
-            each.members.exclude(student__user=user)
-            or each.former_members.exclude(participation__student__user=user)
-        )
-    ]
+    return Entrant.objects.filter(theirs).exclude(others).distinct()
 
 
 def _any_of(texts: Iterable[str]) -> re.Pattern[str]:

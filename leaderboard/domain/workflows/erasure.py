@@ -9,7 +9,7 @@ from django.db.models import F
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, pools
 from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.linking import declarations, links, retention, signals
+from leaderboard.domain.linking import certain_links, links, retention, signals
 from leaderboard.domain.lms import identities, launches
 from leaderboard.domain.people import belongings
 from leaderboard.domain.scoring import standings
@@ -56,13 +56,13 @@ def erase(user: User) -> None:
     blotting.blot_out(user)
     parts = Participation.objects.filter(student__in=students)
     for part in parts.entered().select_related("competition", "student").order_by("competition"):
-        _leave_anonymously(part.competition, part.student)
+        _leave_anonymously(part.competition, part.student, user)
     students.update(was_confirmed=accounts.is_confirmed(user))
     signals.note_change(*students.values_list("pk", flat=True))
     retention.forget_mailboxes()
     retention.keep_only_what_is_spent(user)
 
-    declarations.forget(user)
+    certain_links.forget_declarations(user)
     for issuer, subject in identities.subjects(user):
         launches.forget(issuer, subject)
     identities.forget(user)
@@ -103,13 +103,12 @@ def erase(user: User) -> None:
     audit.record(None, None, "erase", "An account was erased at its own request, and is now {account}.", user)
 
 
-def _leave_anonymously(competition: Competition, student: Student) -> None:
+def _leave_anonymously(competition: Competition, student: Student, user: User) -> None:
     """What is shared with teammates stays theirs."""
     entrant = locks.pool_of(competition, student)
     # The names that they had alone, before joining a team, go too.
-    for former in competition.entrants.filter(former_members__participation__student=student, members=None):
-        if not former.former_members.exclude(participation__student=student).exists():
-            _unname(former)
+    for former in blotting.entrants_alone(user).filter(competition=competition, members=None):
+        _unname(former)
     own = belongings.erase_left_behind(competition, student)
     if pools.members(entrant) == [student.pk]:
         _unname(entrant)
@@ -117,9 +116,8 @@ def _leave_anonymously(competition: Competition, student: Student) -> None:
         own |= competition.reports.filter(student=student)
     keys = set(own.values_list("key", flat=True))
     own.delete()
-    keys -= set(
-        competition.reports.filter(key__in=keys).values_list("key", flat=True)
-    )  # a former teammate's too
+    # A former teammate may have the same file.
+    keys -= set(competition.reports.filter(key__in=keys).values_list("key", flat=True))
     transaction.on_commit(lambda: files.delete(*keys))
 
 

@@ -19,7 +19,6 @@ from leaderboard.models import (
     Competition,
     Final,
     FormerMembership,
-    Notice,
     Participation,
     Report,
     Submission,
@@ -34,6 +33,9 @@ def everything(user: User) -> dict[str, Any]:
     where = {"in_competition": F("competition__slug")}
     parts = Participation.objects.filter(student__user=user)
     of_course = {"in_course": F("course__slug"), "in_competition": F("course__competitions__slug")}
+    # Exact scores and grades need a metric to be worked out with.
+    entered = Competition.objects.filter(participations__student__user=user).order_by("pk")
+    over = [each for each in entered.exclude(revealed_at=None) if not plug_ins.problem(each)]
     return {
         "account": {
             "email": user.email,
@@ -72,8 +74,12 @@ def everything(user: User) -> dict[str, Any]:
                 for row in parts.entered().values("joined_at", name=F("entrant__name"), **where)
             ),
         ],
-        "submissions": _submissions(user),
-        "final_results": _results(user),
+        "submissions": _submissions(user, over),
+        "final_results": [
+            {"in_competition": competition.slug, "rank": place.row.rank, "private_score": place.row.score}
+            for competition in over
+            if (place := revealed.place(competition, user))
+        ],
         "final_picks": list(
             Final.objects.filter(student__user=user, reason=Final.Reason.PICKED).values_list(
                 "submission", flat=True
@@ -93,7 +99,7 @@ def everything(user: User) -> dict[str, Any]:
         "reports": list(
             Report.objects.filter(student__user=user).values("file_name", "received_at", **where)
         ),
-        "published_grades": _grades(user),
+        "published_grades": _grades(user, over),
         # Without the hashes, by which two people could compare their devices.
         "signals": list(user.signals.order_by("pk").values("kind", "first_at", "last_at")),
         "declared_addresses": [
@@ -103,62 +109,33 @@ def everything(user: User) -> dict[str, Any]:
     }
 
 
-def _submissions(user: User) -> list[dict[str, Any]]:
-    exact: dict[int, revealed.Exact] = {}
-    for competition in _revealed(user):
-        own = (
-            Submission.objects.filter(sender__user=user)
-            .filter(competition=competition)
-            .values_list("pk", flat=True)
-        )
-        exact |= revealed.scores(competition, list(own))
-    rows = (
-        Submission.objects.filter(sender__user=user)
-        .order_by("pk")
-        .values(*_SUBMISSION, in_competition=F("competition__slug"))
-    )
-    return [{**row, "exact_scores": _scores(exact.get(row["id"]))} for row in rows]
-
-
-def _scores(exact: revealed.Exact | None) -> dict[str, float | None] | None:
-    return {"public": exact.public, "private": exact.private} if exact else None
-
-
-def _results(user: User) -> list[dict[str, Any]]:
-    places = ((competition, revealed.place(competition, user)) for competition in _revealed(user))
-    return [
-        {"in_competition": competition.slug, "rank": place.row.rank, "private_score": place.row.score}
-        for competition, place in places
-        if place
-    ]
-
-
-def _revealed(user: User) -> list[Competition]:
-    """Those with a metric to work scores out with."""
-    own = Competition.objects.filter(participations__student__user=user, revealed_at__isnull=False)
-    return [each for each in own.order_by("pk") if not plug_ins.problem(each)]
+def _submissions(user: User, over: list[Competition]) -> list[dict[str, Any]]:
+    own = Submission.objects.filter(sender__user=user).order_by("pk")
+    exact = {}
+    for competition in over:
+        ids = list(own.filter(competition=competition).values_list("pk", flat=True))
+        for pk, score in revealed.scores(competition, ids).items():
+            exact[pk] = {"public": score.public, "private": score.private}
+    rows = own.values(*_SUBMISSION, in_competition=F("competition__slug"))
+    return [{**row, "exact_scores": exact.get(row["id"])} for row in rows]
 
 
 def _notices(user: User) -> list[dict[str, Any]]:
-    competitions = Competition.objects.filter(
-        pk__in=Notice.objects.filter(student__user=user).values("competition")
-    )
+    competitions = Competition.objects.filter(notices__student__user=user).distinct()
     told = [each for competition in competitions for each in notices.told(competition, user)]
-    return [_notice(each) for each in sorted(told, key=lambda each: each.notice.pk)]
+    return [
+        {
+            "in_competition": notice.competition.slug,
+            "at": notice.at,
+            "headline": wording.headline,
+            "message": notice.message,
+            "replies": [{"at": reply.at, "text": reply.text} for reply in notice.replies.all()],
+        }
+        for notice, wording in sorted(told, key=lambda each: each.notice.pk)
+    ]
 
 
-def _notice(told: notices.Told) -> dict[str, Any]:
-    return {
-        "in_competition": told.notice.competition.slug,
-        "at": told.notice.at,
-        "headline": told.wording.headline,
-        "message": told.notice.message,
-        "replies": [{"at": reply.at, "text": reply.text} for reply in told.notice.replies.all()],
-    }
-
-
-def _grades(user: User) -> list[dict[str, Any]]:
-    among = list(_revealed(user))
+def _grades(user: User, over: list[Competition]) -> list[dict[str, Any]]:
     grades = publishing.of_person(user)
     comments = dict(
         Participation.objects.filter(student__user=user).values_list("competition", "mark_comment")
@@ -171,6 +148,6 @@ def _grades(user: User) -> list[dict[str, Any]]:
             "working": [step._asdict() for step in grade.working],
             "comment": comments.get(each.pk, ""),
         }
-        for each in among
+        for each in over
         if (grade := grades.get(each.pk))
     ]

@@ -98,7 +98,8 @@ def queue(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             )
             return go(viewer, "case", made.pk)
     which = next((each for each in desk.Queue if each == request.GET.get("queue")), desk.Queue.MAIN)
-    rows = paged(request, desk.queue(competition, which))
+    state = desk.state(competition)
+    rows = paged(request, state.queues[which])
     return page(
         request,
         viewer,
@@ -106,8 +107,7 @@ def queue(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         which=which,
         rows=rows,
         entries=desk.entries(competition, list(rows)),
-        state=desk.state(competition),
-        replied=desk.cases_with_replies(competition),
+        state=state,
         form=form,
     )
 
@@ -153,12 +153,8 @@ def case(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE)
 def report(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    return page(
-        request,
-        viewer,
-        "organizer/case_report.html",
-        **_shown(request, cases.numbered(viewer.competition, pk)),
-    )
+    found = cases.numbered(viewer.competition, pk)
+    return page(request, viewer, "organizer/case_report.html", **_shown(request, found))
 
 
 def _shown(request: HttpRequest, found: Case) -> dict[str, Any]:

@@ -3,14 +3,13 @@
 from django.http import HttpRequest, HttpResponse
 
 from leaderboard.domain.core.permissions import Action, Viewer
-from leaderboard.domain.linking import declarations, notices
+from leaderboard.domain.linking import certain_links, notices
 from leaderboard.web.views import WRITE, competition_view, go, page, reporting, signed_in
 
 
 @competition_view(Action.TAKE_PART)
 def own(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    user = signed_in(request)
-    told = [(each.notice, each.wording) for each in notices.read(viewer.competition, user)]
+    told = notices.read(viewer.competition, signed_in(request))
     declared = viewer.student.declared if viewer.student else []
     return page(request, viewer, "participant/notices.html", told=told, declared=declared)
 
@@ -27,5 +26,5 @@ def declare(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     with reporting(
         request, "Noted. The two are linked once the other account has said the same of this one."
     ):
-        declarations.declare(viewer.competition, signed_in(request), request.POST.get("address", ""))
+        certain_links.declare(viewer.competition, signed_in(request), request.POST.get("address", ""))
     return go(viewer, "notices")

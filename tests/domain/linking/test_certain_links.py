@@ -5,7 +5,7 @@ from leaderboard.domain import accounts
 from leaderboard.domain.core import locks
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Viewer
-from leaderboard.domain.linking import declarations, mailboxes, review
+from leaderboard.domain.linking import certain_links, mailboxes, review
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import enrollment, teams
 from leaderboard.domain.workflows import erasure
@@ -138,9 +138,9 @@ def test_an_alias_of_a_disqualified_account_does_not_inherit_its_score(course):
 
 
 def test_both_accounts_must_say_so(course, student, classmate):
-    declarations.declare(course.competition, student, classmate.email)
+    certain_links.declare(course.competition, student, classmate.email)
     assert not are_pooled(course, student, classmate)
-    declarations.declare(course.competition, classmate, student.email.upper())
+    certain_links.declare(course.competition, classmate, student.email.upper())
     assert are_pooled(course, student, classmate)
 
 
@@ -156,6 +156,6 @@ def test_one_person_listed_twice_is_pooled_and_a_namesake_is_not(course):
 def test_erasure_takes_an_address_out_of_what_others_have_declared(course, student, address):
     leaving = join(course, address)
     for each in (address, "kept@example.org"):
-        declarations.declare(course.competition, student, each)
+        certain_links.declare(course.competition, student, each)
     erasure.erase(leaving)
     assert course.student(student).declared == ["kept@example.org"]

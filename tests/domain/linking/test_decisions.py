@@ -3,7 +3,7 @@ import pytest
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import finals, results
-from leaderboard.domain.linking import decisions, desk, notices
+from leaderboard.domain.linking import decisions, notices
 from leaderboard.domain.linking.decisions import Ruling
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.plans.desk import plan_reinstate
@@ -15,7 +15,18 @@ from leaderboard.domain.workflows import verification
 from leaderboard.models import Decision, Holdout, Ladder
 from tests.support.course import team_up
 from tests.support.ending import final_entry, final_ids, reveal
-from tests.support.linking import cases, decide, join, only_tie, ring, score_all, sign_in, statuses, undo
+from tests.support.linking import (
+    cases,
+    decide,
+    join,
+    only_tie,
+    ring,
+    score_all,
+    sign_in,
+    statuses,
+    switch_holds_off,
+    undo,
+)
 from tests.support.sheets import predictions
 
 
@@ -296,7 +307,7 @@ def test_a_hold_that_ended_during_an_exclusion_is_scored_on_reinstatement(course
     if ended_by == "a dismissal":
         decide(course, "dismiss", second)
     else:
-        desk.set_holds(course.competition, False, by=None)
+        switch_holds_off(course)
     assert statuses(second) == ["unscored"]
     change = plan_reinstate(Viewer(course.competition, organizer), course.entrant(second))
     assert "1 upload on hold will be scored" in change.effects[-1]

@@ -21,6 +21,10 @@ ROWS, HOUR = 1500, 3600
 DAY, WEEK = 24 * HOUR, 7 * 24 * HOUR
 
 
+def find(kind, room, account, other):
+    return KINDS[kind].find_each(room, account, [other])[0]
+
+
 def predictions(kind, seed, like=None):
     """The same signal for all, with a model's own errors; `like` shares nearly all of another's."""
     signal, own = (np.random.default_rng(each).standard_normal((ROWS, 3)) for each in (10_000, seed))
@@ -63,19 +67,19 @@ def test_lineage_finds_a_small_change_of_a_model_and_no_stranger(kind):
     room = classroom(kind=kind)
     room.put(Account(1), [sent(100, predictions(kind, 100, like=0), kind)])
     assert KINDS["lineage"].leads(room, 0).keys() == {1}
-    assert "Submissions 0 and 100" in KINDS["lineage"].find(room, 1, 0).sentence
-    assert "2 of 64 accounts" in KINDS["lineage"].find(room, 0, 1).sentence
-    assert KINDS["lineage"].find(room, 0, 2) is None
+    assert "Submissions 0 and 100" in find("lineage", room, 1, 0).sentence
+    assert "2 of 64 accounts" in find("lineage", room, 0, 1).sentence
+    assert find("lineage", room, 0, 2) is None
 
 
 def test_a_starter_file_weighs_little_and_a_benchmark_nothing():
     room, starter = classroom(), predictions(Kind.LABELS, 500)
     for account in range(16):
         room.put(Account(account), [sent(100 + account, starter)])
-    assert KINDS["lineage"].find(room, 0, 1).weight == pytest.approx(2.7)
-    assert KINDS["same_file"].find(room, 0, 1) is None
+    assert find("lineage", room, 0, 1).weight == pytest.approx(2.7)
+    assert find("same_file", room, 0, 1) is None
     room.sketches.set_benchmarks([sketch(starter, Kind.LABELS)])
-    assert KINDS["lineage"].find(room, 0, 1).weight == 0
+    assert find("lineage", room, 0, 1).weight == 0
 
 
 def test_rescaling_or_one_wild_value_does_not_change_a_sketch():
@@ -90,22 +94,22 @@ def test_a_match_weighs_by_its_rarity_and_says_how_common_it_is():
     room = classroom()
     give(room, ("address", "flat"), 0, 1)
     give(room, ("address", "campus"), *range(32))
-    flat, campus = (KINDS["address"].find(room, 0, other) for other in (1, 2))
+    flat, campus = (find("address", room, 0, other) for other in (1, 2))
     assert flat.weight == pytest.approx(5 * campus.weight)
     assert flat.sentence == "2 of 64 accounts used this network address."
     room.ignored.add(("address", "campus"))
-    assert KINDS["address"].find(room, 0, 2) is None
+    assert find("address", room, 0, 2) is None
 
 
 def test_a_hand_off_is_discounted_by_who_else_started_then():
     room, values = classroom(), predictions(Kind.LABELS, 0)
     room.put(Account(0), [sent(100, values, at=HOUR, last=True)])
     room.put(Account(1), [sent(101, values, at=HOUR + 300, first=True)])
-    alone = KINDS["handoff"].find(room, 0, 1)
-    assert alone == KINDS["handoff"].find(room, 1, 0)
+    alone = find("handoff", room, 0, 1)
+    assert alone == find("handoff", room, 1, 0)
     for account in range(2, 16):
         room.put(Account(account), [sent(100 + account, values, at=HOUR + 20 * account, first=True)])
-    assert KINDS["handoff"].find(room, 0, 1).weight == pytest.approx(alone.weight * 2 / 5)
+    assert find("handoff", room, 0, 1).weight == pytest.approx(alone.weight * 2 / 5)
 
 
 @pytest.mark.parametrize(
@@ -196,7 +200,7 @@ def test_the_same_predictions_count_between_few_accounts_and_fade(senders, gap, 
     room, values = classroom(), predictions(Kind.NUMBERS, 500)
     for account in range(senders):
         room.put(Account(account), [sent(100 + account, values + account, Kind.NUMBERS, at=account * gap)])
-    found = KINDS["same_file"].find(room, 1, 0)
+    found = find("same_file", room, 1, 0)
     assert (found and found.weight) == weight
 
 
@@ -205,12 +209,9 @@ def test_a_file_with_a_row_changed_is_the_same_until_a_benchmark_has_it():
     disguised = np.concatenate([(values[:1] + 1) % 3, values[1:]])
     room.put(Account(0), [sent(100, values)])
     room.put(Account(1), [sent(101, disguised, at=3 * HOUR)])
-    assert (
-        "101 repeats the predictions of 100, or nearly, 3 hours"
-        in KINDS["same_file"].find(room, 0, 1).sentence
-    )
+    assert "101 repeats the predictions of 100, or nearly, 3 hours" in find("same_file", room, 0, 1).sentence
     room.sketches.set_benchmarks([sketch(values, Kind.LABELS)])
-    assert KINDS["same_file"].find(room, 0, 1) is None
+    assert find("same_file", room, 0, 1) is None
 
 
 @pytest.mark.parametrize("kind", Kind)
@@ -238,7 +239,7 @@ def test_a_fresh_quota_is_no_hand_off():
     room = classroom()
     spend(room, 0, WEEK - HOUR)
     spend(room, 1, WEEK + 60)
-    assert KINDS["handoff"].find(room, 0, 1) is None
+    assert find("handoff", room, 0, 1) is None
 
 
 def test_a_long_term_discounts_the_odd_hand_off_but_not_a_habit():
@@ -247,7 +248,7 @@ def test_a_long_term_discounts_the_odd_hand_off_but_not_a_habit():
         for week in range(weeks):
             spend(room, 0, week * WEEK)
             spend(room, 1, week * WEEK + (HOUR if week < in_turn else 3 * DAY))
-        return KINDS["handoff"].find(room, 0, 1).weight
+        return find("handoff", room, 0, 1).weight
 
     assert weight(12, 12) == pytest.approx(weight(4, 4))
     assert weight(12, 3) == pytest.approx(weight(4, 1))
@@ -258,7 +259,7 @@ def test_working_side_by_side_counts_for_more_in_a_long_term():
     for week in range(16):
         spend(room, 0, week * WEEK)
         spend(room, 1, week * WEEK + 300)
-        weights.append(KINDS["differences"].find(room, 0, 1).weight)
+        weights.append(find("differences", room, 0, 1).weight)
     assert [*weights[:4], weights[-1]] == pytest.approx([-1.5, -3, -4.5, -4.5, -9])
 
 
@@ -266,11 +267,11 @@ def test_signing_up_just_as_another_runs_out_counts_unless_many_did():
     room = classroom(16)
     spend(room, 0, DAY)
     room.put(Account(1, arrived_at=DAY + 900))
-    found = KINDS["arrival"].find(room, 0, 1)
-    assert (found.weight, found) == (1.5, KINDS["arrival"].find(room, 1, 0))
+    found = find("arrival", room, 0, 1)
+    assert (found.weight, found) == (1.5, find("arrival", room, 1, 0))
     for account in range(2, 16):
         room.put(Account(account, arrived_at=DAY + 900 + account))
-    assert KINDS["arrival"].find(room, 0, 1).weight == 0
+    assert find("arrival", room, 0, 1).weight == 0
 
 
 def test_two_who_write_their_own_way_may_share_a_laptop_but_not_three():
@@ -308,7 +309,7 @@ def line_up(size, *, order=int, home=lambda account: "home", model=lambda number
 
 def test_a_long_relay_opens_a_case_with_no_class_around_it():
     room = line_up(10)
-    assert KINDS["relay"].find(room, 4, 9).sentence.startswith("10 of 10 accounts spent all their slots")
+    assert find("relay", room, 4, 9).sentence.startswith("10 of 10 accounts spent all their slots")
     assert weigh(room, 0).enough
 
 

@@ -10,13 +10,24 @@ from leaderboard.domain.core import locks, origins
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import closing
-from leaderboard.domain.linking import declarations, desk, notices, review, signals
+from leaderboard.domain.linking import certain_links, notices, review, signals
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import enrollment, student_accounts, teams
 from leaderboard.domain.scoring import explanations
 from leaderboard.models import LadderEvent, User
 from tests.support.ending import end
-from tests.support.linking import cases, decide, join, mark, only_case, ring, score_all, sign_in, statuses
+from tests.support.linking import (
+    cases,
+    decide,
+    join,
+    mark,
+    only_case,
+    ring,
+    score_all,
+    sign_in,
+    statuses,
+    switch_holds_off,
+)
 from tests.support.pages import text
 
 
@@ -126,7 +137,7 @@ def clear_the_owner(course, user):
 
 
 def switch_off(course, user):
-    desk.set_holds(course.competition, False, by=None)
+    switch_holds_off(course)
 
 
 @pytest.mark.parametrize("cure", [take_a_place, sign_on, mark_the_lab, switch_off, clear_the_owner])
@@ -174,7 +185,7 @@ def test_extra_accounts_that_declare_each_other_stay_on_hold(course):
     third = join(course, "cyd")
     course.submit(second, 200)
     for user, other in [(third, second), (second, third)]:
-        declarations.declare(course.competition, user, other.email)
+        certain_links.declare(course.competition, user, other.email)
     assert course.entrant(second).ladder_id == course.entrant(third).ladder_id
     assert statuses(second) == ["on_hold"]
 

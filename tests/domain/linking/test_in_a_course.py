@@ -13,7 +13,7 @@ from leaderboard import models
 from leaderboard.domain.core import origins
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.courses import gathering
-from leaderboard.domain.linking import decisions, declarations, desk, notices, retention
+from leaderboard.domain.linking import certain_links, decisions, desk, notices, retention
 from leaderboard.domain.linking.decisions import Ruling
 from leaderboard.domain.people import enrollment, staff
 from leaderboard.domain.setup import deletion
@@ -21,7 +21,7 @@ from leaderboard.domain.workflows import verification
 from tests.support.course import Course, account, team_up
 from tests.support.ending import exported, reveal
 from tests.support.forms import agree, effects, form
-from tests.support.linking import cases, decide, enter, join, mark, only_case, only_tie, undo
+from tests.support.linking import cases, decide, enter, join, mark, only_case, only_tie, undo, unmark
 from tests.support.pages import text
 
 BROWSER = "one browser"
@@ -173,7 +173,7 @@ def test_a_team_is_not_pooled_unasked_and_the_extra_account_gains_nothing(add, f
 def test_a_declaration_serves_the_course(add, first, pair):
     running = add("running", *pair)
     for user, other in (pair, pair[::-1]):
-        declarations.declare(first.competition, user, other.email)
+        certain_links.declare(first.competition, user, other.email)
     assert is_pooled(running, *pair)
 
 
@@ -217,7 +217,7 @@ def test_a_marked_lab_serves_the_course_and_outlasts_the_competition_that_marked
     with time_machine.travel(timezone.now() + timedelta(days=91)):
         retention.purge()
     assert spend(first, *pair).status == "scored"
-    desk.unmark(first.competition, desk.state(first.competition).shared_places.get(), by=None)
+    unmark(first, desk.state(first.competition).shared_places.get())
     assert first.submit(pair[1], 100).status == "on_hold"
 
 

@@ -21,7 +21,7 @@ from leaderboard.domain import accounts
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.grouping import groups
 from leaderboard.domain.core.permissions import Viewer
-from leaderboard.domain.linking import cases, decisions, declarations, retention, review
+from leaderboard.domain.linking import cases, certain_links, decisions, retention, review
 from leaderboard.domain.linking.decisions import Ruling
 from leaderboard.domain.plans import desk as plans
 from leaderboard.domain.workflows import erasure, verification
@@ -132,8 +132,8 @@ class Term(RuleBasedStateMachine):
         one, other = (each.user for each in self.random.sample(self.living(), 2))
         competition = self.somewhere().competition
         was_dismissed = Decision.objects.filter(action__in=["dismiss", "disqualify", "undo"]).exists()
-        declarations.declare(competition, one, other.email)
-        declarations.declare(competition, other, one.email)
+        certain_links.declare(competition, one, other.email)
+        certain_links.declare(competition, other, one.email)
         if not was_dismissed:
             self.ties.append(Tie((id_of(one), id_of(other))))
 

@@ -5,11 +5,11 @@ from bs4 import BeautifulSoup
 from django.core import mail
 
 from leaderboard.domain.core import site_address
-from leaderboard.domain.linking import desk, notices
+from leaderboard.domain.linking import notices
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import enrollment, student_accounts
 from tests.support.ending import reveal
-from tests.support.linking import cases, decide, ring, statuses, undo
+from tests.support.linking import cases, decide, ring, statuses, switch_holds_off, undo
 from tests.support.pages import text
 
 
@@ -74,7 +74,7 @@ def test_a_hold_that_ended_without_a_score_promises_none(course, is_dismissed):
     if is_dismissed:
         decide(course, "dismiss", second)
     else:
-        desk.set_holds(course.competition, False, by=None)
+        switch_holds_off(course)
     assert statuses(second) == ["unscored"]
     assert "shows what became of each" in told(course, second)[0]
 

@@ -11,7 +11,7 @@ from django.db import connection
 from leaderboard import models
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.ending import closing, results
-from leaderboard.domain.linking import decisions, declarations, holds
+from leaderboard.domain.linking import certain_links, decisions, holds
 from leaderboard.domain.linking.decisions import Ruling
 from leaderboard.domain.people import enrollment
 from leaderboard.domain.scoring import ladders
@@ -131,11 +131,11 @@ def test_a_pool_is_wholly_before_the_reveal_or_not_at_all(organizer, race, poole
     for user in users:
         enter(where, user)
     case = decisions.link_by_hand(where.competition, ada.email, bea.email, Ruling(None, "Told so."))
-    declarations.declare(ending.competition, ada, bea.email)
+    certain_links.declare(ending.competition, ada, bea.email)
 
     def pool():
         if pooled_by == "a declaration":
-            declarations.declare(ending.competition, bea, ada.email)
+            certain_links.declare(ending.competition, bea, ada.email)
         else:
             decisions.decide(
                 case,

@@ -9,13 +9,13 @@ from django.test import TestCase
 from django.utils import timezone
 
 from leaderboard.celery import REVIEW_TASK, app
-from leaderboard.domain.linking import desk, evidence, review
+from leaderboard.domain.linking import evidence, review
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.domain.workflows import recovery
 from leaderboard.models import Desk
 from leaderboard.storage import files
 from tests.support.course import OPENING, Course
-from tests.support.linking import cases, join, mark, model, ring, sign_in, statuses
+from tests.support.linking import cases, join, mark, model, ring, sign_in, statuses, unmark
 from tests.support.routes import undone
 from tests.support.sheets import LABELS, solution
 
@@ -81,7 +81,7 @@ def test_a_marked_range_is_no_evidence_and_a_new_worker_agrees(course):
     before = kinds()
     place = mark(course, "Campus", network="127.0.0.0/20")
     assert "address" in before - kinds()
-    desk.unmark(course.competition, place, by=None)
+    unmark(course, place)
     review.forget()
     assert kinds() == before
 

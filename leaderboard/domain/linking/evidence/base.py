@@ -39,12 +39,12 @@ class Evidence(ABC):
     def leads(self, room: Classroom, account: int) -> Mapping[int, float]:
         """The accounts that match, each with a weight that `find` will not exceed; infinite if it is strong."""
 
-    @abstractmethod
     def find_each(self, room: Classroom, account: int, others: Sequence[int]) -> list[Finding | None]:
-        """Several at once, since the pairs of one account have work in common."""
+        """A kind whose pairs have work in common overrides this, and any other `find`."""
+        return [self.find(room, account, other) for other in others]
 
     def find(self, room: Classroom, account: int, other: int) -> Finding | None:
-        return self.find_each(room, account, [other])[0]
+        raise NotImplementedError
 
     def weight(self, room: Classroom, crowd: float) -> float:
         """The rarity in bits of something that `crowd` accounts share, times its worth."""

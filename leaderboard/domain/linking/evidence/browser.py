@@ -27,7 +27,7 @@ class Browser(SharedToken):
             found.update(dict.fromkeys(self._strongly_tied(room, account, token), math.inf))
         return found
 
-    def _finding(self, room: Classroom, account: int, other: int) -> Finding | None:
+    def find(self, room: Classroom, account: int, other: int) -> Finding | None:
         shared = room.tokens(account, self.kind) & room.tokens(other, self.kind)
         if not shared:
             return None

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from .base import Evidence, Finding
 from .classroom import Classroom
@@ -25,10 +25,7 @@ class Differences(Evidence):
     def leads(self, room: Classroom, account: int) -> Mapping[int, float]:
         return {}
 
-    def find_each(self, room: Classroom, account: int, others: Sequence[int]) -> list[Finding | None]:
-        return [self._finding(room, account, other) for other in others]
-
-    def _finding(self, room: Classroom, account: int, other: int) -> Finding | None:
+    def find(self, room: Classroom, account: int, other: int) -> Finding | None:
         found = {}
         if write_differently(room, account, other):
             found["They never wrote a file the same way."] = OTHER_HABITS

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from .base import Evidence, Finding
 from .classroom import Classroom, Token
@@ -29,10 +29,7 @@ class Alias(Evidence):
     def leads(self, room: Classroom, account: int) -> Mapping[int, float]:
         return {other: math.inf for token in room.tokens(account, self.kind) for other in room.holders[token]}
 
-    def find_each(self, room: Classroom, account: int, others: Sequence[int]) -> list[Finding | None]:
-        return [self._finding(room, account, other) for other in others]
-
-    def _finding(self, room: Classroom, account: int, other: int) -> Finding | None:
+    def find(self, room: Classroom, account: int, other: int) -> Finding | None:
         for token in room.tokens(account, self.kind) & room.tokens(other, self.kind):
             crowd = len(room.holders[token])
             sentence = (

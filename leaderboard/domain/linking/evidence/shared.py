@@ -1,6 +1,6 @@
 """Evidence of the simplest sort: two accounts have the same token, and few others do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import ClassVar
 
 from .base import Evidence, Finding
@@ -16,10 +16,7 @@ class SharedToken(Evidence):
             found.update(dict.fromkeys(room.holders[token], weight))
         return found
 
-    def find_each(self, room: Classroom, account: int, others: Sequence[int]) -> list[Finding | None]:
-        return [self._finding(room, account, other) for other in others]
-
-    def _finding(self, room: Classroom, account: int, other: int) -> Finding | None:
+    def find(self, room: Classroom, account: int, other: int) -> Finding | None:
         shared = self._weighed(room, room.tokens(account, self.kind) & room.tokens(other, self.kind))
         if not shared:
             return None

@@ -2,9 +2,7 @@
 
 import copy
 from collections import defaultdict
-from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 
 from django.db.models import Field
 
@@ -17,26 +15,21 @@ from leaderboard.models import Competition, Decision, FormerMembership
 _ADMITTED_WITHIN = ARRIVAL_LIFETIME
 _OF_THE_LIMIT = ("limit", "period", "is_rolling", "reset_weekday", "reset_time", "deadline", "time_zone")
 
-
-class _Membership(NamedTuple):
-    student_id: int
-    entrant_id: int
-    joined_at: datetime
-    left_at: datetime | None = None
+_Spell = tuple[int, datetime, datetime | None]  # with whom, since when, and until when
 
 
 class People:
     def __init__(self, competition: Competition) -> None:
-        self._of_entrant: defaultdict[int, list[_Membership]] = defaultdict(list)
-        self._of_student: defaultdict[int, list[_Membership]] = defaultdict(list)
+        self._of_entrant: defaultdict[int, list[_Spell]] = defaultdict(list)
+        self._of_student: defaultdict[int, list[_Spell]] = defaultdict(list)
         former = FormerMembership.objects.filter(participation__competition=competition)
-        for row in (
+        now = competition.participations.entered().values_list("student", "entrant", "joined_at")
+        for student, entrant, since, until in (
             *former.values_list("participation__student", "entrant", "joined_at", "left_at"),
-            *competition.participations.entered().values_list("student", "entrant", "joined_at"),
+            *((*row, None) for row in now),
         ):
-            membership = _Membership(*row)  # type: ignore[arg-type]
-            self._of_entrant[membership.entrant_id].append(membership)
-            self._of_student[membership.student_id].append(membership)
+            self._of_entrant[entrant].append((student, since, until))
+            self._of_student[student].append((entrant, since, until))
         moved_out = former.filter(left_behind__isnull=False).values_list(
             "participation__student", "left_behind"
         )
@@ -51,11 +44,7 @@ class People:
 
     def team(self, entrant_id: int, at: datetime) -> set[int]:
         """Those who were certainly its members when an upload received then was admitted."""
-        return {
-            each.student_id
-            for each in self._of_entrant[entrant_id]
-            if _spans(each.joined_at, each.left_at, at)
-        }
+        return _throughout(self._of_entrant[entrant_id], at)
 
     def pool(self, entrant_id: int, at: datetime) -> set[int]:
         """As `team`, with the teams that were pooled with it."""
@@ -63,49 +52,39 @@ class People:
         group_of = groups(
             (first, second)
             for one, other in pairs
-            for first in self._entrants(one, at)
-            for second in self._entrants(other, at)
+            for first in _throughout(self._of_student[one], at)
+            for second in _throughout(self._of_student[other], at)
         )
         entrants = [each for each, group in group_of.items() if group == group_of.get(entrant_id)]
         return {student_id for each in (entrant_id, *entrants) for student_id in self.team(each, at)}
 
-    def _entrants(self, student_id: int, at: datetime) -> list[int]:
-        return [
-            each.entrant_id
-            for each in self._of_student[student_id]
-            if _spans(each.joined_at, each.left_at, at)
-        ]
+
+def _throughout(spells: list[_Spell], at: datetime) -> set[int]:
+    return {each for each, since, until in spells if _spans(since, until, at)}
 
 
 def _spans(since: datetime, until: datetime | None, at: datetime) -> bool:
     return since <= at and (until is None or until > at + _ADMITTED_WITHIN)
 
 
-@dataclass(frozen=True)
-class _Era:
-    settings: Competition
-    since: datetime | None
-    until: datetime | None
-
-
 class Settings:
     """The limit's earlier settings, read back from the audit log."""
 
     def __init__(self, competition: Competition) -> None:
-        self._eras = []
+        self._eras: list[tuple[Competition, datetime | None, datetime | None]] = []
         until = None
         for record in competition.audit.filter(action="change_settings").order_by("-pk"):
-            self._eras.append(_Era(competition, record.at, until))
+            self._eras.append((competition, record.at, until))
             competition, until = _before(competition, record.data["changes"]), record.at
-        self._eras.append(_Era(competition, None, until))
+        self._eras.append((competition, None, until))
 
     def around(self, at: datetime) -> list[Competition]:
         """Those that an upload received then may have been admitted under."""
         return [
-            era.settings
-            for era in self._eras
-            if (era.since is None or era.since <= at + _ADMITTED_WITHIN)
-            and (era.until is None or era.until >= at - _ADMITTED_WITHIN)
+            settings
+            for settings, since, until in self._eras
+            if (since is None or since <= at + _ADMITTED_WITHIN)
+            and (until is None or until >= at - _ADMITTED_WITHIN)
         ]
 
 
