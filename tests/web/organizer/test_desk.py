@@ -85,6 +85,7 @@ def test_a_decision_reaches_the_student_who_replies_and_sees_no_classmate(
     own.post(course.url(f"notices/{notice.pk}/reply/"), {"text": "It is my sister's laptop."})
     assert notice.replies.count() == 1
     assert "1 new reply" in browser.get(course.url("manage/")).text
+    assert "has replied" in browser.get(course.url("manage/cases/")).text
     assert "my sister" in browser.get(case_url(course)).text
     assert "has replied" not in browser.get(course.url("manage/cases/")).text
 
