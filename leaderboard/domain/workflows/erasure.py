@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F
 
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, locks, pools
+from leaderboard.domain.core import audit, deadlines, finalists, locks, pools
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.linking import certain_links, links, retention, signals
 from leaderboard.domain.lms import identities, launches
@@ -106,6 +106,8 @@ def erase(user: User) -> None:
 def _leave_anonymously(competition: Competition, student: Student, user: User) -> None:
     """What is shared with teammates stays theirs."""
     entrant = locks.pool_of(competition, student)
+    if student.extra_hours and not competition.revealed_at:
+        _keep_on_time(competition, entrant, student)
     # The names that they had alone, before joining a team, go too.
     for former in blotting.entrants_alone(user).filter(competition=competition, members=None):
         _unname(former)
@@ -119,6 +121,15 @@ def _leave_anonymously(competition: Competition, student: Student, user: User) -
     # A former teammate may have the same file.
     keys -= set(competition.reports.filter(key__in=keys).values_list("key", flat=True))
     transaction.on_commit(lambda: files.delete(*keys))
+
+
+def _keep_on_time(competition: Competition, entrant: Entrant, student: Student) -> None:
+    """Their accommodation is about to go, and the team must not pay for the work that it excused."""
+    finalist = finalists.of(competition, entrant)
+    for rows in (competition.submissions, competition.reports):
+        sent = rows.filter(sender=student, was_late=True)
+        excused = [each.pk for each in sent if not deadlines.is_late(competition, finalist, each)]
+        sent.filter(pk__in=excused).update(was_late=False)
 
 
 def _unname(entrant: Entrant) -> None:

@@ -207,6 +207,20 @@ def test_an_accommodation_is_its_holders_alone_and_reaches_later_competitions(te
     assert late_reports() == []
 
 
+def test_what_an_accommodation_excused_stays_on_time_when_its_holder_is_erased(term, clock):
+    later = term.add("later", deadline=DUE, uses_course_teams=True, grace_hours=24)
+    ann, bo = term.user("ann"), term.user("bo")
+    for hours, errors in ((1, 100), (3, 50)):
+        clock.move_to(DUE + hours * HOUR)
+        entry = Upload(predictions(errors), received_at=DUE + hours * HOUR, is_final_entry=True)
+        admission.submit(later.competition, bo, entry)
+    term.accommodate("bo", hours=2)
+    erasure.erase(bo)
+    shown = finals.selection(later.competition, later.entrant(ann), later.student(ann))
+    late = {each.submission.received_at - DUE: each.is_late for each in shown.finals}
+    assert late == {HOUR: False, 3 * HOUR: True}
+
+
 def test_both_go_with_the_place_to_another_account(term, alone):
     term.accommodate("ed", hours=3)
     spend(term, alone, "ed", 2)

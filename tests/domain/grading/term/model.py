@@ -507,7 +507,11 @@ class Model:
         person.address, person.was_listed = address, person.is_listed
         person.is_listed = person.has_id = person.is_matched = False
         person.assigned, person.extra_late_days = "", 0
-        if not self.is_revealed:
+        if person.extra_hours and not self.is_revealed:
+            for upload in {
+                upload for each in self.people for upload in each.uploads if upload.sender is person
+            }:
+                upload.was_late = self.is_late(person, upload)
             person.extra_hours = 0
 
     def join_rows(self, place, unlisted, idle):
