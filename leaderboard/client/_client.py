@@ -15,7 +15,6 @@ from ._download import Fetching
 from ._errors import ClientError, Problem, plain
 from ._http import Connection, Progress
 from ._records import (
-    Abilities,
     Check,
     Competition,
     Download,
@@ -109,12 +108,8 @@ class Client:
 
     def check(self, slug: str, file: File) -> Check:
         """See how the site would read a path, bytes or a DataFrame. This is free."""
-        return self._check(slug, _named_bytes(file))
-
-    def _check(self, slug: str, file: tuple[str, bytes]) -> Check:
-        _, answer = self._site.post(
-            _route(slug, "check/"), {"file": file}, partial(self._progress, "Checking")
-        )
+        form = {"file": _named_bytes(file)}
+        _, answer = self._site.post(_route(slug, "check/"), form, partial(self._progress, "Checking"))
         return read_check(answer)
 
     def submit(
@@ -125,28 +120,16 @@ class Client:
         Unless forced, it spends no slot on a file with warnings: that raises a `ClientError`
         with the code "probably_a_slip".
         """
-        named, check = _named_bytes(file), None
-        form = {"file": named, "message": message.encode(errors="replace")}
+        form = {"file": _named_bytes(file), "message": message.encode(errors="replace")}
         if not force:
-            if "ask_first" in read(Abilities, self._site.get(_route(slug))).features:
-                form["ask_first"] = b"true"
-            else:  # an older site would ignore that field, and spend the slot
-                check = self._require_no_slip(slug, named)
+            form["ask_first"] = b"true"
         status, answer = self._site.post(
             _route(slug, "submissions/"), form, partial(self._progress, "Uploading")
         )
         received = read(Submission, answer)
-        if "check" in answer:
-            check = read_check(answer["check"])
+        check = read_check(answer["check"]) if "check" in answer else None
         result = self._result(received, wait)  # only the receipt's notes say which graded file it replaced
         return replace(result, notes=received.notes, is_repeat=status == HTTPStatus.OK, check=check)
-
-    def _require_no_slip(self, slug: str, file: tuple[str, bytes]) -> Check:
-        check = self._check(slug, file)
-        if check.warnings:
-            detail = "This file can be scored, but it looks like a slip. No slot has been spent yet."
-            raise ClientError("probably_a_slip", detail, [Problem(warning) for warning in check.warnings])
-        return check
 
     def _result(self, submission: Submission, wait: float) -> Submission:
         until, pause = time.monotonic() + wait, 0.1

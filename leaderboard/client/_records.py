@@ -1,6 +1,5 @@
 """What the site answers with. Fields that a newer site adds are left out."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, TypeVar
@@ -75,11 +74,6 @@ class Row:
 class Page:
     results: list[Any]
     next: str | None
-
-
-@dataclass(frozen=True)
-class Abilities:
-    features: Sequence[str] = ()  # an older site names none
 
 
 @dataclass(frozen=True)

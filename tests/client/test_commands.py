@@ -13,13 +13,10 @@ import pandas as pd
 import pytest
 import time_machine
 
-from leaderboard.api import submissions as api_submissions
-from leaderboard.api.serializers import CompetitionSerializer
 from leaderboard.client import Client, ClientError
 from leaderboard.domain.scoring import standings
 from leaderboard.domain.setup import data_files
 from leaderboard.models import Submission
-from leaderboard.web.transfers import upload_from
 from tests.support.course import Course
 from tests.support.sheets import LABELS, predictions, shuffled, table
 
@@ -183,19 +180,9 @@ def test_a_notebook_sends_a_frame_and_is_stopped_before_a_slip(url, token):
     assert client.submit("course", frame.set_index("id")).is_repeat
 
 
-@pytest.mark.parametrize(
-    ("is_older_site", "transfers"), [(False, ["Uploading"]), (True, ["Checking", "Uploading"])]
-)
-def test_a_file_travels_once_and_no_site_spends_a_slot_on_a_slip(
-    submit, monkeypatch, is_older_site, transfers
-):
-    if is_older_site:
-        older = tuple(name for name in CompetitionSerializer.Meta.fields if name != "features")
-        monkeypatch.setattr(CompetitionSerializer.Meta, "fields", older)
-        monkeypatch.delitem(CompetitionSerializer._declared_fields, "features")
-        monkeypatch.setattr(api_submissions, "upload_from", lambda *sent, ask_first: upload_from(*sent))
+def test_a_file_travels_once_and_no_slot_is_spent_on_a_slip(submit):
     told = submit(predictions(200)).err
-    assert re.findall(r"(\w+)\.\.\.", told) == transfers
+    assert re.findall(r"(\w+)\.\.\.", told) == ["Uploading"]
     assert "all 2,000 rows matched" in told
     assert "only by chance" in submit(shuffled()).err
     assert Submission.objects.count() == 1
