@@ -8,8 +8,6 @@ from mechanisms import _checks
 from mechanisms.analysts._session import OracleChoice, Point, Progress, Run, Session, checkpoints
 from mechanisms.oracles import Plan
 
-__all__ = ["tune_classifier"]
-
 
 def tune_classifier(
     oracle: OracleChoice, *, rows: int, probes: int, levels: int = 2, seed: int = 0, progress: Progress = None

@@ -15,8 +15,6 @@ from mechanisms import _checks
 from mechanisms.analysts._session import OracleChoice, Point, Progress, Run, Session, checkpoints
 from mechanisms.oracles import Plan, Query
 
-__all__ = ["select_variables", "vote_on_noise"]
-
 
 def vote_on_noise(
     oracle: OracleChoice, *, rows: int, probes: int, seed: int = 0, progress: Progress = None

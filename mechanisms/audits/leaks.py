@@ -10,8 +10,6 @@ from mechanisms._checks import Floats, Seed
 from mechanisms.audits._ranks import quantiles
 from mechanisms.audits.membership import Membership, threshold_inference
 
-__all__ = ["LeakEvidence", "LeakFinding", "leak_audit"]
-
 _ENTRIES_AT_ONCE = 8_000_000
 
 

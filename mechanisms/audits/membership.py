@@ -10,8 +10,6 @@ from mechanisms import _checks
 from mechanisms._checks import Floats, Seed
 from mechanisms.audits._ranks import quantiles
 
-__all__ = ["Membership", "shadow_inference", "threshold_inference"]
-
 
 @dataclass(frozen=True, kw_only=True)
 class Membership:

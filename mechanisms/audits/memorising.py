@@ -12,8 +12,6 @@ from mechanisms import _checks
 from mechanisms._checks import Floats
 from mechanisms.audits.membership import Membership, shadow_inference, threshold_inference
 
-__all__ = ["Exposure", "growing_model"]
-
 _SIZES = 10
 _LABEL_NOISE = 0.5
 

@@ -12,8 +12,6 @@ from numpy.typing import ArrayLike
 from mechanisms import _checks
 from mechanisms._checks import Floats, Seed
 
-__all__ = ["linear_model_bound", "rademacher_band", "rademacher_bound", "rademacher_complexity"]
-
 _SIGNS_AT_ONCE = 2_000_000
 
 

@@ -310,6 +310,14 @@ def _partly_right(answers: Array, rng: np.random.Generator) -> Array:
     return answers[np.where(rng.random(len(rows)) < 0.6, rows, rng.permutation(rows))]
 
 
+class ZeroToOne(Metric):
+    """A metric that is 0 at worst and 1 at best."""
+
+    higher_is_better = True
+    perfect = 1.0
+    worst = 0.0
+
+
 class Weighable(Metric):
     """A metric with one formula, `weighted`, for rows with and without weights."""
 

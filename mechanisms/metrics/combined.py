@@ -104,21 +104,25 @@ def groups_of(truth: Answers) -> Array | None:
     return truth["group"] if "group" in field_names(truth) else None
 
 
-def _stand_in_for(outer: Metric, metric: Metric, name: str) -> None:
-    facts = ("title", "kind", "higher_is_better", "perfect", "all_or_nothing", "classes", "positive")
-    vars(outer).update({fact: getattr(metric, fact) for fact in facts}, name=name)
+class _Wrapper(Metric):
+    """Stands in for another metric, on rows in a form that it does not take."""
 
-
-class Annotated(Metric):
-    """A metric on a truth from `annotate`. With groups, a Score has one influence for each group."""
+    _prefix = ""
 
     def __init__(self, metric: Metric) -> None:
         self.metric = metric
-        _stand_in_for(self, metric, f"annotated_{metric.name}")
+        facts = ("title", "kind", "higher_is_better", "perfect", "all_or_nothing", "classes", "positive")
+        vars(self).update({fact: getattr(metric, fact) for fact in facts}, name=self._prefix + metric.name)
 
     @property
     def has_influences(self) -> bool:
         return self.metric.has_influences
+
+
+class Annotated(_Wrapper):
+    """A metric on a truth from `annotate`. With groups, a Score has one influence for each group."""
+
+    _prefix = "annotated_"
 
     def value(self, truth: Array, predicted: Array) -> float:
         if weights_of(truth) is None:
@@ -182,16 +186,8 @@ class Annotated(Metric):
         self.metric.check(answers_of(truth) if weights is None else answers_of(truth)[weights > 0])
 
 
-class Padded(Metric):
+class Padded(_Wrapper):
     """A metric that takes only arrays, on answers that may be a Ragged. Past `can_pad` it has no value."""
-
-    def __init__(self, metric: Metric) -> None:
-        self.metric = metric
-        _stand_in_for(self, metric, metric.name)
-
-    @property
-    def has_influences(self) -> bool:
-        return self.metric.has_influences
 
     @property
     def takes_weights(self) -> bool:

@@ -10,24 +10,21 @@ from .base import (
     Array,
     Floats,
     Kind,
-    Metric,
     RowMean,
     Score,
     UndefinedMetric,
     Weighable,
+    ZeroToOne,
     average,
     require_two_classes,
 )
 
 
-class Accuracy(RowMean):
+class Accuracy(ZeroToOne, RowMean):
     name = "accuracy"
     title = "Accuracy"
     summary = "The share of rows whose class you got right."
     kind = Kind.LABELS
-    higher_is_better = True
-    perfect = 1.0
-    worst = 0.0
 
     def per_row(self, truth: Array, predicted: Array) -> Array:
         return truth == predicted
@@ -41,13 +38,10 @@ class _Margins(NamedTuple):
     called: Floats
 
 
-class _Confusion(Metric):
+class _Confusion(ZeroToOne):
     """A function of the margins. The K by K matrix is never built, so many classes cost little."""
 
     kind = Kind.LABELS
-    higher_is_better = True
-    perfect = 1.0
-    worst = 0.0
 
     @abstractmethod
     def _evaluate(self, counts: _Margins) -> tuple[float, _Margins]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .base import Answers, Array, Floats, Kind, Metric, Pooled, RowMean, UndefinedMetric, share
+from .base import Answers, Array, Floats, Kind, Pooled, RowMean, UndefinedMetric, ZeroToOne, share
 from .items import Overlap, commonest
 from .padding import as_ragged
 from .ragged import Ragged
@@ -13,10 +13,7 @@ from .ragged import Ragged
 _LONGEST_CONSTANT = 30
 
 
-class _OfLists(Metric):
-    higher_is_better = True
-    perfect = 1.0
-    worst = 0.0
+class _OfLists(ZeroToOne):
     takes_ragged = True
 
     def check_defined(self, truth: Answers) -> None:

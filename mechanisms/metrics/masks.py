@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .base import Answers, Array, Kind, RowMean, share
+from .base import Answers, Array, Kind, RowMean, ZeroToOne, share
 from .padding import as_ragged
 from .ragged import Ragged, blocks
 
@@ -10,14 +10,11 @@ _ROW_BITS = 33  # a start and a length are each below 2³¹
 _CACHED_NUMBERS = 2**16
 
 
-class Dice(RowMean):
+class Dice(ZeroToOne, RowMean):
     name = "dice"
     title = "Dice coefficient"
     summary = "Twice the pixels that your mask shares with the true one, over the pixels of both, averaged."
     kind = Kind.MASKS
-    higher_is_better = True
-    perfect = 1.0
-    worst = 0.0
     takes_ragged = True
 
     def per_row(self, truth: Answers, predicted: Answers) -> Array:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .base import Array, Floats, Kind, Metric, Score, UndefinedMetric
+from .base import Array, Floats, Kind, Score, UndefinedMetric, Weighable, ZeroToOne
 
 
 class _Levels(NamedTuple):
@@ -33,13 +33,10 @@ class _Levels(NamedTuple):
         return cls(order, is_positive, rows, sizes, np.add.reduceat(counted, edges[:-1], dtype=np.float64))
 
 
-class _Ranking(Metric):
+class _Ranking(ZeroToOne, Weighable):
     """With more than two classes: the plain mean over classes, each against the rest."""
 
     kind = Kind.SCORES
-    higher_is_better = True
-    perfect = 1.0
-    worst = 0.0
     uses_positive = True
 
     @abstractmethod
@@ -60,9 +57,6 @@ class _Ranking(Metric):
         if not self.count_classes(truth).all():
             return math.nan
         return fmean(self._value(levels) for levels in self._each_class(truth, predicted))
-
-    def score(self, truth: Array, predicted: Array) -> Score:
-        return self.weighted(truth, predicted, None)
 
     def weighted(self, truth: Array, predicted: Array, weights: Floats | None) -> Score:
         if not self.count_classes(truth).all():

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .base import Array, Floats, Kind, RowMean, Score, UndefinedMetric, Weighable, average, share
+from .base import Array, Floats, Kind, Metric, RowMean, Score, UndefinedMetric, Weighable, average, share
 
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -152,7 +152,11 @@ class RSquared(Weighable):
 
     def check_defined(self, truth: Array) -> None:
         if math.isnan(self.value(truth, truth)):
-            raise UndefinedMetric(
-                f"{self.title} needs targets that differ, but these rows all have the same one. "
-                "Add other rows, or choose rmse."
-            )
+            raise equal_targets(self)
+
+
+def equal_targets(metric: Metric) -> UndefinedMetric:
+    return UndefinedMetric(
+        f"{metric.title} needs targets that differ, but these rows all have the same one. "
+        "Add other rows, or choose rmse."
+    )

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from .base import Array, Floats, Kind, Score, UndefinedMetric, Weighable, average
+from .base import Array, Floats, Kind, Score, Weighable, average
+from .regression import equal_targets
 
 
 class Pearson(Weighable):
@@ -31,10 +32,7 @@ class Pearson(Weighable):
 
     def check_defined(self, truth: Array) -> None:
         if truth.min() == truth.max():
-            raise UndefinedMetric(
-                f"{self.title} needs targets that differ, but these rows all have the same one. "
-                "Add other rows, or choose rmse."
-            )
+            raise equal_targets(self)
 
 
 class Spearman(Pearson):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .base import Answers, Array, Kind, Metric, Pooled, RowMean, UndefinedMetric
+from .base import Answers, Array, Kind, Metric, Pooled, RowMean, UndefinedMetric, ZeroToOne
 from .fingerprints import fingerprints
 from .padding import as_ragged, padded
 from .ragged import Ragged, alike_in_size
@@ -85,13 +85,10 @@ class _OfText(Metric):
     takes_ragged = True
 
 
-class ExactMatch(_OfText, RowMean):
+class ExactMatch(_OfText, ZeroToOne, RowMean):
     name = "exact_match"
     title = "Exact match"
     summary = "The share of rows whose text you got exactly right."
-    higher_is_better = True
-    perfect = 1.0
-    worst = 0.0
     all_or_nothing = True
 
     def per_row(self, truth: Answers, predicted: Answers) -> Array:
@@ -107,15 +104,12 @@ def _are_equal(right: Ragged, given: Ragged) -> Array:
     return found
 
 
-class TokenF1(_OfText, RowMean):
+class TokenF1(_OfText, ZeroToOne, RowMean):
     name = "token_f1"
     title = "Token F1"
     summary = (
         "How far your words and the right ones overlap, without regard to case, punctuation or articles."
     )
-    higher_is_better = True
-    perfect = 1.0
-    worst = 0.0
 
     def per_row(self, truth: Answers, predicted: Answers) -> Array:
         return _best(_in_batches(lambda *sides: list(map(_f1, *sides))), truth, predicted, sign=-1)

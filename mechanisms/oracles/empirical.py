@@ -8,8 +8,6 @@ from mechanisms import _checks
 from mechanisms.bounds import hoeffding_bound
 from mechanisms.oracles._base import Oracle, Plan, Query, mean
 
-__all__ = ["Empirical"]
-
 
 class Empirical(Oracle, name="empirical"):
     """Answers with the exact sample mean."""

@@ -10,8 +10,6 @@ from mechanisms import _checks
 from mechanisms.oracles._base import Oracle, Plan, Query, as_rows, mean
 from mechanisms.privacy import Privacy, gaussian_bound, gaussian_epsilon, gaussian_mu
 
-__all__ = ["Gaussian"]
-
 
 class Gaussian(Oracle, name="gaussian"):
     """Adds N(0, σ²) to the sample mean, for up to `queries` queries. `gaussian_sigma` fits σ to a budget.

@@ -8,8 +8,6 @@ from mechanisms import _checks
 from mechanisms.bounds import bonferroni_bound, guess_and_check_bound
 from mechanisms.oracles._base import Oracle, Plan, Query, as_rows, mean
 
-__all__ = ["GuessAndCheck"]
-
 
 class GuessAndCheck(Oracle, name="guess_and_check"):
     """Repeats the analyst's guess if it is within `tolerance` of the sample mean, and corrects it if not.

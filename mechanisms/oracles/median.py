@@ -10,8 +10,6 @@ from mechanisms import _checks
 from mechanisms.oracles._base import Plan, Query, as_rows, evaluate
 from mechanisms.oracles.guess_and_check import GuessAndCheck
 
-__all__ = ["Median"]
-
 _MOST_ENTRIES = 20_000_000  # candidates times cells; a query makes a float of each
 _QUICK_ENTRIES = 1_000_000
 _DEFAULT_TOLERANCES = (0.02, 0.05, 0.1, 0.2, 0.3)

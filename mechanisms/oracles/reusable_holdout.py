@@ -9,8 +9,6 @@ from mechanisms.bounds import bonferroni_bound
 from mechanisms.oracles._base import Plan, Query, mean, training_and_holdout
 from mechanisms.oracles.guess_and_check import GuessAndCheck
 
-__all__ = ["ReusableHoldout"]
-
 
 class ReusableHoldout(GuessAndCheck, name="reusable_holdout"):
     """Answers from the training rows for as long as the holdout agrees within `tolerance`.

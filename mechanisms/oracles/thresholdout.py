@@ -10,8 +10,6 @@ from mechanisms import _checks
 from mechanisms.oracles._base import Oracle, Plan, Query, mean, training_and_holdout
 from mechanisms.privacy import Accountant, Privacy, transfer_bound
 
-__all__ = ["Thresholdout"]
-
 
 class Thresholdout(Oracle, name="thresholdout"):
     """Answers from the training rows unless a noisy comparison says that the holdout disagrees.

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mechanisms.metrics import Kind, Metric, Ragged, Target
 from mechanisms.metrics.base import Answers
@@ -55,7 +57,7 @@ class Instruction:
 
 @dataclass(frozen=True)
 class Answer(ABC):
-    """What is published about a target. Reading a prediction depends on nothing else."""
+    """What is published about a target. Reading a prediction depends on nothing else. The defaults suit numbers."""
 
     kinds: ClassVar[tuple[Kind, ...]]
     has_alternatives: ClassVar[bool] = False
@@ -122,9 +124,10 @@ class Answer(ABC):
     def sample(self) -> Answers:
         """What the sample file predicts for each row: one row of an array, or a Ragged of one."""
 
-    @abstractmethod
     def cells(self, values: Answers) -> list[Texts]:
         """Columns of text that are read back as these predictions."""
+        columns = values.astype(np.float64, copy=False).reshape(len(values), -1).T
+        return [arrays.to_arrow(column).cast("string") for column in columns]
 
     def truth_cells(self, truth: Answers) -> list[list[str]]:
         """For each target column, a right answer a row."""
@@ -156,8 +159,9 @@ class Answer(ABC):
         """Where the predictions were read from."""
         return frame.title(columns[0])
 
-    @abstractmethod
-    def summary(self, values: Answers) -> str: ...
+    def summary(self, values: Answers) -> str:
+        low, high, mean = values.min(), values.max(), values.mean()
+        return f"Values: from {low:,.7g} to {high:,.7g}, with a mean of {mean:,.7g}."
 
     def slips(self, values: Answers) -> list[str]:
         """What is legal, but probably a mistake."""
@@ -170,6 +174,11 @@ class Uneven(Answer):
     def ragged(self, values: Answers) -> Ragged:
         return as_ragged(self.kind, values)
 
+    def cells(self, values: Answers) -> list[Texts]:
+        """Each list or mask as one cell."""
+        words = arrays.from_ragged(self.ragged(values)).cast(pa.list_(pa.string()))
+        return [pc.binary_join(words, arrays.texts_of([" "])[0])]
+
     def differing(self, first: Answers, second: Answers) -> np.ndarray:
         return np.asarray(row_fingerprints(self.ragged(first)) != row_fingerprints(self.ragged(second)))
 
@@ -178,15 +187,6 @@ class Uneven(Answer):
 
     def is_sample(self, values: Ragged) -> bool:
         return values[:1].tolist() == self.sample().tolist()
-
-
-def number_cells(values: np.ndarray) -> list[Texts]:
-    columns = values.astype(np.float64, copy=False).reshape(len(values), -1).T
-    return [arrays.to_arrow(column).cast("string") for column in columns]
-
-
-def number_range(values: np.ndarray) -> str:
-    return f"Values: from {values.min():,.7g} to {values.max():,.7g}, with a mean of {values.mean():,.7g}."
 
 
 @cache

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from mechanisms.metrics import Ragged
@@ -80,8 +79,3 @@ def without_brackets(cells: Texts, report: Report) -> Texts:
     for pattern, plain in (r"np\.\w+\(([^()]*)\)", r"\1"), (r"""^\[['"]?|['"]?\]$|['"]?[,\s]+['"]?""", " "):
         cells = pc.replace_substring_regex(cells, pattern, plain)
     return pc.utf8_trim_whitespace(cells)
-
-
-def joined(rows: Ragged) -> Texts:
-    """Each list or mask as one cell."""
-    return pc.binary_join(arrays.from_ragged(rows).cast(pa.list_(pa.string())), arrays.texts_of([" "])[0])

@@ -8,7 +8,6 @@ import numpy as np
 from mechanisms.metrics import Kind
 
 from .. import arrays
-from ..arrays import Texts
 from ..header import Frame
 from ..labels import ClassFinder
 from ..limits import MAX_CELLS, MAX_COLUMNS
@@ -17,7 +16,7 @@ from ..problems import BadFile, listing, quote, refusal
 from ..report import Report
 from ..spelling import as_decimal, name_key
 from ..targets import Sheet, Targets, check_not_split
-from .base import Instruction, Key, number_cells, number_range
+from .base import Instruction, Key
 from .labels import OfClasses
 
 _PREFIX = r"(?:\.?pred(?:iction|icted)?|prob(?:a|ability|s)?|class|label|score|p|x|{})[ _.:=(-]*"
@@ -151,9 +150,6 @@ class Chances(OfClasses):
     def sample(self) -> np.ndarray:
         return np.full(len(self.classes) if self._is_wide else (), 1 / len(self.classes))
 
-    def cells(self, values: np.ndarray) -> list[Texts]:
-        return number_cells(values)
-
     def instructions(self) -> list[Instruction]:
         is_score = self.kind is Kind.SCORES
         if self._is_wide:
@@ -169,9 +165,6 @@ class Chances(OfClasses):
         if self._is_wide:
             return f"{len(columns)} columns, one for each class"
         return f"{frame.title(columns[0])}, where higher means {quote(self.classes[self.positive])}"
-
-    def summary(self, values: np.ndarray) -> str:
-        return number_range(values)
 
     def slips(self, values: np.ndarray) -> list[str]:
         low, high = values.min(), values.max()

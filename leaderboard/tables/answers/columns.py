@@ -15,7 +15,7 @@ from ..header import Frame
 from ..problems import BadFile, Problem, listing, quote, refusal
 from ..report import Report
 from ..targets import Sheet, Targets
-from .base import Answer, Instruction, Key, answer_from, answer_type, number_range
+from .base import Answer, Instruction, Key, answer_from, answer_type
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,6 @@ class Columns(Answer):
 
     def source(self, frame: Frame, columns: list[int]) -> str:
         return f"{len(columns)} columns, one for each target"
-
-    def summary(self, values: np.ndarray) -> str:
-        return number_range(values)
 
     def slips(self, values: np.ndarray) -> list[str]:
         found = (

@@ -10,17 +10,15 @@ import numpy as np
 import pyarrow.compute as pc
 
 from mechanisms.metrics import Kind, Ragged
-from mechanisms.metrics.base import Answers
 
 from .. import arrays
-from ..arrays import Texts
 from ..header import Frame
 from ..limits import MAX_ITEM_BYTES, MAX_ITEMS
 from ..problems import count
 from ..report import Report
 from ..targets import Sheet, Targets
 from .base import Instruction, Key, Uneven
-from .cells import Words, composed, joined, without_brackets
+from .cells import Words, composed, without_brackets
 
 _ROWS_LOOKED_AT = 200
 
@@ -73,9 +71,6 @@ class _Lists(Uneven):
             codes[done : done + len(keys)] = keys & ((1 << bits) - 1)
             done += len(keys)
         return Words(arrays.take(arrays.take(items, order), codes[:done]), counts).ragged()
-
-    def cells(self, values: Answers) -> list[Texts]:
-        return [joined(self.ragged(values))]
 
     def summary(self, values: Ragged) -> str:
         sizes = values.sizes

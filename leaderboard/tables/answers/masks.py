@@ -3,15 +3,13 @@
 import numpy as np
 
 from mechanisms.metrics import Kind, Ragged
-from mechanisms.metrics.base import Answers
 
 from .. import arrays
-from ..arrays import Texts
 from ..header import Frame
 from ..limits import MAX_CELL_BYTES, MAX_PIXEL, MAX_RUNS
 from ..report import Report
 from .base import Instruction, Uneven
-from .cells import Words, joined, without_brackets
+from .cells import Words, without_brackets
 
 _FORM = 'Write pairs of a start and a length, like "1 3 10 5", or leave the cell empty.'
 _FAULTS = (
@@ -47,9 +45,6 @@ class Masks(Uneven):
 
     def sample(self) -> Ragged:
         return Ragged.from_sizes(np.array([1, 3, 10, 5], np.int32), np.array([4]))
-
-    def cells(self, values: Answers) -> list[Texts]:
-        return [joined(self.ragged(values))]
 
     def instructions(self) -> list[Instruction]:
         text = "Each prediction is a mask: pairs of a start, counted from 1, and a length. An empty cell has no pixels."

@@ -5,12 +5,11 @@ import numpy as np
 from mechanisms.metrics import Kind
 
 from .. import arrays
-from ..arrays import Texts
 from ..header import Frame
 from ..numeric import Rules, read_numbers
 from ..report import Report
 from ..targets import check_not_split
-from .base import Answer, Instruction, Key, number_cells, number_range
+from .base import Answer, Instruction, Key
 
 
 class Numbers(Answer):
@@ -29,17 +28,11 @@ class Numbers(Answer):
     def sample(self) -> np.ndarray:
         return np.asarray(np.clip(0.0, self.minimum, self.maximum))
 
-    def cells(self, values: np.ndarray) -> list[Texts]:
-        return number_cells(values)
-
     def truth_cells(self, truth: np.ndarray) -> list[list[str]]:
         return [list(map(repr, truth.tolist()))]
 
     def instructions(self) -> list[Instruction]:
         return [Instruction("Each prediction is a number")]
-
-    def summary(self, values: np.ndarray) -> str:
-        return number_range(values)
 
 
 def read_unless_ignored(
