@@ -22,7 +22,7 @@ from leaderboard.simulations.lab.catalogue import Setup
 from leaderboard.simulations.lab.presets import PRESETS
 from leaderboard.simulations.rehearsal import Cast, Facts
 from mechanisms import Grid
-from mechanisms.metrics import get_metric
+from mechanisms.metrics import Choice, get_metric
 from tests.support import sheets
 from tests.support.site import EmbeddedSite
 
@@ -62,9 +62,9 @@ def calculations() -> None:
         Setup("exact", "membership", 1000, 500),
     ):
         cost(f"Lab at its limits: {setup.analyst}", experiments.run, setup)
-    usual = Facts("accuracy", 2, 1, 1.0, 4000, "default", 0.004, 0.55, True, Cast(20, 5, 30))
+    usual = Facts(Choice(("accuracy",)), 2, 1, 4000, "default", Grid(0.004), 0.55, True, Cast(20, 5, 30))
     cost("Rehearsal: accuracy, 20 submissions, 30 students", rehearsal.run, usual)
-    heavy = replace(usual, metric="auc", classes=10, baseline_release=0.5, cast=Cast(300, 10, 200))
+    heavy = replace(usual, choice=Choice(("auc",)), classes=10, baseline_release=0.5, cast=Cast(300, 10, 200))
     cost("Rehearsal: AUC of 10 classes, 300 submissions, 200 students", rehearsal.run, heavy)
     for entrants, rows in [(30, 8000), (200, 25_000)]:
         cost(

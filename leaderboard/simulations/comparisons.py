@@ -7,6 +7,7 @@ from statistics import fmean, median
 import numpy as np
 
 from leaderboard.simulations.postmortem import Line
+from mechanisms.metrics import get_metric
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,4 @@ def _board(rows: list[tuple[float | None, float | None, int]], sign: int) -> Boa
 def _spearman(*columns: Sequence[float]) -> float | None:
     if any(len(set(column)) < 2 for column in columns):
         return None
-    # Equal values share the middle of their places.
-    ranks = [
-        sum(np.sort(column).searchsorted(column, side) for side in ("left", "right")) for column in columns
-    ]
-    return float(np.corrcoef(np.array(ranks))[0, 1])
+    return get_metric("spearman").value(*map(np.array, columns))

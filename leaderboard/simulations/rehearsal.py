@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from statistics import NormalDist, fmean, median_low
 
 import numpy as np
@@ -11,7 +11,7 @@ from leaderboard.processes import Progress
 from leaderboard.simulations import standins
 from leaderboard.simulations.probing import Prober
 from leaderboard.simulations.standins import StandIn
-from mechanisms import Band, Grid, Ladder, LadderState, get_rule
+from mechanisms import Grid, Ladder, LadderState, get_rule
 from mechanisms.metrics import Choice, Kind, Metric, Target
 from mechanisms.probes import EXACT, Mechanism
 
@@ -40,25 +40,16 @@ class Cast:
 class Facts:
     """All that a rehearsal knows of a competition. There is no label in it."""
 
-    metric: str
+    choice: Choice
     classes: int
     positive: int
-    beta: float
     rows: int  # public
     rule: str
-    step: float
+    grid: Grid
     baseline_release: float
     baseline_is_constant: bool
     cast: Cast
-    perfect: float | None = None
-    bands: tuple[Band, ...] = ()
-    parameters: dict[str, float] = field(default_factory=dict)
-    column_metrics: tuple[str, ...] = ()
     groups: int = 0  # among the public rows, if they have any
-
-    @property
-    def grid(self) -> Grid:
-        return Grid(self.step, self.perfect, self.bands)
 
 
 @dataclass(frozen=True)
@@ -118,9 +109,9 @@ class _Stage:
 
     def __init__(self, facts: Facts) -> None:
         self.facts, self.random = facts, np.random.default_rng(0)
+        choice = facts.choice
         classes = max(2, min(facts.classes, MOST_CLASSES, facts.rows))
         positive = min(facts.positive, classes - 1)
-        choice = Choice(facts.column_metrics or (facts.metric,), facts.parameters, facts.beta)
         is_wide = classes > 2 and choice.kind is not Kind.LABELS  # a prediction has a column a class
         self.slowness = 3 if is_wide else 1
         # A group is played as one row, which is right where its rows are much alike, and cautious elsewhere.
@@ -128,7 +119,7 @@ class _Stage:
         self.rows = max(classes, min(units, 2 * MOST_ROWS // classes if is_wide else MOST_ROWS))
         # Luck goes as 1/√rows. On fewer rows with a step larger by as much, the game is the same to scale.
         self.shrink = math.sqrt(self.rows / units)
-        release, step = facts.baseline_release, facts.step
+        release, step = facts.baseline_release, facts.grid.step
         if choice.kind.is_open or choice.kind is Kind.COLUMNS:
             self.metric: Metric = standins.RowValues(choice, release=release, step=step)
             self.shape = standins.Shape()
@@ -144,8 +135,9 @@ class _Stage:
 
     def probe(self, stops: list[int]) -> list[list[float]]:
         prober = Prober(self.draw(), self.shape.skill(_TYPICAL), self.random)
-        bands = tuple(replace(band, step=band.step / self.shrink) for band in self.facts.bands)
-        ladder = Mechanism(self.facts.rule, Grid(self.facts.step / self.shrink, self.facts.perfect, bands))
+        grid = self.facts.grid
+        bands = tuple(replace(band, step=band.step / self.shrink) for band in grid.bands)
+        ladder = Mechanism(self.facts.rule, Grid(grid.step / self.shrink, grid.perfect, bands))
         return [
             *(way(board, stops) for board in (EXACT, ladder) for way in (prober.vote, prober.climb)),
             prober.spread(ladder, stops, self.facts.cast.accounts),

@@ -7,13 +7,12 @@ import pytest
 
 from leaderboard.simulations import rehearsal, standins
 from leaderboard.simulations.rehearsal import Cast, Facts, Rehearsal
-from mechanisms import Band
-from mechanisms.metrics import Kind, get_metric, metric_types
+from mechanisms import Band, Grid
+from mechanisms.metrics import Choice, Kind, get_metric, metric_types
 from tests.support.studies import calculate
 
-FACTS = Facts(
-    "accuracy", 2, 1, 1.0, 1000, "default", 0.008, 0.6, True, Cast(submissions=12, accounts=4, students=10)
-)
+CAST = Cast(submissions=12, accounts=4, students=10)
+FACTS = Facts(Choice(("accuracy",)), 2, 1, 1000, "default", Grid(0.008), 0.6, True, CAST)
 
 
 @cache
@@ -48,7 +47,7 @@ def test_scaling_from_fewer_rows_agrees_with_playing_them_all(monkeypatch):
 
 
 def test_a_coarse_step_hides_more_and_ties_more():
-    fine, coarse = played(), played(step=0.1)
+    fine, coarse = played(), played(grid=Grid(0.1))
     assert 0.008 <= fine.first_need <= fine.last_need < fine.sure_need < coarse.first_need == 0.1
     assert coarse.ties.students > fine.ties.students
     assert coarse.ties.scores <= 3 < fine.ties.scores
@@ -81,14 +80,21 @@ def test_every_metric_can_be_rehearsed_at_any_size(monkeypatch, name, rows):
     monkeypatch.setattr(rehearsal, "_ALL_PROBES", 0)
     kind = metric_types()[name]
     classes = 0 if kind.kind is Kind.NUMBERS else 2 if kind.binary_only else 12
-    facts = replace(FACTS, metric=name, classes=classes, rows=rows, step=10, cast=Cast(1 + rows // 30, 2, 2))
+    facts = replace(
+        FACTS,
+        choice=Choice((name,)),
+        classes=classes,
+        rows=rows,
+        grid=Grid(10),
+        cast=Cast(1 + rows // 30, 2, 2),
+    )
     result = calculate(rehearsal.run, facts, Rehearsal)
     assert all(math.isfinite(each) and each >= 0 for each in vars(result.gains[-1]).values())
-    assert facts.step <= result.last_need <= 10 * facts.step
+    assert facts.grid.step <= result.last_need <= 10 * facts.grid.step
 
 
 def test_finer_steps_where_the_class_ends_part_it_and_let_less_climb():
-    even = played(rule="tapered", step=0.1)
-    tapered = played(rule="tapered", step=0.1, perfect=1.0, bands=(Band(0.35, 0.005),))
+    even = played(rule="tapered", grid=Grid(0.1))
+    tapered = played(rule="tapered", grid=Grid(0.1, 1.0, (Band(0.35, 0.005),)))
     assert tapered.ties.scores > even.ties.scores
     assert tapered.first_need < even.first_need == 0.1

@@ -51,20 +51,15 @@ def facts(study: Study) -> Facts:
     holdout = Holdout.objects.select_related("competition").get(pk=parameters.holdout_id)
     competition, layout = holdout.competition, public_facts.layout(holdout)
     return Facts(
-        metric=competition.metric,
+        choice=competition.scoring,
         classes=len(layout.classes),
         positive=layout.positive,
-        beta=competition.beta,
         rows=vault.record(holdout).public_rows,
         rule=competition.rule,
-        step=competition.step,
+        grid=competition.grid,
         baseline_release=holdout.baseline_release,
         baseline_is_constant=holdout.baseline_is_constant,
         cast=parameters.cast,
-        perfect=competition.grid.perfect,
-        bands=competition.grid.bands,
-        parameters=dict(competition.scoring.parameters),
-        column_metrics=tuple(competition.metric_options.get("columns", ())),
         groups=cautions.public_groups(holdout),
     )
 
