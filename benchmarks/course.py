@@ -169,7 +169,7 @@ def home(term: Term) -> None:
         competition.refresh_from_db()
     term.reveal(7)
     for competition in term.competitions[1:7]:  # the gradebook's step publishes the first
-        handing_back.publish(competition, by=term.organizer)
+        handing_back.plan_publish(competition, by=term.organizer).apply()
     assert student.get("/").text.count("Finished") == 7
     term.measure("a student's home, seven revealed", lambda: student.get("/"), 30, runs=31)
     term.measure("an organizer's home, seven revealed", lambda: staff.get("/"))

@@ -1,8 +1,11 @@
 """What the API's views share."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from drf_spectacular.utils import OpenApiResponse
+from drf_spectacular.utils import OpenApiResponse, extend_schema
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.parsers import JSONParser
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
@@ -15,10 +18,16 @@ from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, CourseViewer, Viewer
 from leaderboard.models import Competition, Course
 
-ERRORS: dict[Any, Any] = {
+_ERRORS = {
     "4XX": OpenApiResponse(ErrorSerializer, "A refusal, with its cause and cure."),
     503: OpenApiResponse(ErrorSerializer, "The database or the file store is down. Try again."),
 }
+
+
+def responds(response: Any, **more: Any) -> Any:
+    """For the schema: a route's 200, or its answers by status, beside the errors that any route may give."""
+    responses = response if isinstance(response, dict) else {200: response}
+    return extend_schema(responses=responses | _ERRORS, **more)
 
 
 class CompetitionView(APIView):
@@ -51,6 +60,20 @@ class CourseView(APIView):
     @property
     def course(self) -> Course:
         return self.viewer.course
+
+
+class ManageCompetitionView(CompetitionView):
+    needs = Action.ORGANIZE
+    parser_classes: Sequence[Any] = [JSONParser]
+
+
+class ManageCourseView(CourseView):
+    needs = Action.ORGANIZE
+    parser_classes: Sequence[Any] = [JSONParser]
+
+
+class HundredAPage(PageNumberPagination):
+    page_size = 100
 
 
 def _refuse_unknown_dry_run(view: APIView, request: Request) -> None:

@@ -5,12 +5,11 @@ from http import HTTPStatus
 from typing import Any
 
 from drf_spectacular.extensions import OpenApiSerializerExtension
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from leaderboard.api.base import ERRORS, validated
+from leaderboard.api.base import responds, validated
 from leaderboard.domain.core.changes import Change, Result
 
 
@@ -23,8 +22,9 @@ class EffectsSerializer(serializers.Serializer[Any]):
     effects = serializers.ListField(child=serializers.CharField(), help_text="Who gains or loses what.")
 
 
-class _WithMore(EffectsSerializer):
-    pass
+class _WithMore(serializers.Serializer[Any]):
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | EffectsSerializer().get_fields()
 
 
 class _DryRunLeavesTheRestOut(OpenApiSerializerExtension):
@@ -38,12 +38,12 @@ class _DryRunLeavesTheRestOut(OpenApiSerializerExtension):
 
 def with_effects(serializer: type[serializers.Serializer[Any]]) -> type[Any]:
     """For the schema of a route that answers with more."""
-    return type(f"Changed{serializer.__name__}", (serializer, _WithMore), {})
+    return type(f"Changed{serializer.__name__}", (_WithMore, serializer), {})
 
 
 def described(request: Any = None, response: Any = EffectsSerializer, status: int = HTTPStatus.OK) -> Any:
-    responses = {HTTPStatus.OK.value: EffectsSerializer, int(status): response, **ERRORS}
-    describe = extend_schema(request=request, parameters=[DryRunSerializer], responses=responses)
+    responses = {HTTPStatus.OK.value: EffectsSerializer, int(status): response}
+    describe = responds(responses, request=request, parameters=[DryRunSerializer])
 
     def decorate(handler: Any) -> Any:
         handler.takes_dry_run = True

@@ -3,14 +3,13 @@
 from django.http.response import HttpResponseBase
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from leaderboard.api import serializers
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, CompetitionView, validated
+from leaderboard.api.base import CompetitionView, responds, validated
 from leaderboard.domain.core import participation, permissions
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.core.quota import quota
@@ -22,10 +21,7 @@ from leaderboard.web.transfers import client_of
 
 
 class CompetitionList(APIView):
-    @extend_schema(
-        operation_id="competitions_list",
-        responses={200: serializers.CompetitionSerializer(many=True), **ERRORS},
-    )
+    @responds(serializers.CompetitionSerializer(many=True), operation_id="competitions_list")
     def get(self, request: Request) -> Response:
         """Your competitions, and those that are open to join."""
         return Response(
@@ -38,7 +34,7 @@ class CompetitionList(APIView):
 class CompetitionDetail(CompetitionView):
     needs = Action.SEE_OVERVIEW
 
-    @extend_schema(responses={200: serializers.CompetitionSerializer, **ERRORS})
+    @responds(serializers.CompetitionSerializer)
     def get(self, request: Request, slug: str) -> Response:
         return Response(
             serializers.CompetitionSerializer(self.competition, context={"user": caller(request)}).data
@@ -48,7 +44,7 @@ class CompetitionDetail(CompetitionView):
 class Quota(CompetitionView):
     needs = Action.TAKE_PART
 
-    @extend_schema(responses={200: serializers.QuotaSerializer, **ERRORS})
+    @responds(serializers.QuotaSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """Your slots in this period. Queued uploads count as used."""
         student, entrant = participation.require(self.competition, caller(request))
@@ -60,9 +56,7 @@ class Quota(CompetitionView):
 class Board(CompetitionView):
     needs = Action.SEE_BOARD
 
-    @extend_schema(
-        parameters=[serializers.PageQuerySerializer], responses={200: serializers.BoardSerializer, **ERRORS}
-    )
+    @responds(serializers.BoardSerializer, parameters=[serializers.PageQuerySerializer])
     def get(self, request: Request, slug: str) -> Response:
         """Released scores, best first, 100 a page."""
         query = request.query_params
@@ -88,18 +82,18 @@ class Board(CompetitionView):
 class Benchmarks(CompetitionView):
     needs = Action.SEE_BOARD
 
-    @extend_schema(responses={200: serializers.MarkSerializer(many=True), **ERRORS})
+    @responds(serializers.MarkSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """The baseline and the benchmarks, best first."""
-        return Response(serializers.MarkSerializer(reference_lines.marks(self.competition), many=True).data)
+        return Response(
+            serializers.MarkSerializer(reference_lines.released(self.competition), many=True).data
+        )
 
 
 class FileList(CompetitionView):
     needs = Action.COMPETE
 
-    @extend_schema(
-        operation_id="files_list", responses={200: serializers.DownloadSerializer(many=True), **ERRORS}
-    )
+    @responds(serializers.DownloadSerializer(many=True), operation_id="files_list")
     def get(self, request: Request, slug: str) -> Response:
         return Response(serializers.DownloadSerializer(downloads.offered(self.competition), many=True).data)
 
@@ -107,12 +101,7 @@ class FileList(CompetitionView):
 class FileDownload(CompetitionView):
     needs = Action.COMPETE
 
-    @extend_schema(
-        responses={
-            **{(status, "application/octet-stream"): OpenApiTypes.BINARY for status in (200, 206)},
-            **ERRORS,
-        }
-    )
+    @responds({(status, "application/octet-stream"): OpenApiTypes.BINARY for status in (200, 206)})
     def get(self, request: Request, slug: str, name: str) -> HttpResponseBase:
         """To resume, send `Range: bytes=N-`, with the first answer's `ETag` as `If-Range`."""
         return resuming.download(request, downloads.content(self.competition, name), name)

@@ -4,14 +4,14 @@ from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers
 from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, CompetitionView, validated
+from leaderboard.api.base import CompetitionView, responds, validated
 from leaderboard.api.serializers import (
     FileSerializer,
     PageQuerySerializer,
@@ -105,14 +105,14 @@ class Finals(CompetitionView):
     needs = Action.TAKE_PART
     parser_classes = [JSONParser]
 
-    @extend_schema(responses={200: SelectionSerializer, **ERRORS})
+    @responds(SelectionSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """The submissions that will be graded. The best private score among them counts."""
         finals.require_private_rows(self.competition)
         student, entrant = participation.require(self.competition, caller(request))
         return Response(SelectionSerializer(finals.selection(self.competition, entrant, student)).data)
 
-    @extend_schema(request=PicksSerializer, responses={200: SelectionSerializer, **ERRORS})
+    @responds(SelectionSerializer, request=PicksSerializer)
     def put(self, request: Request, slug: str) -> Response:
         """Replace your picks. An empty list brings the defaults back."""
         finals.choose(
@@ -126,15 +126,14 @@ class FinalEntries(CompetitionView):
     parser_classes = [MultiPartParser]
     throttle_classes = []  # admission has a throttle of its own
 
-    @extend_schema(
-        request=FinalEntrySerializer,
-        responses={
+    @responds(
+        {
             201: OpenApiResponse(SubmissionSerializer, "Kept, and now one of your finals."),
             200: OpenApiResponse(
                 SubmissionSerializer, "You have sent these predictions before. They are a final."
             ),
-            **ERRORS,
         },
+        request=FinalEntrySerializer,
     )
     def post(self, request: Request, slug: str) -> Response:
         """Hand in predictions for grading, with no feedback. This needs no slot and costs none."""
@@ -153,12 +152,12 @@ class Report(CompetitionView):
     needs = Action.COMPETE
     parser_classes = [MultiPartParser]
 
-    @extend_schema(responses={200: ReportSerializer, **ERRORS})
+    @responds(ReportSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """The notebook or report that your team handed in last."""
         return Response(ReportSerializer(self._latest(request)).data)
 
-    @extend_schema(request=FileSerializer, responses={200: HandInSerializer, **ERRORS})
+    @responds(HandInSerializer, request=FileSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """Hand in a notebook or report, in the place of the team's last, which is kept as an earlier version."""
         file = validated(FileSerializer, request.data)["file"]
@@ -175,7 +174,7 @@ class Report(CompetitionView):
 class Results(CompetitionView):
     needs = Action.SEE_BOARD
 
-    @extend_schema(parameters=[PageQuerySerializer], responses={200: ResultsSerializer, **ERRORS})
+    @responds(ResultsSerializer, parameters=[PageQuerySerializer])
     def get(self, request: Request, slug: str) -> Response:
         """The final standings, best first, 100 a page. Before the reveal this is a 403 with the code `sealed`."""
         competition, number = self.competition, validated(PageQuerySerializer, request.query_params)["page"]

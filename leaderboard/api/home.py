@@ -3,14 +3,13 @@
 from http import HTTPStatus
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, CompetitionView, CourseView, validated
+from leaderboard.api.base import CompetitionView, CourseView, responds, validated
 from leaderboard.api.late_days import BalanceSerializer
 from leaderboard.api.points import GradeSerializer
 from leaderboard.api.serializers import QuotaSerializer
@@ -81,7 +80,7 @@ class AnnouncementSerializer(serializers.Serializer[Any]):
 
 
 class Home(APIView):
-    @extend_schema(responses={200: HomeSerializer(many=True), **ERRORS})
+    @responds(HomeSerializer(many=True))
     def get(self, request: Request) -> Response:
         """Course by course, the competitions that you take part in or help to run."""
         parts = [part for part in home.parts(caller(request)) if part.is_theirs]
@@ -91,7 +90,7 @@ class Home(APIView):
 class CourseHome(CourseView):
     needs = Action.SEE_OVERVIEW
 
-    @extend_schema(responses={200: HomeSerializer, **ERRORS})
+    @responds(HomeSerializer)
     def get(self, request: Request, course: str) -> Response:
         return Response(HomeSerializer(home.in_course(self.course, caller(request))).data)
 
@@ -99,7 +98,7 @@ class CourseHome(CourseView):
 class NotStarted(CompetitionView):
     needs = Action.ASSIST
 
-    @extend_schema(responses={200: AbsentSerializer(many=True), **ERRORS})
+    @responds(AbsentSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """Who has sent nothing, between the opening and the reveal. An assistant gets their sections."""
         return Response(AbsentSerializer(Progress(self.competition, self.viewer).absent(), many=True).data)
@@ -108,7 +107,7 @@ class NotStarted(CompetitionView):
 class Announcements(CompetitionView):
     needs = Action.TAKE_PART
 
-    @extend_schema(responses={200: AnnouncementSerializer(many=True), **ERRORS})
+    @responds(AnnouncementSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """The latest first."""
         return Response(AnnouncementSerializer(self.competition.announcements.all(), many=True).data)
@@ -117,7 +116,7 @@ class Announcements(CompetitionView):
 class Announce(CompetitionView):
     needs = Action.ORGANIZE
 
-    @extend_schema(request=AnnouncementSerializer, responses={201: AnnouncementSerializer, **ERRORS})
+    @responds({201: AnnouncementSerializer}, request=AnnouncementSerializer)
     def post(self, request: Request, slug: str) -> Response:
         given = validated(AnnouncementSerializer, request.data)
         posted = announcements.post(self.competition, **given, by=caller(request))

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from leaderboard.api import changes
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, CompetitionView, CourseView, validated
+from leaderboard.api.base import CompetitionView, CourseView, responds, validated
 from leaderboard.domain.core import participation
 from leaderboard.domain.core.errors import not_found
 from leaderboard.domain.core.permissions import Action
@@ -64,19 +63,19 @@ class SpenderSerializer(serializers.Serializer[Any]):
 class Own(CompetitionView):
     needs = Action.TAKE_PART
 
-    @extend_schema(responses={200: LateDayOfferSerializer, **ERRORS})
+    @responds(LateDayOfferSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """Your late days, and the deadlines that they would give you here."""
         student, entrant = participation.require(self.competition, caller(request))
         return Response(LateDayOfferSerializer(late_days.offer(self.competition, entrant, student)).data)
 
-    @extend_schema(request=LateDayChoiceSerializer, responses={200: LateDayOfferSerializer, **ERRORS})
+    @responds(LateDayOfferSerializer, request=LateDayChoiceSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """Spend as many as bring your team to `total`. Sending it again costs nothing."""
         late_days.spend(self.competition, caller(request), **validated(LateDayChoiceSerializer, request.data))
         return self.get(request, slug)
 
-    @extend_schema(responses={200: LateDayOfferSerializer, **ERRORS})
+    @responds(LateDayOfferSerializer)
     def delete(self, request: Request, slug: str) -> Response:
         """Take back those that have not begun."""
         late_days.take_back(self.competition, caller(request))
@@ -86,7 +85,7 @@ class Own(CompetitionView):
 class Spent(CourseView):
     needs = Action.ASSIST
 
-    @extend_schema(responses={200: SpenderSerializer(many=True), **ERRORS})
+    @responds(SpenderSerializer(many=True))
     def get(self, request: Request, course: str) -> Response:
         """Who has spent late days, and on what."""
         found = late_days.spending(self.course, list(late_days.spenders(self.viewer)))
@@ -96,7 +95,7 @@ class Spent(CourseView):
 class Rules(CourseView):
     needs = Action.ORGANIZE
 
-    @extend_schema(responses={200: LateDayRulesSerializer, **ERRORS})
+    @responds(LateDayRulesSerializer)
     def get(self, request: Request, course: str) -> Response:
         caps = dict(self.course.competitions.order_by("pk").values_list("slug", "late_day_cap"))
         return Response(

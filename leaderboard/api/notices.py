@@ -3,13 +3,12 @@
 from http import HTTPStatus
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, CompetitionView, validated
+from leaderboard.api.base import CompetitionView, responds, validated
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.linking import notices
 from leaderboard.models import Reply
@@ -36,7 +35,7 @@ class NoticeSerializer(serializers.Serializer[Any]):
 class Notices(CompetitionView):
     needs = Action.TAKE_PART
 
-    @extend_schema(responses={200: NoticeSerializer(many=True), **ERRORS})
+    @responds(NoticeSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """Holds and decisions that affect you, newest first."""
         return Response(NoticeSerializer(notices.read(self.competition, caller(request)), many=True).data)
@@ -45,7 +44,7 @@ class Notices(CompetitionView):
 class Replies(CompetitionView):
     needs = Action.TAKE_PART
 
-    @extend_schema(request=ReplySerializer, responses={201: ReplySerializer, **ERRORS})
+    @responds({201: ReplySerializer}, request=ReplySerializer)
     def post(self, request: Request, slug: str, id: int) -> Response:
         reply = notices.reply(
             self.competition, caller(request), id, validated(ReplySerializer, request.data)["text"]

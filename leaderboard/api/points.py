@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from leaderboard.api.base import ERRORS, CompetitionView
+from leaderboard.api.base import CompetitionView, responds
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.grading import own_points
 from leaderboard.domain.grading.publishing import Part
@@ -65,7 +64,7 @@ class OwnPointsSerializer(serializers.Serializer[Any]):
 class Points(CompetitionView):
     needs = Action.TAKE_PART
 
-    @extend_schema(responses={200: OwnPointsSerializer, **ERRORS})
+    @responds(OwnPointsSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """How points are earned and, once grades are published, yours."""
         return Response(OwnPointsSerializer(own_points.of(self.viewer)).data)

@@ -3,9 +3,8 @@
 from http import HTTPStatus
 from typing import Any
 
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import OpenApiResponse
 from rest_framework.fields import BooleanField, CharField
-from rest_framework.pagination import PageNumberPagination
 from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,17 +14,13 @@ from rest_framework.views import APIView
 
 from leaderboard.api import serializers
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, CompetitionView, validated
+from leaderboard.api.base import CompetitionView, HundredAPage, responds, validated
 from leaderboard.api.serializers import SubmissionSerializer
 from leaderboard.domain.core import permissions
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.scoring import notes, uploads
 from leaderboard.domain.workflows import admission
 from leaderboard.web.transfers import predictions_in, upload_from
-
-
-class HundredAPage(PageNumberPagination):
-    page_size = 100
 
 
 class AskingUploadSerializer(serializers.UploadSerializer):
@@ -51,9 +46,7 @@ class Submissions(CompetitionView):
         # Admission has a throttle of its own, which never hides a spent quota or blocks a busy reader's upload.
         return [] if self.request.method == "POST" else super().get_throttles()
 
-    @extend_schema(
-        operation_id="submissions_list", responses={200: SubmissionSerializer(many=True), **ERRORS}
-    )
+    @responds(SubmissionSerializer(many=True), operation_id="submissions_list")
     def get(self, request: Request, slug: str) -> Response:
         """Your and your team's submissions, newest first."""
         own = self.viewer.own_submissions().select_related("competition")
@@ -61,13 +54,12 @@ class Submissions(CompetitionView):
         page = pages.paginate_queryset(own.order_by("-pk"), request, self)
         return pages.get_paginated_response(SubmissionSerializer(page, many=True).data)
 
-    @extend_schema(
-        request=AskingUploadSerializer,
-        responses={
+    @responds(
+        {
             202: OpenApiResponse(ReceiptSerializer, "Taken, and to be scored."),
             200: OpenApiResponse(ReceiptSerializer, "You have sent these predictions before. This was free."),
-            **ERRORS,
         },
+        request=AskingUploadSerializer,
     )
     def post(self, request: Request, slug: str) -> Response:
         """Upload predictions. A refused file costs no slot."""
@@ -85,7 +77,7 @@ class Check(CompetitionView):
     needs = Action.COMPETE
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=serializers.FileSerializer, responses={200: serializers.CheckSerializer, **ERRORS})
+    @responds(serializers.CheckSerializer, request=serializers.FileSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """See how a file would be read. This is free, and nothing is kept."""
         file = validated(serializers.FileSerializer, request.data)["file"]
@@ -100,11 +92,11 @@ class NoteSerializer(Serializer[Any]):
 class SubmissionDetail(APIView):
     parser_classes = [JSONParser]
 
-    @extend_schema(responses={200: SubmissionSerializer, **ERRORS})
+    @responds(SubmissionSerializer)
     def get(self, request: Request, id: int) -> Response:
         return Response(serializers.submission_data(permissions.own_submission(caller(request), id)))
 
-    @extend_schema(request=NoteSerializer, responses={200: SubmissionSerializer, **ERRORS})
+    @responds(SubmissionSerializer, request=NoteSerializer)
     def patch(self, request: Request, id: int) -> Response:
         """Change the note on a submission that you sent. Your teammates and the staff can read it."""
         submission = permissions.own_submission(caller(request), id)

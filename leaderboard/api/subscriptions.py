@@ -3,14 +3,13 @@
 from http import HTTPStatus
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, validated
+from leaderboard.api.base import responds, validated
 from leaderboard.domain.accounts import subscriptions
 from leaderboard.web.home import calendar
 
@@ -26,25 +25,25 @@ class CalendarSerializer(serializers.Serializer[Any]):
 
 
 class Subscription(APIView):
-    @extend_schema(responses={200: SubscriptionSerializer, **ERRORS})
+    @responds(SubscriptionSerializer)
     def get(self, request: Request) -> Response:
         """What you are mailed, where the site has mail."""
         return Response(SubscriptionSerializer(subscriptions.of(caller(request))).data)
 
-    @extend_schema(request=SubscriptionSerializer, responses={200: SubscriptionSerializer, **ERRORS})
+    @responds(SubscriptionSerializer, request=SubscriptionSerializer)
     def put(self, request: Request) -> Response:
         subscriptions.choose_mail(caller(request), **validated(SubscriptionSerializer, request.data))
         return self.get(request)
 
 
 class Calendar(APIView):
-    @extend_schema(request=None, responses={201: CalendarSerializer, **ERRORS})
+    @responds({201: CalendarSerializer}, request=None)
     def post(self, request: Request) -> Response:
         """A secret address for the calendar of your deadlines. The one before stops working."""
         url = calendar.address(request, subscriptions.issue_calendar(caller(request)))
         return Response({"url": url}, HTTPStatus.CREATED, headers={"Cache-Control": "no-store"})
 
-    @extend_schema(responses={204: None, **ERRORS})
+    @responds({204: None})
     def delete(self, request: Request) -> Response:
         subscriptions.revoke_calendar(caller(request))
         return Response(status=HTTPStatus.NO_CONTENT)

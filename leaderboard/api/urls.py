@@ -12,7 +12,7 @@ from leaderboard.api import (
     submissions,
     subscriptions,
 )
-from leaderboard.api.organizer import accommodations, courses, desk, gradebook, grades, people, teams
+from leaderboard.api.organizer import courses, desk, gradebook, grades, people, teams
 
 app_name = "api"
 
@@ -45,7 +45,7 @@ in_course = [
     path("home/", home.CourseHome.as_view(), name="course_home"),
     path("late-days/", late_days.Spent.as_view(), name="course_late_days"),
     path("late-days/rules/", late_days.Rules.as_view(), name="course_late_day_rules"),
-    path("accommodations/", accommodations.Accommodations.as_view(), name="course_accommodations"),
+    path("accommodations/", people.Accommodations.as_view(), name="course_accommodations"),
     *gradebook.urlpatterns,
     path("settings/", courses.Settings.as_view(), name="course_settings"),
     path("copies/", courses.Copy.as_view(), name="course_copies"),

@@ -74,7 +74,7 @@ def seed() -> Demo:
     organizer.is_owner = True
     task = bikes.make(rng)
     course = creation.create("Machine Learning, a made-up term", slug=SLUG, by=organizer)
-    late_days.set_rules(course, budget=3, usual_cap=2, caps={}, by=organizer)
+    late_days.plan_rules(course, budget=3, usual_cap=2, caps={}, by=organizer).apply()
     students = _enroll(course, organizer)
     competition = _open(course, task, organizer, rng)
     history = _own_history(competition, task, students[0], rng)

@@ -77,7 +77,7 @@ def _grade(competition: Competition, organizer: User) -> None:
         checkpoint_weight=10,
     )
     points.save(competition, scale, by=organizer)
-    handing_back.publish(competition, by=organizer)
+    handing_back.plan_publish(competition, by=organizer).apply()
 
 
 def _task(rng: np.random.Generator) -> bikes.Task:

@@ -11,7 +11,7 @@ import time_machine
 from django.utils import timezone
 
 from leaderboard.domain.courses import creation
-from leaderboard.domain.grading import exports, gradebook, handing_back, overrides, term_exports
+from leaderboard.domain.grading import exports, gradebook, handing_back, term_exports
 from leaderboard.domain.grading.lms_files import Layout
 from leaderboard.domain.lms import passback
 from leaderboard.domain.people import enrollment
@@ -20,6 +20,7 @@ from leaderboard.models import Entrant, LmsColumn, LmsGrade
 from tests.lms.test_people import lms_page
 from tests.support import ending
 from tests.support.forms import agree
+from tests.support.grading import put_override, remove_override
 from tests.support.launching import TEACHER, launch, pick, press, publish, set_points, user_of
 from tests.support.lms import Person
 from tests.support.pages import browser_of, text
@@ -57,7 +58,7 @@ def played(lms, term, cats, clock):
 
 
 def by_hand(competition, who, points):
-    overrides.put(competition.competition, f"{who}@example.edu", points, "Regraded", by=None)
+    put_override(competition.competition, f"{who}@example.edu", points, "Regraded", by=None)
 
 
 def states(term):
@@ -120,7 +121,7 @@ def test_nothing_leaves_before_publication_and_no_submission_stays_blank(lms, te
     later()
     assert (lms.asked, LmsGrade.objects.count()) == (asked, 0)
     enrollment.enroll(term.course, "di@example.edu", by=None)
-    handing_back.publish(played.competition, by=None)
+    handing_back.plan_publish(played.competition, by=None).apply()
     later()
     assert lms.gradebook() == {"ann": 10, "bo": 5}
     assert {(each["scoreMaximum"], each["gradingProgress"]) for each in lms.received} == {(10, "FullyGraded")}
@@ -138,10 +139,10 @@ def test_corrections_follow_and_nothing_else_is_sent_again(lms, term, played, la
     later()
     later()
     assert (lms.gradebook(), len(lms.received)) == ({"ann": 10, "bo": 7.5, "cy": 0}, 4)
-    overrides.remove(played.competition.participations.get(override_points=0), by=None)
+    remove_override(played.competition.participations.get(override_points=0), by=None)
     later()
     assert (lms.gradebook()["cy"], states(term)["Cy"]) == (None, "Blanked")
-    handing_back.withdraw(played.competition, by=None)
+    handing_back.plan_withdraw(played.competition, by=None).apply()
     later()
     assert set(lms.gradebook().values()) == {None}
 
@@ -314,7 +315,7 @@ def test_a_dead_workers_claim_runs_out(lms, played, later):
 
 def test_a_competition_and_its_course_can_be_deleted_while_connected(lms, term, cats):
     launch(lms, Person("ann"), link=pick(lms, "cats"))
-    deletion.delete(cats.competition, by=None)
+    deletion.plan_delete(cats.competition, by=None).apply()
     assert not LmsColumn.objects.exists()
-    creation.delete(term.course, by=None)
+    creation.plan_delete(term.course, by=None).apply()
     assert "has to open this link first" in text(launch(lms, Person("ann")))

@@ -37,6 +37,22 @@ def test_by_default_it_is_open_now_for_the_owner_with_two_a_week(create, capsys)
     assert f"/competitions/c/join/{competition.join_code}/" in capsys.readouterr().out
 
 
+def test_what_is_not_typed_is_as_the_course_has_it_or_else_as_the_site_has_it(create, settings):
+    def made(line):
+        create(line)
+        found = Competition.objects.values_list("limit", "period", "access", "time_zone").get(slug="c")
+        Competition.objects.filter(slug="c").update(slug=f"c{Competition.objects.count()}")
+        return found
+
+    settings.TIME_ZONE = "Asia/Tokyo"
+    course = creation.create("Term", slug="term", time_zone="Europe/Oslo", by=None)
+    creation.update(course, {"limit": 5, "period": "day"}, by=None)
+    assert made("") == (2, "week", "link", "Asia/Tokyo")
+    assert made("--course term") == (5, "day", "roster", "Europe/Oslo")
+    typed = "--limit 2 --period week --access link --time-zone Asia/Tokyo"
+    assert made(f"--course term {typed}") == (2, "week", "link", "Asia/Tokyo")
+
+
 def test_options(create, capsys):
     create(
         "--baseline baseline.csv --limit 5 --period day --organizer Prof@Example.edu --data baseline.csv "

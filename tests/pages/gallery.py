@@ -242,7 +242,9 @@ def _grades(gallery, owner):
     gallery.add("grades-own", student.get(hw.url("points/")))
     quiz = grading.quiz(term, "graded-quiz", {"ann": 150, "ed": 320}, title=NAMES[0])
     term.add("graded-next")
-    term_changes.override(term.course, "cy@example.edu", LONG, excused_from=quiz.competition, by=owner)
+    term_changes.plan_override(
+        term.course, "cy@example.edu", LONG, excused_from=quiz.competition, by=owner
+    ).apply()
     for tail in ("", "weights/", "overrides/", "export/"):
         gallery.add(f"grades-term-{tail[:-1]}", organizer.get(term.url(f"gradebook/{tail}")))
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import exact_scores, reports
-from leaderboard.domain.grading import marks, points
+from leaderboard.domain.grading import marks, overrides, points
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.people import staff
 from leaderboard.domain.scoring import reference_lines
@@ -82,3 +82,11 @@ def assistant_of(term, *sections):
     staff.appoint(term.course, user, StaffRole.Role.ASSISTANT, by=term.by)
     user.staff_roles.update(sections=list(sections))
     return user
+
+
+def put_override(competition, address, given, reason, *, by):
+    overrides.plan_put(Viewer(competition, by), address, given, reason).apply()
+
+
+def remove_override(given, *, by):
+    overrides.plan_remove(Viewer(given.competition, by), given).apply()

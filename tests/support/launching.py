@@ -70,4 +70,4 @@ def set_points(competition):
 def publish(competition):
     ending.reveal(competition)
     set_points(competition)
-    handing_back.publish(competition.competition, by=None)
+    handing_back.plan_publish(competition.competition, by=None).apply()

@@ -25,12 +25,13 @@ def script(site, source, **values):
 
 
 PUBLISH = """
+from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.grading import handing_back, overrides, points
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.models import Competition
 competition = Competition.objects.get()
 points.save(competition, Scale("tiers", [Level(0.9, 10)], floor=4), by=None)
 for address, given in by_hand.items():
-    overrides.put(competition, address, given, "By hand", by=None)
-handing_back.publish(competition, by=None)
+    overrides.plan_put(Viewer(competition, None), address, given, "By hand").apply()
+handing_back.plan_publish(competition, by=None).apply()
 """

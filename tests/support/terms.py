@@ -44,7 +44,7 @@ class Term:
         return assigned_teams.plan_assign(self.course, plan, by=self.by).apply()
 
     def give_late_days(self, budget, cap=None):
-        late_days.set_rules(self.course, budget=budget, usual_cap=cap, caps={}, by=self.by)
+        late_days.plan_rules(self.course, budget=budget, usual_cap=cap, caps={}, by=self.by).apply()
 
     def accommodate(self, handle, hours=0, days=0):
         accommodations.grant(self.place(handle), extra_hours=hours, extra_late_days=days, by=self.by)

@@ -57,7 +57,7 @@ def test_the_sample_is_made_once(course, fetch, monkeypatch, is_from_an_earlier_
         LayoutFile.objects.all().delete()
         fetch("sample_submission.csv").getvalue()
     monkeypatch.setattr(downloads, "sample_file", None)
-    holdouts.change_rule(course.competition, "default", 0.01, by=None)
+    holdouts.plan_change_rule(course.competition, "default", 0.01, by=None).apply()
     answer = fetch("sample_submission.csv")
     data = answer.getvalue()
     assert data.startswith(b"id,target\n")
@@ -71,6 +71,6 @@ def test_the_sample_is_verified_and_goes_with_its_competition(course, django_cap
     (problem,) = stored.check_files(course.competition).problems
     assert "sample_submission.csv does not match" in problem
     with django_capture_on_commit_callbacks(execute=True):
-        deletion.delete(course.competition, by=None)
+        deletion.plan_delete(course.competition, by=None).apply()
     with pytest.raises(FileNotFoundError):
         files.get(key)

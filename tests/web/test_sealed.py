@@ -105,7 +105,7 @@ def play(holdout):
     scale = Scale("tiers", levels, targets=reference_lines.released(course.competition), **parts)
     points.save(course.competition, scale, by=organizer)
     student, rival, straggler = map(course.enroll, ["student", "rival", "straggler"])
-    late_days.set_rules(course.competition.course, budget=2, usual_cap=None, caps={}, by=organizer)
+    late_days.plan_rules(course.competition.course, budget=2, usual_cap=None, caps={}, by=organizer).apply()
     late_days.spend(course.competition, rival, 1)
     course.submit(student, 200)
     course.submit(

@@ -7,6 +7,7 @@ from rest_framework import serializers
 from leaderboard.api.changes import EffectsSerializer
 from leaderboard.api.serializers import FileSerializer
 from leaderboard.domain.courses import creation
+from leaderboard.domain.people import accommodations, late_days
 from leaderboard.models import Competition, StaffRole
 from leaderboard.tables import CODE_PAGES
 
@@ -106,6 +107,12 @@ class StaffSerializer(serializers.Serializer[Any]):
         default=list,
         help_text="To which an assistant is limited.",
     )
+
+
+class AccommodationSerializer(serializers.Serializer[Any]):
+    email = serializers.EmailField(help_text="On the roster.")
+    extra_hours = serializers.IntegerField(min_value=0, max_value=accommodations.MOST_HOURS)
+    extra_late_days = serializers.IntegerField(min_value=0, max_value=late_days.MOST)
 
 
 class MovesSerializer(serializers.Serializer[Any]):

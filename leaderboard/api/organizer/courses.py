@@ -2,14 +2,13 @@
 
 from http import HTTPStatus
 
-from drf_spectacular.utils import extend_schema
 from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, CourseView, validated
+from leaderboard.api.base import ManageCourseView, responds, validated
 from leaderboard.api.organizer.course_serializers import (
     CopySerializer,
     CourseSerializer,
@@ -23,32 +22,27 @@ from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.courses import copying, creation, gathering
 
 
-class OrganizerView(CourseView):
-    needs = Action.ORGANIZE
-    parser_classes = [JSONParser]
-
-
 class Courses(APIView):
     parser_classes = [JSONParser]
 
-    @extend_schema(operation_id="courses_list", responses={200: CourseSerializer(many=True), **ERRORS})
+    @responds(CourseSerializer(many=True), operation_id="courses_list")
     def get(self, request: Request) -> Response:
         """Those that you are in, or on the staff of."""
         return Response(CourseSerializer(permissions.courses_for(caller(request)), many=True).data)
 
-    @extend_schema(request=CourseSerializer, responses={201: CourseSerializer, **ERRORS})
+    @responds({201: CourseSerializer}, request=CourseSerializer)
     def post(self, request: Request) -> Response:
         permissions.require_creator(caller(request))
         course = creation.create(**validated(CourseSerializer, request.data), by=caller(request))
         return Response(CourseSerializer(course).data, HTTPStatus.CREATED)
 
 
-class Settings(OrganizerView):
-    @extend_schema(responses={200: CourseSettingsSerializer, **ERRORS})
+class Settings(ManageCourseView):
+    @responds(CourseSettingsSerializer)
     def get(self, request: Request, course: str) -> Response:
         return Response(creation.settings_of(self.course))
 
-    @extend_schema(request=CourseSettingsSerializer, responses={200: CourseSettingsSerializer, **ERRORS})
+    @responds(CourseSettingsSerializer, request=CourseSettingsSerializer)
     def patch(self, request: Request, course: str) -> Response:
         changes = validated(CourseSettingsSerializer, request.data)
         if "email_domains" in changes:
@@ -57,8 +51,8 @@ class Settings(OrganizerView):
         return self.get(request, course)
 
 
-class Copy(OrganizerView):
-    @extend_schema(request=CopySerializer, responses={201: CourseSerializer, **ERRORS})
+class Copy(ManageCourseView):
+    @responds({201: CourseSerializer}, request=CopySerializer)
     def post(self, request: Request, course: str) -> Response:
         """Next term's course: each competition as a draft with its dates shifted, and no students."""
         permissions.require_copier(self.course, caller(request))
@@ -66,8 +60,8 @@ class Copy(OrganizerView):
         return Response(CourseSerializer(made).data, HTTPStatus.CREATED)
 
 
-class Gather(OrganizerView):
-    @extend_schema(request=GatherSerializer, responses={200: GatherPlanSerializer, **ERRORS})
+class Gather(ManageCourseView):
+    @responds(GatherPlanSerializer, request=GatherSerializer)
     def post(self, request: Request, course: str) -> Response:
         """Bring in a competition that you organize, and that is in no course."""
         sent, user = validated(GatherSerializer, request.data), caller(request)

@@ -3,17 +3,13 @@
 from http import HTTPStatus
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from leaderboard.api import changes
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, CompetitionView, validated
+from leaderboard.api.base import HundredAPage, ManageCompetitionView, responds, validated
 from leaderboard.api.organizer import serializers
-from leaderboard.api.submissions import HundredAPage
-from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.linking import alike, cases, decisions, desk, dossier, ties
 from leaderboard.domain.linking.cases import Case
 from leaderboard.domain.linking.decisions import Ruling
@@ -21,18 +17,15 @@ from leaderboard.domain.plans import desk as plans
 from leaderboard.models import Decision
 from leaderboard.web.views import one
 
-
-class DeskView(CompetitionView):
-    needs = Action.ORGANIZE
-    parser_classes = [JSONParser]
+_MADE = changes.with_effects(serializers.DecisionSerializer)
 
 
 def _dossier(request: Request, case: Case, status: HTTPStatus = HTTPStatus.OK) -> Response:
     return Response(serializers.DossierSerializer(dossier.view(case, by=caller(request))).data, status)
 
 
-class Desk(DeskView):
-    @extend_schema(responses={200: serializers.DeskSerializer, **ERRORS})
+class Desk(ManageCompetitionView):
+    @responds(serializers.DeskSerializer)
     def get(self, request: Request, slug: str) -> Response:
         return Response(serializers.DeskSerializer(desk.state(self.competition)).data)
 
@@ -43,13 +36,13 @@ class Desk(DeskView):
         return changes.answer(request, change, lambda _: self.get(request, slug).data)
 
 
-class Cases(DeskView):
+class Cases(ManageCompetitionView):
     pagination_class = HundredAPage
 
-    @extend_schema(
+    @responds(
+        serializers.CaseEntrySerializer(many=True),
         operation_id="cases_list",
         parameters=[serializers.QueueQuerySerializer],
-        responses={200: serializers.CaseEntrySerializer(many=True), **ERRORS},
     )
     def get(self, request: Request, slug: str) -> Response:
         """Accounts that are possibly linked, the strongest case first."""
@@ -59,9 +52,7 @@ class Cases(DeskView):
         entries = desk.entries(self.competition, listed)
         return pages.get_paginated_response(serializers.CaseEntrySerializer(entries, many=True).data)
 
-    @extend_schema(
-        request=serializers.HandLinkSerializer, responses={201: serializers.DossierSerializer, **ERRORS}
-    )
+    @responds({201: serializers.DossierSerializer}, request=serializers.HandLinkSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """Link two accounts by hand. This opens a case, and changes nothing for them."""
         sent = validated(serializers.HandLinkSerializer, request.data)
@@ -70,25 +61,23 @@ class Cases(DeskView):
         return _dossier(request, case, HTTPStatus.CREATED)
 
 
-class AlikePairs(DeskView):
-    @extend_schema(responses={200: serializers.AlikeListingSerializer, **ERRORS})
+class AlikePairs(ManageCompetitionView):
+    @responds(serializers.AlikeListingSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """The most alike pairs of accounts, with or without a case. Reading them goes in the audit log."""
         listing = alike.view(self.competition, by=caller(request))
         return Response(serializers.AlikeListingSerializer(listing).data)
 
 
-class CaseDetail(DeskView):
-    @extend_schema(responses={200: serializers.DossierSerializer, **ERRORS})
+class CaseDetail(ManageCompetitionView):
+    @responds(serializers.DossierSerializer)
     def get(self, request: Request, slug: str, id: int) -> Response:
         """Reading a case goes in the audit log."""
         return _dossier(request, cases.numbered(self.competition, id))
 
 
-class Decisions(DeskView):
-    @changes.described(
-        serializers.NewDecisionSerializer, serializers.MadeDecisionSerializer(many=True), HTTPStatus.CREATED
-    )
+class Decisions(ManageCompetitionView):
+    @changes.described(serializers.NewDecisionSerializer, _MADE(many=True), HTTPStatus.CREATED)
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Act on some of a case's accounts. To pool is to put them with the one that joined first."""
         case = cases.numbered(self.competition, id)
@@ -103,8 +92,8 @@ class Decisions(DeskView):
         return answer
 
 
-class Undo(DeskView):
-    @changes.described(serializers.RulingSerializer, serializers.MadeDecisionSerializer, HTTPStatus.CREATED)
+class Undo(ManageCompetitionView):
+    @changes.described(serializers.RulingSerializer, _MADE, HTTPStatus.CREATED)
     def post(self, request: Request, slug: str, id: int) -> Response:
         decision = one(ties.decisions_in(self.competition), id)
         ruling = Ruling(caller(request), **validated(serializers.RulingSerializer, request.data))
@@ -114,9 +103,11 @@ class Undo(DeskView):
         )
 
 
-class SharedPlaces(DeskView):
+class SharedPlaces(ManageCompetitionView):
     @changes.described(
-        serializers.SharedPlaceSerializer, serializers.MarkedPlaceSerializer, HTTPStatus.CREATED
+        serializers.SharedPlaceSerializer,
+        changes.with_effects(serializers.SharedPlaceSerializer),
+        HTTPStatus.CREATED,
     )
     def post(self, request: Request, slug: str) -> Response:
         """Mark a campus range, or a lab machine by the hash that a case gives."""
@@ -126,8 +117,8 @@ class SharedPlaces(DeskView):
         )
 
 
-class SharedPlaceDetail(DeskView):
-    @extend_schema(responses={204: None, **ERRORS})
+class SharedPlaceDetail(ManageCompetitionView):
+    @responds({204: None})
     def delete(self, request: Request, slug: str, id: int) -> Response:
         plans.plan_unmark(self.viewer, one(self.competition.course.shared_places.all(), id)).apply()
         return Response(status=HTTPStatus.NO_CONTENT)

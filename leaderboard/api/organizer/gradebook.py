@@ -4,14 +4,12 @@ import io
 
 from django.http import FileResponse
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from leaderboard.api import changes
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, CourseView, validated
+from leaderboard.api.base import ManageCourseView, responds, validated
 from leaderboard.api.organizer import grade_serializers as serializers
 from leaderboard.api.organizer.grades import DOWNLOAD
 from leaderboard.api.serializers import PageQuerySerializer
@@ -24,17 +22,10 @@ from leaderboard.web.transfers import attachment
 PAGE_SIZE = 100
 
 
-class TermView(CourseView):
-    needs = Action.ORGANIZE
-    parser_classes = [JSONParser]
-
-
-class Gradebook(TermView):
+class Gradebook(ManageCourseView):
     needs = Action.ASSIST
 
-    @extend_schema(
-        parameters=[PageQuerySerializer], responses={200: serializers.GradebookSerializer, **ERRORS}
-    )
+    @responds(serializers.GradebookSerializer, parameters=[PageQuerySerializer])
     def get(self, request: Request, course: str) -> Response:
         """Points in the revealed competitions, and totals, 100 people a page. An assistant sees their sections."""
         number = validated(PageQuerySerializer, request.query_params)["page"]
@@ -50,15 +41,15 @@ class Gradebook(TermView):
         return Response(serializers.GradebookSerializer(answer).data)
 
 
-class Weights(TermView):
+class Weights(ManageCourseView):
     @changes.described(serializers.WeightsSerializer)
     def put(self, request: Request, course: str) -> Response:
         weights = validated(serializers.WeightsSerializer, request.data)["weights"]
         return changes.answer(request, term_changes.plan_weights(self.course, weights, by=caller(request)))
 
 
-class TermOverrides(TermView):
-    @extend_schema(responses={200: serializers.TermOverrideSerializer(many=True), **ERRORS})
+class TermOverrides(ManageCourseView):
+    @responds(serializers.TermOverrideSerializer(many=True))
     def get(self, request: Request, course: str) -> Response:
         return Response(
             serializers.TermOverrideSerializer(term_changes.in_force(self.course), many=True).data
@@ -77,14 +68,14 @@ class TermOverrides(TermView):
         )
 
 
-class TermOverride(TermView):
+class TermOverride(ManageCourseView):
     @changes.described()
     def delete(self, request: Request, course: str, id: int) -> Response:
         return changes.answer(request, term_changes.plan_remove(self.course, id, by=caller(request)))
 
 
-class TermExport(TermView):
-    @extend_schema(request=serializers.TermExportSerializer, responses=DOWNLOAD)
+class TermExport(ManageCourseView):
+    @responds(DOWNLOAD, request=serializers.TermExportSerializer)
     def post(self, request: Request, course: str) -> FileResponse:
         """One CSV for the term. It goes on record."""
         sent = validated(serializers.TermExportSerializer, request.data)

@@ -1,23 +1,20 @@
 """A competition's scale, points, overrides, marks and export."""
 
 import io
-from collections.abc import Sequence
 from typing import Any
 
 from django.http import FileResponse
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
-from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from leaderboard import wording
 from leaderboard.api import changes
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, CompetitionView, validated
+from leaderboard.api.base import HundredAPage, ManageCompetitionView, responds, validated
 from leaderboard.api.organizer import grade_serializers as serializers
-from leaderboard.api.submissions import HundredAPage
 from leaderboard.domain.core.errors import Refusal, not_found
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.ending import results
@@ -39,16 +36,11 @@ from leaderboard.domain.scoring.reference_lines import Reference
 from leaderboard.web.transfers import attachment, contents, report_file
 from leaderboard.web.views import one
 
-DOWNLOAD: dict[Any, Any] = {(200, "application/octet-stream"): OpenApiTypes.BINARY, **ERRORS}
+DOWNLOAD = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
 
 
-class GradesView(CompetitionView):
-    needs = Action.ORGANIZE
-    parser_classes: Sequence[Any] = [JSONParser]
-
-
-class PointScaleView(GradesView):
-    @extend_schema(responses={200: serializers.ScaleSerializer, **ERRORS})
+class PointScaleView(ManageCompetitionView):
+    @responds(serializers.ScaleSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """The scale, as a PUT takes it. It holds no private score."""
         if (scale := scales.as_released(self.competition)) is None:
@@ -95,10 +87,10 @@ def _named(name: str, among: list[Reference]) -> Reference:
     raise Refusal("bad_scale", f"There is no benchmark “{wording.one_line(name, 60)}”. Choose among {known}.")
 
 
-class Grades(GradesView):
+class Grades(ManageCompetitionView):
     pagination_class = HundredAPage
 
-    @extend_schema(responses={200: serializers.GradeLineSerializer(many=True), **ERRORS})
+    @responds(serializers.GradeLineSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """Everyone's points. Before the close this is a 403 with the code `sealed`, unless you chose to look."""
         competition, pages = self.competition, self.pagination_class()
@@ -108,8 +100,8 @@ class Grades(GradesView):
         return pages.get_paginated_response(serializers.GradeLineSerializer(shown, many=True).data)
 
 
-class Publication(GradesView):
-    @extend_schema(responses={200: serializers.PublicationSerializer, **ERRORS})
+class Publication(ManageCompetitionView):
+    @responds(serializers.PublicationSerializer)
     def get(self, request: Request, slug: str) -> Response:
         at = publishing.published_at(self.competition)
         return Response(serializers.PublicationSerializer({"published_at": at}).data)
@@ -128,7 +120,7 @@ class Publication(GradesView):
         return changes.answer(request, handing_back.plan_withdraw(self.competition, by=caller(request)))
 
 
-class Overrides(GradesView):
+class Overrides(ManageCompetitionView):
     @changes.described(serializers.PointOverrideSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """Set one person's points by hand."""
@@ -137,15 +129,15 @@ class Overrides(GradesView):
         return changes.answer(request, overrides.plan_put(self.viewer, **sent))
 
 
-class Override(GradesView):
+class Override(ManageCompetitionView):
     @changes.described()
     def delete(self, request: Request, slug: str, id: int) -> Response:
         given = one(overrides.in_force(self.competition), id)
         return changes.answer(request, overrides.plan_remove(self.viewer, given))
 
 
-class Export(GradesView):
-    @extend_schema(request=serializers.ExportSerializer, responses=DOWNLOAD)
+class Export(ManageCompetitionView):
+    @responds(DOWNLOAD, request=serializers.ExportSerializer)
     def post(self, request: Request, slug: str) -> FileResponse:
         """A CSV with a row for each person. It goes on record."""
         layout = Layout(validated(serializers.ExportSerializer, request.data)["layout"])
@@ -153,14 +145,14 @@ class Export(GradesView):
         return attachment(io.BytesIO(data), f"{slug}-{layout}.csv")
 
 
-class MarksView(GradesView):
+class MarksView(ManageCompetitionView):
     needs = Action.ASSIST
 
 
 class Marks(MarksView):
     pagination_class = HundredAPage
 
-    @extend_schema(responses={200: serializers.PaperSerializer(many=True), **ERRORS})
+    @responds(serializers.PaperSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """Each team's reports and marks. An assistant sees their sections."""
         pages = self.pagination_class()
@@ -195,7 +187,7 @@ class MarksImport(MarksView):
 
 
 class ReportFile(MarksView):
-    @extend_schema(responses=DOWNLOAD)
+    @responds(DOWNLOAD)
     def get(self, request: Request, slug: str, id: int) -> FileResponse:
         return report_file(marks.report(self.viewer, id))
 

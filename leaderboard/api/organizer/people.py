@@ -1,45 +1,47 @@
-"""A course's roster, teams and staff."""
+"""A course's roster, teams, staff and accommodations."""
 
 import secrets
 from http import HTTPStatus
 
-from drf_spectacular.utils import extend_schema
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from leaderboard.api import changes
 from leaderboard.api.authentication import caller
-from leaderboard.api.base import ERRORS, validated
+from leaderboard.api.base import CourseView, HundredAPage, ManageCourseView, responds, validated
 from leaderboard.api.organizer import course_serializers as serializers
-from leaderboard.api.organizer.course_serializers import MovesSerializer, PlaceSerializer, StaffSerializer
-from leaderboard.api.organizer.courses import OrganizerView
+from leaderboard.api.organizer.course_serializers import (
+    AccommodationSerializer,
+    MovesSerializer,
+    PlaceSerializer,
+    StaffSerializer,
+)
 from leaderboard.api.serializers import FileSerializer
-from leaderboard.api.submissions import HundredAPage
 from leaderboard.domain import accounts
 from leaderboard.domain.core import locks
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action
-from leaderboard.domain.people import assigned_teams, roster, roster_import, staff, team_plans
-from leaderboard.domain.plans.people import plan_appoint, plan_drop, plan_restore
+from leaderboard.domain.people import accommodations, assigned_teams, roster, roster_import, staff, team_plans
+from leaderboard.domain.plans.people import plan_accommodation, plan_appoint, plan_drop, plan_restore
 from leaderboard.models import StaffRole, Student
 from leaderboard.web.transfers import contents
 from leaderboard.web.views import one
 
 
-class Places(OrganizerView):
+class Places(ManageCourseView):
     needs = Action.ASSIST
     pagination_class = HundredAPage
 
-    @extend_schema(operation_id="roster_list", responses={200: PlaceSerializer(many=True), **ERRORS})
+    @responds(PlaceSerializer(many=True), operation_id="roster_list")
     def get(self, request: Request, course: str) -> Response:
         """The roster, with those who are dropped. An assistant sees their sections."""
         pages = self.pagination_class()
         listed = pages.paginate_queryset(self.viewer.students().listed().order_by("pk"), request, self)
         return pages.get_paginated_response(PlaceSerializer(listed, many=True).data)
 
-    @extend_schema(request=PlaceSerializer, responses={201: PlaceSerializer, **ERRORS})
+    @responds({201: PlaceSerializer}, request=PlaceSerializer)
     def post(self, request: Request, course: str) -> Response:
         """For organizers."""
         self.viewer.require(Action.ORGANIZE)
@@ -48,7 +50,7 @@ class Places(OrganizerView):
         return Response(PlaceSerializer(student).data, HTTPStatus.CREATED)
 
 
-class Place(OrganizerView):
+class Place(ManageCourseView):
     @changes.described(serializers.PlaceChangeSerializer, changes.with_effects(PlaceSerializer))
     def patch(self, request: Request, course: str, id: int) -> Response:
         sent = validated(serializers.PlaceChangeSerializer, request.data)
@@ -66,12 +68,10 @@ class Place(OrganizerView):
         return changes.answer(request, Change(rest.effects, amend), lambda done: PlaceSerializer(done).data)
 
 
-class RosterImport(OrganizerView):
+class RosterImport(ManageCourseView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(
-        request=serializers.RosterFileSerializer, responses={200: serializers.RosterPlanSerializer, **ERRORS}
-    )
+    @responds(serializers.RosterPlanSerializer, request=serializers.RosterFileSerializer)
     def post(self, request: Request, course: str) -> Response:
         """Send a roster to see what it would change, and again with the digest to import it."""
         sent = validated(serializers.RosterFileSerializer, request.data)
@@ -96,7 +96,7 @@ class RosterImport(OrganizerView):
 _MOVED = changes.with_effects(MovesSerializer)
 
 
-class _Moving(OrganizerView):
+class _Moving(ManageCourseView):
     def carry_out(self, plan: team_plans.Plan) -> Response:
         moved = {student.email: team for student, team in assigned_teams.moves(self.course, plan).items()}
         change = assigned_teams.plan_assign(self.course, plan, by=self.viewer.user)
@@ -133,8 +133,8 @@ class TeamsDraw(_Moving):
         return self.carry_out(team_plans.drawn(self.course, **{"seed": secrets.randbits(64), **sent}))
 
 
-class Staff(OrganizerView):
-    @extend_schema(operation_id="staff_list", responses={200: StaffSerializer(many=True), **ERRORS})
+class Staff(ManageCourseView):
+    @responds(StaffSerializer(many=True), operation_id="staff_list")
     def get(self, request: Request, course: str) -> Response:
         roles = staff.current(self.course).select_related("user").order_by("pk")
         return Response(StaffSerializer(roles, many=True).data)
@@ -149,8 +149,24 @@ class Staff(OrganizerView):
         return changes.answer(request, change, lambda role: StaffSerializer(role).data, HTTPStatus.CREATED)
 
 
-class StaffMember(OrganizerView):
+class StaffMember(ManageCourseView):
     @changes.described(response=None, status=HTTPStatus.NO_CONTENT)
     def delete(self, request: Request, course: str, id: int) -> Response:
         change = staff.plan_dismiss(one(staff.current(self.course), id), by=caller(request))
         return changes.answer(request, change, status=HTTPStatus.NO_CONTENT)
+
+
+class Accommodations(CourseView):
+    needs = Action.ORGANIZE
+
+    @responds(AccommodationSerializer(many=True))
+    def get(self, request: Request, course: str) -> Response:
+        return Response(AccommodationSerializer(accommodations.among(self.viewer.students()), many=True).data)
+
+    @changes.described(AccommodationSerializer, changes.with_effects(AccommodationSerializer))
+    def post(self, request: Request, course: str) -> Response:
+        """Replace one person's accommodation. Two noughts end it."""
+        given = validated(AccommodationSerializer, request.data)
+        student = accommodations.place_of(self.course, given.pop("email"))
+        change = plan_accommodation(self.viewer, student, **given)
+        return changes.answer(request, change, lambda _: AccommodationSerializer(student).data)

@@ -4,7 +4,6 @@ from typing import Any
 
 from rest_framework import serializers
 
-from leaderboard.api.changes import EffectsSerializer
 from leaderboard.domain.linking import decisions, desk, ties
 from leaderboard.domain.linking.cases import Strength
 from leaderboard.models import Decision, Reply, SharedPlace
@@ -196,13 +195,3 @@ class DeskSerializer(serializers.Serializer[Any]):
     warning = serializers.CharField(read_only=True)
     shared_places = SharedPlaceSerializer(many=True, read_only=True)
     reach = ReachSerializer(read_only=True, help_text="What linking can and cannot see here.")
-
-
-class MadeDecisionSerializer(DecisionSerializer, EffectsSerializer):
-    class Meta(DecisionSerializer.Meta):
-        fields = (*DecisionSerializer.Meta.fields, "is_done", "effects")  # type: ignore[assignment]
-
-
-class MarkedPlaceSerializer(SharedPlaceSerializer, EffectsSerializer):
-    class Meta(SharedPlaceSerializer.Meta):
-        fields = (*SharedPlaceSerializer.Meta.fields, "is_done", "effects")  # type: ignore[assignment]

@@ -3,17 +3,14 @@
 from typing import Any
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from leaderboard.api import changes
-from leaderboard.api.base import ERRORS, CompetitionView, validated
+from leaderboard.api.base import ManageCompetitionView, responds, validated
 from leaderboard.domain.core import matching, pools
 from leaderboard.domain.core.errors import Refusal, conflict
-from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.people import merge_offers, team_moves
 from leaderboard.domain.plans.entrants import plan_merge_decision, plan_move
 from leaderboard.models import Student
@@ -37,12 +34,7 @@ class MergeDecisionSerializer(serializers.Serializer[Any]):
     approve = serializers.BooleanField()
 
 
-class _TeamsView(CompetitionView):
-    needs = Action.ORGANIZE
-    parser_classes = [JSONParser]
-
-
-class Moves(_TeamsView):
+class Moves(ManageCompetitionView):
     @changes.described(TeamMoveSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """Move one student, in this competition only. They leave the old team's work behind."""
@@ -62,8 +54,8 @@ class Moves(_TeamsView):
         raise Refusal("unknown_person", f"Nobody in this competition has the address {address}.")
 
 
-class Merges(_TeamsView):
-    @extend_schema(operation_id="merges_list", responses={200: WaitingMergeSerializer(many=True), **ERRORS})
+class Merges(ManageCompetitionView):
+    @responds(WaitingMergeSerializer(many=True), operation_id="merges_list")
     def get(self, request: Request, slug: str) -> Response:
         """Those that wait for an organizer."""
         return Response(
@@ -71,7 +63,7 @@ class Merges(_TeamsView):
         )
 
 
-class Merge(_TeamsView):
+class Merge(ManageCompetitionView):
     @changes.described(MergeDecisionSerializer)
     def post(self, request: Request, slug: str, id: int) -> Response:
         approved = validated(MergeDecisionSerializer, request.data)["approve"]

@@ -37,6 +37,13 @@ class Change(Generic[Result]):
             return self.work()
 
 
+class FileChange(Change[Result]):
+    """Its work searches whole files, which no lock should wait for, so it opens its transactions itself."""
+
+    def apply(self) -> Result:
+        return self.work()
+
+
 def naming(sentence: str, details: Mapping[str, str]) -> list[str]:
     """The sentence with a count of students in its `{}`, followed by the first of them; or nothing, for nobody.
 

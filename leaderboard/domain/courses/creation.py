@@ -71,22 +71,21 @@ def blank_competition(course: Course) -> Competition:
 
 
 def plan_delete(course: Course, *, by: User | None) -> Change[None]:
+    """Its audit log moves to the site's. The accounts stay."""
+
+    def work() -> None:
+        locks.course_row(course)
+        _require_empty(course)
+        audit.hand_down(course)
+        audit.record(None, by, "delete_course", "Deleted the course {slug}.", course.slug)
+        course.delete()
+
     _require_empty(course)
     people = wording.count(course.roster.count(), "student")
     said = f"“{course}” is deleted for good, with its roster of {people}. Their accounts stay."
-    return Change([said], lambda: delete(course, by=by))
+    return Change([said], work)
 
 
 def _require_empty(course: Course) -> None:
     if course.competitions.exists():
         raise conflict("has_competitions", "A course can be deleted only when it has no competition.")
-
-
-@transaction.atomic
-def delete(course: Course, *, by: User | None) -> None:
-    """Its audit log moves to the site's. The accounts stay."""
-    locks.course_row(course)
-    _require_empty(course)
-    audit.hand_down(course)
-    audit.record(None, by, "delete_course", "Deleted the course {slug}.", course.slug)
-    course.delete()

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks, matching, participation, permissions
-from leaderboard.domain.core.changes import Change, naming
+from leaderboard.domain.core.changes import Change, FileChange, naming
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.linking import pooling
 from leaderboard.domain.people import (
@@ -199,7 +199,7 @@ def plan_gather(
         each.pk for each in (*compared.strangers, *compared.newcomers, *compared.linked, *compared.leaving)
     ]
     details = people, [(pair.own.pk, pair.in_course.pk) for pair in compared.pairs]
-    return data_files.FileChange([*_effects(compared, gone), *following.effects], work, details)
+    return FileChange([*_effects(compared, gone), *following.effects], work, details)
 
 
 def _effects(compared: Comparison, gone: set[Student]) -> Iterator[str]:
@@ -238,8 +238,8 @@ def _effects(compared: Comparison, gone: set[Student]) -> Iterator[str]:
     for each in compared.unranked:
         yield f"{each.email} is on the staff of one side and entered on the other, and is no longer ranked."
     for role in compared.staff:
-        limit = f", for {', '.join(f'“{each}”' for each in role.sections)}" if role.sections else ""
-        yield f"{role.user.email} becomes an {role.role} in every competition of the course{limit}."
+        post = f"{role.role}{staff.limit(role.sections)}"
+        yield f"{role.user.email} becomes an {post} in every competition of the course."
 
 
 def _gather(compared: Comparison, gone: set[Student]) -> None:

@@ -1,7 +1,5 @@
 """Publishing a competition's grades, and taking them back. `publishing` reads what is published."""
 
-from django.db import transaction
-
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks
 from leaderboard.domain.core.changes import Change, naming
@@ -45,11 +43,6 @@ def plan_publish(
     return Change(said, work)
 
 
-def publish(competition: Competition, *, by: User | None, despite_unmarked: bool = False) -> None:
-    """Publishing twice does no harm."""
-    plan_publish(competition, by=by, despite_unmarked=despite_unmarked).apply()
-
-
 def _require_scale(competition: Competition) -> Scale:
     if not competition.revealed_at:
         raise conflict("not_revealed", "Points give the private scores away. Reveal the results first.")
@@ -59,16 +52,14 @@ def _require_scale(competition: Competition) -> Scale:
 
 
 def plan_withdraw(competition: Competition, *, by: User | None) -> Change[None]:
+    def work() -> None:
+        locks.competition_row(competition)
+        if not Publication.objects.filter(competition=competition).delete()[0]:
+            return
+        competition.participations.update(published_points=None, working=None)
+        audit.record(competition, by, "withdraw_grades", "Withdrew the published grades.")
+
     said = [
         "Students stop seeing their points, marks and comments. What has gone to another gradebook stays there."
     ]
-    return Change(said if publishing.published_at(competition) else [], lambda: withdraw(competition, by=by))
-
-
-@transaction.atomic
-def withdraw(competition: Competition, *, by: User | None) -> None:
-    locks.competition_row(competition)
-    if not Publication.objects.filter(competition=competition).delete()[0]:
-        return
-    competition.participations.update(published_points=None, working=None)
-    audit.record(competition, by, "withdraw_grades", "Withdrew the published grades.")
+    return Change(said if publishing.published_at(competition) else [], work)

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from leaderboard.domain.core import audit, locks, matching, participation
@@ -10,7 +9,7 @@ from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, require_reason
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.grading import effects
-from leaderboard.models import Competition, Participation, Student, User
+from leaderboard.models import Competition, Participation, Student
 
 
 def in_force(competition: Competition) -> QuerySet[Participation]:
@@ -30,8 +29,19 @@ def _student(competition: Competition, address: str) -> Student:
 
 
 def plan_put(viewer: Viewer, address: str, points: float, reason: str) -> Change[None]:
+    """For anyone in the course, whether or not they have taken part here."""
+
+    def work() -> None:
+        locks.competition_row(competition)
+        student = _student(competition, address)
+        competition.participations.update_or_create(
+            defaults={"override_points": points, "override_reason": reason}, student=student
+        )
+        template = "Gave {student} {points} points: {reason}"
+        audit.record(competition, viewer.user, "override_points", template, student, points, reason)
+
     competition, said = viewer.competition, []
-    require_reason(reason)
+    reason = require_reason(reason)
     person = _student(competition, address).pk
     facts = effects.read_facts(competition, viewer, [person])
     if facts.scale and points > facts.scale.most:
@@ -43,32 +53,20 @@ def plan_put(viewer: Viewer, address: str, points: float, reason: str) -> Change
         facts, in_gradebook=facts.in_gradebook | {person}, overrides={**facts.overrides, person: points}
     )
     said += effects.between(facts, after)
-    return Change(said, lambda: put(competition, address, points, reason, by=viewer.user))
-
-
-@transaction.atomic
-def put(competition: Competition, address: str, points: float, reason: str, *, by: User | None) -> None:
-    """For anyone in the course, whether or not they have taken part here."""
-    locks.competition_row(competition)
-    reason, student = require_reason(reason), _student(competition, address)
-    competition.participations.update_or_create(
-        defaults={"override_points": points, "override_reason": reason}, student=student
-    )
-    template = "Gave {student} {points} points: {reason}"
-    audit.record(competition, by, "override_points", template, student, points, reason)
+    return Change(said, work)
 
 
 def plan_remove(viewer: Viewer, given: Participation) -> Change[None]:
+    def work() -> None:
+        template = "Removed the {points} points set by hand for {student}."
+        audit.record(
+            given.competition, viewer.user, "remove_override", template, given.override_points, given.student
+        )
+        given.override_points, given.override_reason = None, ""
+        given.save(update_fields=["override_points", "override_reason"])
+
     facts = effects.read_facts(viewer.competition, viewer, [given.student_id])
     others = {person: points for person, points in facts.overrides.items() if person != given.student_id}
     said = [f"This removes the points that were set by hand for {given.student.email}."]
     said += effects.between(facts, replace(facts, overrides=others))
-    return Change(said, lambda: remove(given, by=viewer.user))
-
-
-@transaction.atomic
-def remove(given: Participation, *, by: User | None) -> None:
-    template = "Removed the {points} points set by hand for {student}."
-    audit.record(given.competition, by, "remove_override", template, given.override_points, given.student)
-    given.override_points, given.override_reason = None, ""
-    given.save(update_fields=["override_points", "override_reason"])
+    return Change(said, work)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from leaderboard import wording
@@ -56,37 +55,25 @@ def plan_override(
     excused_from: Competition | None = None,
     by: User | None,
 ) -> Change[None]:
+    """Set someone's total, or leave a competition out of it."""
+
+    def work() -> None:
+        locks.course_row(course)
+        new = _new_override(course, address, reason, percent, excused_from)
+        student = new.student
+        student.term_overrides.filter(excused_from=excused_from).delete()
+        new.save()
+        if excused_from:
+            template = "Left {competition} out of the total of {student}: {reason}"
+            audit.record(course, by, "excuse", template, excused_from.slug, student, new.reason)
+        else:
+            template = "Gave {student} {percent}% for the term: {reason}"
+            audit.record(course, by, "override_total", template, student, percent, new.reason)
+
     new = _new_override(course, address, reason, percent, excused_from)
     earlier = new.student.term_overrides.filter(excused_from=excused_from)
     said = [f"This replaces an override that was given for the reason “{each.reason}”." for each in earlier]
-    return Change(
-        said + _own_total(course, new, is_removed=False),
-        lambda: override(course, address, reason, percent=percent, excused_from=excused_from, by=by),
-    )
-
-
-@transaction.atomic
-def override(
-    course: Course,
-    address: str,
-    reason: str,
-    *,
-    percent: float | None = None,
-    excused_from: Competition | None = None,
-    by: User | None,
-) -> None:
-    """Set someone's total, or leave a competition out of it."""
-    locks.course_row(course)
-    new = _new_override(course, address, reason, percent, excused_from)
-    student, reason = new.student, new.reason
-    student.term_overrides.filter(excused_from=excused_from).delete()
-    new.save()
-    if excused_from:
-        template = "Left {competition} out of the total of {student}: {reason}"
-        audit.record(course, by, "excuse", template, excused_from.slug, student, reason)
-    else:
-        template = "Gave {student} {percent}% for the term: {reason}"
-        audit.record(course, by, "override_total", template, student, percent, reason)
+    return Change(said + _own_total(course, new, is_removed=False), work)
 
 
 def _new_override(

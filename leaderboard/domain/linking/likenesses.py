@@ -1,13 +1,12 @@
 """Keeping up what a competition has found between linked students, and between its most alike other pairs."""
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from leaderboard.domain.core import locks
 from leaderboard.domain.linking import evidence, links
 from leaderboard.domain.linking.evidence import Weighing
 from leaderboard.models import Competition, Likeness, Link
-from leaderboard.models.compiled import compiled
 
 MOST_KEPT = 100  # unlinked pairs of a competition, and any that tie with the last
 MOST_NEW = 3  # that one weighing adds, so that a large ring leaves room for others
@@ -23,36 +22,20 @@ def least_weight(competition: Competition, room: evidence.Classroom) -> float:
 
 
 def _last_kept(competition: Competition) -> float:
-    return max(_weights(competition)[MOST_KEPT - 1 :], default=0)
-
-
-@compiled
-def _weights(competition: Competition) -> QuerySet[Likeness, float]:
-    return (
-        Likeness.objects.filter(competition=competition, link=None)
-        .order_by("-weight")
-        .values_list("weight", flat=True)
-    )
+    kept = Likeness.objects.filter(competition=competition, link=None).order_by("-weight")
+    return max(kept.values_list("weight", flat=True)[MOST_KEPT - 1 : MOST_KEPT], default=0)
 
 
 def kept_with(competition: Competition, account: int) -> dict[int, Likeness]:
     """By the other account."""
-    return {sum(row.pair) - account: row for row in _rows_of(competition, account)}
-
-
-@compiled
-def _rows_of(competition: Competition, account: int) -> QuerySet[Likeness]:
-    return Likeness.objects.filter(Q(first=account) | Q(second=account), competition=competition)
+    rows = Likeness.objects.filter(Q(first=account) | Q(second=account), competition=competition)
+    return {sum(row.pair) - account: row for row in rows}
 
 
 def linked_for_good(account: int) -> set[int]:
     """The others whom a ground or a decision links to this one, whatever is found."""
-    return {sum(pair) - account for pair in _lasting_links([account])}
-
-
-@compiled
-def _lasting_links(student_ids: list[int]) -> QuerySet[Link, links.Pair]:
-    return Link.objects.filter(links.naming(student_ids), links.IS_LASTING).values_list("first", "second")
+    lasting = Link.objects.filter(links.naming([account]), links.IS_LASTING)
+    return {sum(pair) - account for pair in lasting.values_list("first", "second")}
 
 
 def link(competition: Competition, one: int, other: int, **found: object) -> Link:

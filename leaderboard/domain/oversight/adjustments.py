@@ -71,7 +71,18 @@ def plan_revoke(grant: Grant, *, by: User | None) -> Change[None]:
 
 
 def plan_refund(submission: Submission, refunded: bool, *, by: User | None) -> Change[None]:
-    _require_charged(submission)
+    """A refund gives the slot back. The submission, and what it released, stand."""
+
+    def work() -> None:
+        locks.pools_of(submission.entrant_id)
+        submission.refunded_at = timezone.now() if refunded else None
+        submission.save(update_fields=["refunded_at"])
+        action, verb = ("refund", "Refunded") if refunded else ("undo_refund", "Took back the refund of")
+        template = "{verb} submission {submission} of {entrant}."
+        audit.record(submission.competition, by, action, template, verb, submission.pk, submission.entrant)
+
+    if submission.status not in Submission.COUNTED:
+        raise conflict("not_charged", "That submission cost no slot, so there is nothing to refund.")
     competition, entrant, now = submission.competition, submission.entrant, timezone.now()
     while entrant.merged_into:
         entrant = entrant.merged_into
@@ -81,24 +92,7 @@ def plan_refund(submission: Submission, refunded: bool, *, by: User | None) -> C
     if refunded:
         said = said or [f"That frees no slot in this {competition.period}. To give one, grant it."]
         said += _obstacles(competition, entrant)
-    return Change(said, lambda: set_refunded(submission, refunded, by=by))
-
-
-def _require_charged(submission: Submission) -> None:
-    if submission.status not in Submission.COUNTED:
-        raise conflict("not_charged", "That submission cost no slot, so there is nothing to refund.")
-
-
-@transaction.atomic
-def set_refunded(submission: Submission, refunded: bool, *, by: User | None) -> None:
-    """A refund gives the slot back. The submission, and what it released, stand."""
-    _require_charged(submission)
-    locks.pools_of(submission.entrant_id)
-    submission.refunded_at = timezone.now() if refunded else None
-    submission.save(update_fields=["refunded_at"])
-    action, verb = ("refund", "Refunded") if refunded else ("undo_refund", "Took back the refund of")
-    template = "{verb} submission {submission} of {entrant}."
-    audit.record(submission.competition, by, action, template, verb, submission.pk, submission.entrant)
+    return Change(said, work)
 
 
 @transaction.atomic

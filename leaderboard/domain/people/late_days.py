@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet, Sum
@@ -297,10 +296,6 @@ def plan_rules(
     if said and (spent := _paid(course).values("student").distinct().count()):
         said.append(f"Days that are spent stay spent, as by {wording.count(spent, 'student')} so far.")
     return Change(said, work)
-
-
-def set_rules(course: Course, **rules: Any) -> None:
-    plan_rules(course, **rules).apply()
 
 
 def _cap(days: int | None, blank: str = "the usual") -> str:

@@ -3,8 +3,10 @@
 import random
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from django.db import IntegrityError, transaction
+from django.db.models.functions import Lower
 
 from leaderboard import wording
 from leaderboard.domain.core import locks, participation
@@ -13,6 +15,7 @@ from leaderboard.domain.scoring import ladders, public_facts, reference_lines, s
 from leaderboard.models import Competition, Entrant, Ladder, User
 
 MAX_LENGTH = 40
+_TRIES = 6  # names for each entrant, of which the last is one in 29 million
 
 _COLOURS = (
     "Amber Ashen Azure Bronze Cedar Cobalt Copper Coral Crimson Golden Hazel Indigo Ivory Jade Lilac Misty "
@@ -34,10 +37,13 @@ def start_entrants(competition: Competition, count: int) -> list[Entrant]:
 def found_entrants(competition: Competition, on: list[Ladder]) -> list[Entrant]:
     """One on each ladder, under a random name that nobody else in the competition has. In a few queries."""
     while True:
-        taken = {name.lower() for name in competition.entrants.values_list("name", flat=True)}
-        entrants = []
-        for ladder in on:
-            name = next(name for name in _names() if name.lower() not in taken)
+        drawn = [list(islice(_names(), _TRIES)) for _ in on]
+        held = competition.entrants.filter(merged_into=None).annotate(lower=Lower("name"))
+        if len(on) == 1:  # a join does not read the whole class
+            held = held.filter(lower__in=[name.lower() for name in drawn[0]])
+        taken, entrants = set(held.values_list("lower", flat=True)), []
+        for ladder, names in zip(on, drawn, strict=True):
+            name = next((name for name in names if name.lower() not in taken), names[-1])
             taken.add(name.lower())
             entrants.append(Entrant(competition=competition, ladder=ladder, name=name))
         with suppress(IntegrityError), transaction.atomic():  # somebody may have chosen one of them just now
@@ -68,7 +74,7 @@ def give_random(competition: Competition, entrant: Entrant) -> None:
 
 
 def _is_a_line(competition: Competition, name: str) -> bool:
-    return any(name.casefold() == mark.name.casefold() for mark in reference_lines.marks(competition))
+    return any(name.casefold() == line.name.casefold() for line in reference_lines.released(competition))
 
 
 @transaction.atomic

@@ -10,12 +10,6 @@ from leaderboard.models.compiled import compiled
 
 
 @dataclass(frozen=True)
-class Mark:
-    name: str
-    score: float
-
-
-@dataclass(frozen=True)
 class Reference:
     """The baseline or a benchmark, with the score that results are compared to."""
 
@@ -31,25 +25,20 @@ def released(competition: Competition) -> list[Reference]:
     return sorted(found, key=lambda each: (public_facts.as_loss(competition, each.score), each.name))
 
 
-def marks(competition: Competition) -> list[Mark]:
-    """Best first."""
-    return [Mark(each.name, each.score) for each in released(competition)]
-
-
-def among(competition: Competition, page: standings.Page) -> list[standings.Row | Mark]:
-    """A page's rows, with each mark below those who have beaten it. A mark shows on one page only."""
+def among(competition: Competition, page: standings.Page) -> list[standings.Row | Reference]:
+    """A page's rows, with each reference below those who have beaten it. A reference shows on one page only."""
     before = standings.score_before(competition, page.number)
     sign = public_facts.as_loss(competition, 1)
 
     def loss(score: float) -> float:
         return sign * score
 
-    def belongs(mark: Mark) -> bool:
-        shown_earlier = before is not None and loss(mark.score) <= loss(before)
-        shown_later = page.has_next and loss(mark.score) > loss(page.rows[-1].score)
+    def belongs(reference: Reference) -> bool:
+        shown_earlier = before is not None and loss(reference.score) <= loss(before)
+        shown_later = page.has_next and loss(reference.score) > loss(page.rows[-1].score)
         return not (shown_earlier or shown_later)
 
-    lines: list[standings.Row | Mark] = [*filter(belongs, marks(competition)), *page.rows]
+    lines: list[standings.Row | Reference] = [*filter(belongs, released(competition)), *page.rows]
     return sorted(lines, key=lambda line: loss(line.score))
 
 

@@ -53,18 +53,16 @@ def require_unused(benchmarks: QuerySet[Benchmark]) -> None:
 
 
 def plan_remove(benchmark: Benchmark, *, by: User | None) -> Change[None]:
-    require_unused(benchmark.competition.benchmarks.filter(pk=benchmark.pk))
-    return Change([f"“{benchmark.name}” leaves the board and the exports."], lambda: remove(benchmark, by=by))
+    def work() -> None:
+        locks.competition_row(benchmark.competition)
+        require_unused(benchmark.competition.benchmarks.filter(pk=benchmark.pk))
+        template = "Removed the benchmark “{name}”."
+        audit.record(benchmark.competition, by, "remove_benchmark", template, benchmark.name)
+        benchmark.delete()
+        review.weigh_again(benchmark.competition)
 
-
-@transaction.atomic
-def remove(benchmark: Benchmark, *, by: User | None) -> None:
-    locks.competition_row(benchmark.competition)
     require_unused(benchmark.competition.benchmarks.filter(pk=benchmark.pk))
-    template = "Removed the benchmark “{name}”."
-    audit.record(benchmark.competition, by, "remove_benchmark", template, benchmark.name)
-    benchmark.delete()
-    review.weigh_again(benchmark.competition)
+    return Change([f"“{benchmark.name}” leaves the board and the exports."], work)
 
 
 def release_again(competition: Competition, holdout: Holdout) -> None:

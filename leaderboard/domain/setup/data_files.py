@@ -11,7 +11,7 @@ from django.template.defaultfilters import filesizeformat
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks, participation
-from leaderboard.domain.core.changes import Change, Result
+from leaderboard.domain.core.changes import Change, FileChange
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.setup import offers, spoilers
@@ -19,13 +19,6 @@ from leaderboard.models import Competition, DataFile, Holdout, User
 from leaderboard.storage import files
 
 logger = logging.getLogger(__name__)
-
-
-class FileChange(Change[Result]):
-    """Its work searches whole files, which no lock should wait for, so it opens its transactions itself."""
-
-    def apply(self) -> Result:
-        return self.work()
 
 
 def plan_add(

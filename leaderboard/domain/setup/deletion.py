@@ -30,43 +30,44 @@ def require_untouched(competition: Competition) -> None:
 
 
 def plan_delete(competition: Competition, *, by: User | None) -> Change[None]:
+    """Its audit log moves to its course's, or the site's. The accounts that were made for it stay."""
+
+    def work() -> None:
+        course = competition.course
+        locks.course_row(course)
+        locks.every_pool(competition)
+        require_untouched(competition)
+        _delete_files_on_commit(competition)
+        audit.hand_down(competition)
+        heir = None if course.is_lone else course
+        audit.record(heir, by, "delete_competition", "Deleted the competition {slug}.", competition.slug)
+        for_the_course = (Decision.Action.POOL, Decision.Action.DISMISS, Decision.Action.UNDO)
+        competition.decisions.exclude(action__in=for_the_course).delete()
+        # The name of one that has merged may be in use again, and no name that anyone chose has a line break.
+        competition.entrants.update(
+            merged_into=None, name=Concat(Value("\n"), "pk", output_field=CharField())
+        )
+        # These protect the rows that they refer to, and so go first.
+        for rows in (
+            competition.notices.all(),
+            competition.participations.all(),
+            competition.grants.all(),
+            competition.entrants.all(),
+            LadderEvent.objects.filter(ladder__competition=competition),
+            competition.ladders.all(),
+        ):
+            rows.delete()
+        competition.delete()
+        if course.is_lone:
+            course.delete()
+
     require_untouched(competition)
     offered = wording.count(competition.data_files.count(), "data file")
     said = [f"“{competition}” is deleted for good, with its solution and {offered}."]
     if competition.course.is_lone:
         people = wording.count(competition.participations.entered().count(), "student")
         said.append(f"So is its list of {people}. Their accounts stay.")
-    return Change(said, lambda: delete(competition, by=by))
-
-
-@transaction.atomic
-def delete(competition: Competition, *, by: User | None) -> None:
-    """Its audit log moves to its course's, or the site's. The accounts that were made for it stay."""
-    course = competition.course
-    locks.course_row(course)
-    locks.every_pool(competition)
-    require_untouched(competition)
-    _delete_files_on_commit(competition)
-    audit.hand_down(competition)
-    heir = None if course.is_lone else course
-    audit.record(heir, by, "delete_competition", "Deleted the competition {slug}.", competition.slug)
-    for_the_course = (Decision.Action.POOL, Decision.Action.DISMISS, Decision.Action.UNDO)
-    competition.decisions.exclude(action__in=for_the_course).delete()
-    # The name of one that has merged may be in use again, and no name that anyone chose has a line break.
-    competition.entrants.update(merged_into=None, name=Concat(Value("\n"), "pk", output_field=CharField()))
-    # These protect the rows that they refer to, and so go first.
-    for rows in (
-        competition.notices.all(),
-        competition.participations.all(),
-        competition.grants.all(),
-        competition.entrants.all(),
-        LadderEvent.objects.filter(ladder__competition=competition),
-        competition.ladders.all(),
-    ):
-        rows.delete()
-    competition.delete()
-    if course.is_lone:
-        course.delete()
+    return Change(said, work)
 
 
 def _delete_files_on_commit(competition: Competition) -> None:

@@ -7,7 +7,7 @@ from django.db.models import Max
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks, periods
-from leaderboard.domain.core.changes import Change
+from leaderboard.domain.core.changes import Change, FileChange
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.scoring import ladders, practice, public_facts, vault
 from leaderboard.domain.setup import benchmarks, data_files, downloads, solutions
@@ -82,6 +82,7 @@ def describe_rule(competition: Competition) -> dict[str, str]:
 def plan_change_rule(
     competition: Competition, rule: str, step: float | None, *, by: User | None
 ) -> Change[None]:
+    """Choose the rule and the step again. With no step, the suggested one is taken."""
     _require_unfrozen(competition)
     changed = copy(competition)
     changed.rule = rule
@@ -92,20 +93,18 @@ def plan_change_rule(
         for what in old
         if old[what] != new[what]
     ]
-    return Change(said, lambda: change_rule(changed, rule, step, by=by))
 
+    def work() -> None:
+        locks.every_pool(changed)
+        _require_unfrozen(changed)
+        holdout = public_facts.holdout(changed)
+        changed.rule = rule
+        _start_over(changed, current(changed), step, layout_key=holdout.layout_key)
+        data_files.keep_findings(holdout, public_facts.holdout(changed))
+        template = "Set the rule to {rule} and the step to {step}."
+        audit.record(changed, by, "change_rule", template, rule, changed.step)
 
-@transaction.atomic
-def change_rule(competition: Competition, rule: str, step: float | None, *, by: User | None) -> None:
-    """Choose the rule and the step again. With no step, the suggested one is taken."""
-    locks.every_pool(competition)
-    _require_unfrozen(competition)
-    holdout = public_facts.holdout(competition)
-    competition.rule = rule
-    _start_over(competition, current(competition), step, layout_key=holdout.layout_key)
-    data_files.keep_findings(holdout, public_facts.holdout(competition))
-    template = "Set the rule to {rule} and the step to {step}."
-    audit.record(competition, by, "change_rule", template, rule, competition.step)
+    return Change(said, work)
 
 
 def plan_start_over(
@@ -144,7 +143,7 @@ def plan_start_over(
         said.append(f"This removes {wording.count(count, 'benchmark')}.")
     if PointScale.objects.filter(competition=competition).exists():
         said.append("The point scale stays as it is. Check its levels under Grades.")
-    return data_files.FileChange(said, work)
+    return FileChange(said, work)
 
 
 def _require_unfrozen(competition: Competition) -> None:

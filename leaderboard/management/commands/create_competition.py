@@ -1,4 +1,4 @@
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
@@ -28,15 +28,6 @@ from mechanisms import RECOMMENDED_RULE, RULES
 WEEKDAYS = [day.lower() for day in Competition.Weekday.labels]
 
 
-class _Given(Action):
-    """Notes that an option was typed. With --course, one that was not is as the course has it."""
-
-    def __call__(
-        self, parser: ArgumentParser, namespace: Namespace, value: Any, option: str | None = None
-    ) -> None:
-        vars(namespace).update({self.dest: value, f"{self.dest}_given": True})
-
-
 class Command(SiteCommand):
     help = "Create a competition. It is open now and has no deadline, unless you say otherwise."
 
@@ -63,22 +54,15 @@ class Command(SiteCommand):
             ("--data-anyway", "to offer even so"),
         ]:
             add(option, type=Path, nargs="+", action="extend", default=[], metavar="FILE", help=purpose)
-        add("--limit", type=int, default=2, action=_Given, help="scored submissions a period; default 2")
-        add("--period", choices=Competition.Period.values, default=Competition.Period.WEEK, action=_Given)
+        add("--limit", type=int, help="scored submissions a period; default 2")
+        add("--period", choices=Competition.Period.values, help="default: week")
         add("--rolling", action="store_true", help="count the last 7 days or 24 hours, not calendar periods")
         add("--reset-day", type=str.lower, choices=WEEKDAYS, help="default: the deadline's, or Monday")
         add("--reset-time", type=_clock, metavar="HH:MM", help="default: the deadline's, or 00:00")
-        add(
-            "--time-zone",
-            type=zone,
-            default=settings.TIME_ZONE,
-            action=_Given,
-            metavar="ZONE",
-            help="default: %(default)s",
-        )
+        add("--time-zone", type=zone, metavar="ZONE", help=f"default: {settings.TIME_ZONE}")
         add("--opens", type=_moment, metavar="TIME", help="for instance 2027-03-01T09:00, in the time zone")
         add("--deadline", type=_moment, metavar="TIME")
-        add("--access", choices=Competition.Access.values, default=Competition.Access.LINK, action=_Given)
+        add("--access", choices=Competition.Access.values, help="default: link")
         add("--domains", nargs="+", default=[], metavar="DOMAIN", help="for --access domain")
         add("--teams", type=_teams, metavar="SIZE", help="how large students' own teams may be, or: course")
         add("--organizer", metavar="EMAIL", help="default: the site's owner")
@@ -110,10 +94,8 @@ def _competition(options: dict[str, Any]) -> Competition:
     """What the command line leaves open is as the course has it."""
     if options["course"]:
         competition = creation.blank_competition(find_course(options["course"]))
-        inherited = ("limit", "period", "time_zone", "access")
-        options = options | {name: None for name in inherited if f"{name}_given" not in options}
     else:
-        competition = Competition()
+        competition = Competition(time_zone=settings.TIME_ZONE)
     local, description = options["time_zone"] or competition.zone, options["description"]
 
     def aware(at: datetime | None) -> datetime | None:

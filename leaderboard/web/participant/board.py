@@ -45,6 +45,6 @@ def _context(request: HttpRequest, viewer: Viewer) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=4096)
-def _line(line: standings.Row | reference_lines.Mark, grid: Grid, is_own: bool) -> str:
+def _line(line: standings.Row | reference_lines.Reference, grid: Grid, is_own: bool) -> str:
     """Drawing rows is most of the page's cost. The key is all that a row shows, so none can go stale."""
     return render_to_string("participant/_board_line.html", {"line": line, "step": grid, "is_own": is_own})

@@ -10,13 +10,14 @@ import leaderboard
 from leaderboard.domain import accounts
 from leaderboard.domain.core import audit
 from leaderboard.domain.courses import creation
-from leaderboard.domain.grading import overrides, term_changes
+from leaderboard.domain.grading import term_changes
 from leaderboard.domain.oversight import adjustments, announcements
 from leaderboard.domain.people import merging, pseudonyms, roster
 from leaderboard.domain.setup import competitions, deletion
 from leaderboard.domain.workflows import erasure
 from leaderboard.models import AuditRecord
 from tests.support.audit import sentences
+from tests.support.grading import put_override
 from tests.support.pages import browser_of, text
 from tests.support.terms import Term
 
@@ -91,7 +92,7 @@ def test_a_page_of_records_takes_one_query_for_each_kind_of_name(term, django_as
     hw = term.add("hw")
     for who in ("ann", "cy", "ed"):
         adjustments.grant_slot(hw.competition, hw.entrant(term.user(who)), by=None)
-        overrides.put(hw.competition, f"{who}@example.edu", 1, "Ill.", by=None)
+        put_override(hw.competition, f"{who}@example.edu", 1, "Ill.", by=None)
     rows = list(audit.records(term.course))
     with django_assert_num_queries(3):
         assert audit.with_sentences(rows)[0][1] == "Gave ed@example.edu 1 points: Ill."
@@ -110,10 +111,12 @@ def test_records_outlive_their_competition_and_course_and_are_still_erased(term)
     term.course.students.create(email="nobody@example.edu", name="No Account")
     entrant = hw.entrant(ed)
     adjustments.grant_slot(hw.competition, entrant, by=None)
-    overrides.put(hw.competition, ed.email, 2, "Ed Sample was ill.", by=None)
-    term_changes.override(term.course, "nobody@example.edu", "Said so: ed@example.edu", percent=50, by=None)
-    deletion.delete(hw.competition, by=None)
-    creation.delete(term.course, by=None)
+    put_override(hw.competition, ed.email, 2, "Ed Sample was ill.", by=None)
+    term_changes.plan_override(
+        term.course, "nobody@example.edu", "Said so: ed@example.edu", percent=50, by=None
+    ).apply()
+    deletion.plan_delete(hw.competition, by=None).apply()
+    creation.plan_delete(term.course, by=None).apply()
     actions = ["grant_slot", "override_points", "override_total"]
     where = AuditRecord.objects.filter(action__in=actions).order_by("pk")
     assert [each.deleted_from for each in where] == ["hw", "hw", "the course term"]
@@ -133,8 +136,10 @@ def test_erasure_leaves_no_name_address_or_id_in_any_table_or_on_the_page(term):
         roster.amend(term.place("ed"), name=name, section="B", by=term.by)
     pseudonyms.rename(hw.competition, student.user, "Quillpen")
     adjustments.exclude(hw.entrant(student.user), "Quillpen is Zephyrine, 00441188.", by=term.by)
-    overrides.put(hw.competition, "cy@example.edu", 1, "Helped Zephyrine Quill.", by=term.by)
-    term_changes.override(term.course, "cy@example.edu", "Ask ED@example.edu.", percent=50, by=term.by)
+    put_override(hw.competition, "cy@example.edu", 1, "Helped Zephyrine Quill.", by=term.by)
+    term_changes.plan_override(
+        term.course, "cy@example.edu", "Ask ED@example.edu.", percent=50, by=term.by
+    ).apply()
     announcements.post(hw.competition, "Well done, Zephyrine Quill!", by=term.by)
     own = ("zephyr", "quill", "ed@example.edu", "00441188")
 
@@ -151,8 +156,8 @@ def test_erasure_leaves_no_name_address_or_id_in_any_table_or_on_the_page(term):
 def test_a_chosen_name_blanks_nothing_that_is_not_about_its_owner(term, name):
     hw, ed = term.add("hw", period="day"), term.user("ed")
     reason = "Cy Sample, cy@example.edu, copied the file that day"
-    overrides.put(hw.competition, "cy@example.edu", 0, reason, by=None)
-    overrides.put(hw.competition, ed.email, 1, "Ill.", by=None)
+    put_override(hw.competition, "cy@example.edu", 0, reason, by=None)
+    put_override(hw.competition, ed.email, 1, "Ill.", by=None)
     competitions.update(hw.competition, {"period": "week"}, by=None)
     accounts.rename(ed, name)
     pseudonyms.rename(hw.competition, ed, name.partition("@")[0])

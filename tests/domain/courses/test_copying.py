@@ -76,7 +76,7 @@ def test_a_copy_has_the_work_and_the_time_of_day_and_no_students(
     assert (level.benchmark.competition, level.benchmark.release, level.points) == (one, tree.release, 100)
     assert files.get(one.data_files.get().key) == b"id,target\n5000,1\n"
     with django_capture_on_commit_callbacks(execute=True):
-        deletion.delete(one, by=None)
+        deletion.plan_delete(one, by=None).apply()
     assert files.get(first.competition.data_files.get().key) == b"id,target\n5000,1\n"
 
 
@@ -99,8 +99,8 @@ def test_a_copy_with_absurd_dates_leaves_nothing(term, organizer):
 def test_only_a_course_with_no_competition_is_deleted(term, organizer):
     homework = term.add("hw")
     with refused("has_competitions"):
-        creation.delete(term.course, by=organizer)
-    deletion.delete(homework.competition, by=organizer)
+        creation.plan_delete(term.course, by=organizer).apply()
+    deletion.plan_delete(homework.competition, by=organizer).apply()
     assert term.course.roster.count() == 5
-    creation.delete(term.course, by=organizer)
+    creation.plan_delete(term.course, by=organizer).apply()
     assert not Course.objects.exists()

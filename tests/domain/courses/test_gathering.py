@@ -155,7 +155,7 @@ def test_an_assistant_is_said_to_see_whom_they_will_see(term, lone, handles_ther
     change = gathering.plan_gather(gathering.compare(term.course, lone.competition), enroll=True, by=None)
     change.apply()
     assert (
-        "helper@example.edu becomes an assistant in every competition of the course, for “Tue”."
+        "helper@example.edu becomes an assistant for “Tue” in every competition of the course."
         in change.effects
     )
     assert (told in change.effects[-1], handles(Viewer(lone.competition, helper).students())) == (True, seen)

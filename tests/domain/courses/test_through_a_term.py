@@ -4,7 +4,7 @@ import pytest
 
 from leaderboard.domain.core.permissions import CourseViewer, Viewer
 from leaderboard.domain.ending import results, revealed
-from leaderboard.domain.grading import exports, handing_back, overrides, points, publishing, term_exports
+from leaderboard.domain.grading import exports, handing_back, points, publishing, term_exports
 from leaderboard.domain.grading import term as book
 from leaderboard.domain.grading.exports import Layout
 from leaderboard.domain.grading.scales import Level, Scale
@@ -14,7 +14,7 @@ from leaderboard.models import User
 from tests.support.course import account
 from tests.support.ending import read_csv, reveal
 from tests.support.forms import agree, form
-from tests.support.grading import hand_in, homework, mark, quiz
+from tests.support.grading import hand_in, homework, mark, put_override, quiz
 from tests.support.sheets import predictions
 from tests.support.terms import CLASS, Term, lineup
 
@@ -55,7 +55,7 @@ def test_taking_a_place_back_takes_the_wrong_accounts_results_off_it(term, brows
     student_accounts.set_account(term.place("ed"), wrong := account("wrong"))
     over, running = quiz(term, "over", {"ed": 200}), term.add("running")
     running.submit(wrong, 200)
-    overrides.put(running.competition, "ed@example.edu", 3, "Ill", by=None)
+    put_override(running.competition, "ed@example.edu", 3, "Ill", by=None)
     page = term.url(f"people/{term.place('ed').pk}/")
     agree(form(browser_of(term.by), page, "Take the place back").send())
 
@@ -79,7 +79,7 @@ def test_a_corrected_address_costs_no_published_mark(term):
     for who in ("ann", "cy", "ed"):
         mark(term, hw, who, 5)
     reveal(hw)
-    handing_back.publish(hw.competition, by=None)
+    handing_back.plan_publish(hw.competition, by=None).apply()
     before = publishing.of_class(hw.competition).by_student
 
     plan = roster_import.compare(term.course, b"Name,Email,SIS User ID\nEd Sample,edward@example.edu,900007")
@@ -105,8 +105,8 @@ def test_a_place_that_was_dropped_unclaimed_takes_no_revealed_result_away(term):
 
 def test_published_points_go_with_the_student_to_a_new_account(term):
     over, old, new = quiz(term, "over", {"ed": 200}), term.user("ed"), account("ed.new")
-    overrides.put(over.competition, old.email, 9, "Regraded", by=None)
-    handing_back.publish(over.competition, by=None)
+    put_override(over.competition, old.email, 9, "Regraded", by=None)
+    handing_back.plan_publish(over.competition, by=None).apply()
     student_accounts.set_account(term.place("ed"), new)
     assert (publishing.of_person(old), publishing.of_person(new)[over.pk].points) == ({}, 9)
     erasure.erase(old)
@@ -121,7 +121,7 @@ def test_a_result_returns_with_a_student_who_was_dropped_at_the_reveal(term, who
         hw.submit(term.user(sender), predictions(wrong, wrong))
     roster.drop(term.place(who), by=None)
     reveal(hw)
-    handing_back.publish(hw.competition, by=None)
+    handing_back.plan_publish(hw.competition, by=None).apply()
     before = results.final(hw.competition), hw.board(), by_handle(term)
     assert publishing.of_person(term.user(who)) == {}
 
@@ -142,9 +142,9 @@ def test_a_result_returns_with_a_student_who_was_dropped_at_the_reveal(term, who
 
 def test_someone_who_joins_after_a_reveal_can_be_given_points_in_it(term, browser_of):
     over = quiz(term, "over", {"ed": 200})
-    handing_back.publish(over.competition, by=None)
+    handing_back.plan_publish(over.competition, by=None).apply()
     term.take({"zed": ("A", "")})
-    overrides.put(over.competition, "zed@example.edu", 6, "Handed in on paper", by=None)
+    put_override(over.competition, "zed@example.edu", 6, "Handed in on paper", by=None)
     assert by_handle(term)["zed"] == [6]
     assert publishing.of_person(term.user("zed"))[over.pk].points == 6
     assert browser_of(term.user("zed")).get(over.url("points/")).context["own"].grade.points == 6

@@ -7,7 +7,7 @@ from django.utils import timezone
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import reports
-from leaderboard.domain.grading import exports, overrides, points
+from leaderboard.domain.grading import exports, points
 from leaderboard.domain.grading.exports import Layout
 from leaderboard.domain.grading.points import Level, Scale
 from leaderboard.domain.people import enrollment, student_accounts, teams
@@ -16,6 +16,7 @@ from leaderboard.domain.setup import benchmarks
 from leaderboard.models import Entrant, Student, User
 from leaderboard.tables import read_roster
 from tests.support.ending import exported, final_entry, reveal
+from tests.support.grading import put_override
 from tests.support.sheets import predictions
 
 CANVAS = b"""\
@@ -111,7 +112,7 @@ def test_an_override_reaches_one_person_and_survives_their_getting_a_place(cours
     join(course, outsider)
     course.place("ill@example.edu")
     for address, given in [("ill@example.edu", 3), ("ill@example.edu", 4), ("outsider@example.edu", 0)]:
-        overrides.put(course.competition, address, given, "Agreed", by=None)
+        put_override(course.competition, address, given, "Agreed", by=None)
     student_accounts.set_account(course.place(outsider.email), outsider)
     assert {who: row["points"] for who, row in exported(course).items()} == {
         "ill": "4",
@@ -119,7 +120,7 @@ def test_an_override_reaches_one_person_and_survives_their_getting_a_place(cours
         "student": "",
     }
     with pytest.raises(Refusal, match="Nobody in this gradebook"):
-        overrides.put(course.competition, "stranger@example.edu", 1, "Agreed", by=None)
+        put_override(course.competition, "stranger@example.edu", 1, "Agreed", by=None)
 
 
 def test_users_text_stays_text_in_any_script(course, student):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import closing
-from leaderboard.domain.grading import exports, handing_back, overrides, own_points, points, publishing
+from leaderboard.domain.grading import exports, handing_back, own_points, points, publishing
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import accommodations, staff, team_moves
@@ -18,7 +18,7 @@ from leaderboard.models import StaffRole, Submission
 from tests.support.audit import sentences
 from tests.support.course import refused
 from tests.support.ending import end, exported, final_entry, reveal
-from tests.support.grading import homework, mark, rescale
+from tests.support.grading import homework, mark, put_override, rescale
 from tests.support.sheets import predictions
 from tests.support.terms import CLASS, Term
 
@@ -111,20 +111,20 @@ def test_a_scale_with_parts_that_do_not_fit_is_refused_and_the_old_one_stays(ter
 def test_a_benchmark_that_earns_points_on_the_board_cannot_be_removed(hw):
     rescale(hw, levels=[Level(0.7, 10)])
     with refused("in_the_scale"):
-        benchmarks.remove(hw.competition.benchmarks.get(name="Tree"), by=None)
+        benchmarks.plan_remove(hw.competition.benchmarks.get(name="Tree"), by=None).apply()
 
 
 def test_grades_are_published_only_after_the_reveal_and_not_unmarked_unawares(term, hw):
     with refused("not_revealed"):
-        handing_back.publish(hw.competition, by=None)
+        handing_back.plan_publish(hw.competition, by=None).apply()
     reveal(hw)
     mark(term, hw, "ann", 7.5)
     with refused("unmarked"):
-        handing_back.publish(hw.competition, by=None)
+        handing_back.plan_publish(hw.competition, by=None).apply()
     assert publishing.of_class(hw.competition) is publishing.published_at(hw.competition) is None
     assert publishing.of_person(term.user("ann")) == {}
     mark(term, hw, "cy", 0)
-    handing_back.publish(hw.competition, by=None)
+    handing_back.plan_publish(hw.competition, by=None).apply()
     assert published(term, hw) == [78, 78, 60, 60, None]
     assert (publishing.of_class(hw.competition).most, list(publishing.competitions())) == (
         100,
@@ -134,11 +134,11 @@ def test_grades_are_published_only_after_the_reveal_and_not_unmarked_unawares(te
 
 def test_published_points_follow_each_recorded_act_and_nothing_else(term, hw):
     reveal(hw)
-    handing_back.publish(hw.competition, by=None, despite_unmarked=True)
+    handing_back.plan_publish(hw.competition, by=None, despite_unmarked=True).apply()
     assert published(term, hw) == [63, 63, 60, 60, None]
     assert "Grades are published" in mark(term, hw, "cy", 10)[0]
     assert published(term, hw) == [63, 63, 80, 80, None]
-    overrides.put(hw.competition, "ed@example.edu", 50, "Ill", by=None)
+    put_override(hw.competition, "ed@example.edu", 50, "Ill", by=None)
     rescale(hw, score_weight=30)
     assert published(term, hw) == [39, 39, 50, 50, 50]
     assert publishing.of_class(hw.competition).most == 70
@@ -152,7 +152,7 @@ def test_published_points_follow_each_recorded_act_and_nothing_else(term, hw):
     hw.submit(term.user("cy"), 1)
     assert published(term, hw) == [39, 39, 50, 50, 50]
 
-    handing_back.withdraw(hw.competition, by=None)
+    handing_back.plan_withdraw(hw.competition, by=None).apply()
     assert publishing.of_class(hw.competition) is None
     acts = ["publish_grades", "mark_report", "override_points", "set_points", "withdraw_grades"]
     assert (
@@ -169,7 +169,7 @@ def test_the_working_explains_a_line_and_a_late_file(term):
     final_entry(hw, term.user("ed"), 100)
     hw.set(grace_hours=0)
     reveal(hw)
-    handing_back.publish(hw.competition, by=None)
+    handing_back.plan_publish(hw.competition, by=None).apply()
     (step,) = publishing.of_person(term.user("ed"))[hw.pk].working
     assert step == (
         "score",
@@ -205,7 +205,7 @@ def test_personal_data_has_published_grades_and_erasure_takes_only_the_comment(t
     mark(term, hw, "ann", 7.5, "Ann wrote this well")
     reveal(hw)
     assert personal_data.everything(ann)["published_grades"] == []
-    handing_back.publish(hw.competition, by=None, despite_unmarked=True)
+    handing_back.plan_publish(hw.competition, by=None, despite_unmarked=True).apply()
     (own,) = personal_data.everything(ann)["published_grades"]
     assert (own["points"], own["comment"]) == (78, "Ann wrote this well")
     erasure.erase(ann)

@@ -212,7 +212,7 @@ def test_a_marked_lab_serves_the_course_and_outlasts_the_competition_that_marked
     mark(mistake, "Library", browser=origins.digest("browser", BROWSER))
     held.refresh_from_db()
     assert (held.status, cases(running)) == ("queued", [])
-    deletion.delete(mistake.competition, by=None)
+    deletion.plan_delete(mistake.competition, by=None).apply()
     running.set(closed_at=timezone.now())
     with time_machine.travel(timezone.now() + timedelta(days=91)):
         retention.purge()
@@ -289,7 +289,7 @@ def test_a_pair_that_both_sides_have_linked_gets_one_link_with_all_that_was_deci
 def test_a_pool_outlasts_the_competition_where_it_was_decided(add, first, pair):
     mistake = add("mistake", *pair)
     pooled = pool(mistake, *pair)
-    deletion.delete(mistake.competition, by=None)
+    deletion.plan_delete(mistake.competition, by=None).apply()
     assert is_pooled(add("later", *pair), *pair)
     undo(first, pooled)
     assert not is_pooled(first, *pair)

@@ -44,9 +44,9 @@ def test_a_grant_to_the_class_gives_each_entrant_of_that_moment_one_slot(course,
 
 def test_a_refund_frees_the_slot_and_leaves_the_release(course, student):
     submission = course.submit(student, 200)
-    adjustments.set_refunded(submission, True, by=None)
+    adjustments.plan_refund(submission, True, by=None).apply()
     assert (course.quota(student).used, course.board()[0][2]) == (0, 0.8)
-    adjustments.set_refunded(submission, False, by=None)
+    adjustments.plan_refund(submission, False, by=None).apply()
     assert course.quota(student).used == 1
     assert actions(course)[-2:] == ["refund", "undo_refund"]
 

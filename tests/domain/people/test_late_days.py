@@ -83,7 +83,7 @@ def test_the_budget_spans_competitions_and_each_has_a_cap(term, alone, teams):
     assert (more(term, alone, "ed", "ann"), more(term, teams, "ed")) == ([2 * DAY, 0 * DAY], [DAY])
     assert left(term, "ed", "ann") == [0, 3]
     assert sentences(action="spend_late_days")[0] == "Spent 2 late days of ed@example.edu."
-    deletion.delete(teams.competition, by=None)
+    deletion.plan_delete(teams.competition, by=None).apply()
     assert left(term, "ed") == [1]
 
 
@@ -152,7 +152,7 @@ def test_they_come_after_an_extension_and_before_an_accommodation(term, alone):
 
 def test_a_close_by_hand_or_a_cap_of_nought_ends_the_spending(term, alone, teams):
     closing.close(alone.competition, by=None)
-    late_days.set_rules(term.course, budget=3, usual_cap=2, caps={teams.pk: 0}, by=None)
+    late_days.plan_rules(term.course, budget=3, usual_cap=2, caps={teams.pk: 0}, by=None).apply()
     for competition, why in ((alone, "has closed"), (teams, "takes no late days")):
         with pytest.raises(Refusal, match=why):
             spend(term, competition, "ed", 1)
@@ -168,7 +168,7 @@ def test_the_reveal_waits_for_each_kind_and_names_whom(term, alone, teams, clock
     assert "Tue 3 Mar 2099, 12:00 UTC: ed@example.edu." in found["late_days"]
     assert "Wed 4 Mar 2099, 00:00 UTC: cy@example.edu." in found["accommodation"]
     assert "Fri 6 Mar 2099, 00:00 UTC: cy@example.edu, di@example.edu." in found["unspent_late_days"]
-    late_days.set_rules(term.course, budget=3, usual_cap=0, caps={}, by=None)
+    late_days.plan_rules(term.course, budget=3, usual_cap=0, caps={}, by=None).apply()
     clock.move_to(DUE + 59 * HOUR)
     assert awaited(alone).keys() == {"accommodation"}
     clock.move_to(DUE + 61 * HOUR)

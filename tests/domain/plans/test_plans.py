@@ -126,7 +126,7 @@ def test_a_plan_says_what_applying_it_does(term, clock, seed):
     quiz.drop(term.user("ed"))
     ending.reveal(quiz)
     plan_restore(CourseViewer(term.course, term.by), term.place("ed")).apply()
-    handing_back.publish(quiz.competition, by=None)
+    handing_back.plan_publish(quiz.competition, by=None).apply()
     hw = grading.homework(term)
     hw.set(deadline=NOW + HOUR, grace_hours=48, final_picks=1, limit=5)
     for wrong in (predictions(190, 290), predictions(285, 20)):

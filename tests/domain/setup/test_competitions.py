@@ -68,11 +68,11 @@ def test_what_cannot_be_run_is_refused_and_leaves_nothing(db, code, settings):
 
 
 def test_the_rule_and_the_step_can_change_until_the_first_submission(course, student):
-    holdouts.change_rule(course.competition, "fixed_step", 0.07, by=None)
+    holdouts.plan_change_rule(course.competition, "fixed_step", 0.07, by=None).apply()
     assert course.entrant(student).ladder.release == 0.63
     assert course.submit(student, 200).released_score == 0.77
     with refused("frozen"):
-        holdouts.change_rule(course.competition, "default", None, by=None)
+        holdouts.plan_change_rule(course.competition, "default", None, by=None).apply()
     with refused("frozen"):
         holdouts.plan_start_over(
             course.competition, SolutionFiles(solution()), Choice(("f1",)), by=None

@@ -55,7 +55,8 @@ def test_rescoring_replays_each_ladder_charges_nothing_and_keeps_the_old_results
     ]
     now = Submission.objects.filter(pk__in=[first.pk, second.pk]).order_by("pk")
     assert list(now.values_list("climbed", "released_score")) == [(True, 1.0), (False, 1.0)]
-    assert reference_lines.marks(course.competition)[0] == reference_lines.Mark("Tree", 0.92)
+    best = reference_lines.released(course.competition)[0]
+    assert (best.name, best.score) == ("Tree", 0.92)
     assert course.quota(student).used == 2
     assert LadderEvent.objects.get(kind="score", submission=second).release == 0.96
     assert sorted(SealedScore.objects.filter(submission=first).values_list("holdout__version", "public")) == [

@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from leaderboard.domain import accounts
 from leaderboard.domain.core import origins
-from leaderboard.domain.grading import overrides
 from leaderboard.domain.linking import decisions, retention, review
 from leaderboard.domain.linking.decisions import Ruling
 from leaderboard.domain.oversight import adjustments
@@ -20,6 +19,7 @@ from leaderboard.models import AuditRecord, Decision, Signal, Student, Trace, Us
 from tests.support.audit import sentences
 from tests.support.course import Course, team_up
 from tests.support.ending import reveal
+from tests.support.grading import put_override
 from tests.support.linking import (
     cases,
     decide,
@@ -170,7 +170,7 @@ def test_erasure_blots_out_every_name_that_staff_or_the_board_used(course, organ
     for about, reason in [(ada, "Adaline, or Addy, said so."), (bea, "Lives with adaline quill.")]:
         ruling = Ruling(organizer, reason, message=f"{reason} Write to {ada.email}.")
         decisions.decide(only_case(course), Decision.Action.VERIFY, [course.student(about).pk], ruling)
-    overrides.put(course.competition, ada.email, 3, "Quill was ill.", by=organizer)
+    put_override(course.competition, ada.email, 3, "Quill was ill.", by=organizer)
     course.submit(mate, 100)
     assert not team_up(course, mate, ada)
     merge_offers.decide(

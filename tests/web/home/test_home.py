@@ -140,5 +140,5 @@ def test_grades_that_students_expect_await_the_organizer_after_the_reveal(term, 
     points.save(homework.competition, scale, by=None)
     assert awaited().endswith("Grades not published")
     assert homework.url("manage/grades/") in browser_of(organizer).get("/").text
-    handing_back.publish(homework.competition, by=None)
+    handing_back.plan_publish(homework.competition, by=None).apply()
     assert awaited().endswith("Nothing to decide")

@@ -7,15 +7,15 @@ import pytest
 import time_machine
 
 from leaderboard.domain.ending import results
-from leaderboard.domain.grading import overrides, term_changes, term_exports
 from leaderboard.domain.grading import term as gradebooks
+from leaderboard.domain.grading import term_changes, term_exports
 from leaderboard.domain.grading.lms_files import Layout
 from leaderboard.domain.people import staff
 from leaderboard.models import StaffRole
 from tests.support.course import account, refused
 from tests.support.ending import exported, read_csv, reveal
 from tests.support.forms import agree, effects, form
-from tests.support.grading import assistant_of, homework, mark, quiz
+from tests.support.grading import assistant_of, homework, mark, put_override, quiz
 from tests.support.pages import browser_of, queries, text
 from tests.support.terms import CLASS, Term
 
@@ -62,7 +62,7 @@ def test_a_total_is_overridden_or_a_competition_excused_and_both_are_undone(term
     assert "No student here" in text(override(address="zed@example.edu", percent=1))
     agree(override(address="cy@example.edu", excused_from="two"))
     agree(override(address="ED@example.edu", percent=55))
-    overrides.put(term.one.competition, "ann@example.edu", 2, "Copied", by=None)
+    put_override(term.one.competition, "ann@example.edu", 2, "Copied", by=None)
     assert totals(term) == {"ann": 50, "bo": 70, "cy": 40, "di": 20, "ed": 55}
     seen = text(browser.get(term.url("gradebook/")))
     assert all(words in seen for words in ("50% 2* 8", "40% 4 excused", "55%* – –"))
@@ -81,7 +81,7 @@ def test_each_column_is_what_the_competitions_own_export_gives(term):
     mark(term, hw, "ed", 3)
     hw.admit(guest := account("guest"))
     hw.submit(guest, 150)
-    overrides.put(hw.competition, "guest@example.edu", 1, "Visitor", by=None)
+    put_override(hw.competition, "guest@example.edu", 1, "Visitor", by=None)
     reveal(hw)
     with time_machine.travel(hw.competition.revealed_at + timedelta(days=1)):
         staff.appoint(term.course, term.user("bo"), StaffRole.Role.ASSISTANT, by=term.by)
@@ -116,7 +116,9 @@ def test_a_running_competition_is_sealed_in_the_browser_and_never_in_the_total(t
 
 def test_one_file_for_each_gradebook(term):
     term.course.roster.filter(email="ann@example.edu").update(identifiers={"OrgDefinedId": "007"})
-    term_changes.override(term.course, "cy@example.edu", "Ill", excused_from=term.two.competition, by=None)
+    term_changes.plan_override(
+        term.course, "cy@example.edu", "Ill", excused_from=term.two.competition, by=None
+    ).apply()
     assert lines(term, Layout.CANVAS)[:5] == [
         "Student,ID,SIS User ID,SIS Login ID,Section,One,Two",
         "Points Possible,,,,,10,10",

@@ -2,10 +2,17 @@
 
 import pytest
 
-from leaderboard.domain.grading import handing_back, overrides, points
+from leaderboard.domain.grading import handing_back, points
 from tests.support.ending import read_csv, reveal
 from tests.support.forms import agree, effects, form
-from tests.support.grading import assistant_of, hand_in, homework, mark, marks_of
+from tests.support.grading import (
+    assistant_of,
+    hand_in,
+    homework,
+    mark,
+    marks_of,
+    put_override,
+)
 from tests.support.pages import browser_of, text
 from tests.support.terms import Term
 
@@ -90,7 +97,7 @@ def test_reports_are_marked_one_after_another_and_handed_back(term, hw, browser)
     assert "78 of 100 points" in text(ann.get("/"))
     assert "nothing of yours was graded" in text(browser_of(term.user("ed")).get(hw.url("points/")))
 
-    overrides.put(hw.competition, "ann@example.edu", 40, "Copied code", by=None)
+    put_override(hw.competition, "ann@example.edu", 40, "Copied code", by=None)
     seen = text(ann.get(hw.url("points/")))
     assert "40 out of 100" in seen
     assert "Copied" not in seen
@@ -101,7 +108,7 @@ def test_reports_are_marked_one_after_another_and_handed_back(term, hw, browser)
 def test_a_change_of_published_grades_says_so_and_asks(term, hw, browser):
     reveal(hw)
     mark(term, hw, "ann", 5)
-    handing_back.publish(hw.competition, by=None, despite_unmarked=True)
+    handing_back.plan_publish(hw.competition, by=None, despite_unmarked=True).apply()
     asked = form(browser, paper(term, hw, "ann"), "Save, and mark the next").send(mark=3)
     assert "show at once to 2 students: ann@example.edu (5 to 3)" in effects(asked)
     asked = form(browser, hw.url("manage/grades/"), "Save the points").send(checkpoint_weight=5)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from leaderboard.domain.accounts import tokens
 from leaderboard.domain.core import deadlines
 from leaderboard.domain.core.permissions import Viewer
-from leaderboard.domain.grading import exports, overrides, points
+from leaderboard.domain.grading import exports, points
 from leaderboard.domain.grading.exports import Layout
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import directory, enrollment, roster, roster_import
@@ -18,6 +18,7 @@ from leaderboard.models import PointScale, Student, Submission, User
 from tests.support.course import Course, account, refused
 from tests.support.ending import exported, read_csv, reveal
 from tests.support.forms import agree, form
+from tests.support.grading import put_override
 from tests.support.pages import file, text
 from tests.support.signing_in import squat
 
@@ -87,7 +88,7 @@ def test_someone_who_joined_by_link_is_offered_their_place(
 def test_an_override_reaches_the_row_with_the_result_and_outlives_the_join(course, take):
     ada = joined(course, squat("ada@example.edu")[0])
     take(CANVAS)
-    overrides.put(course.competition, ada.email, 90, "Late report", by=None)
+    put_override(course.competition, ada.email, 90, "Late report", by=None)
     assert sorted(canvas(course)) == [("", "90"), ("101", ""), ("102", "")]
     enrollment.prove_address(ada.email)
     assert canvas(course) == [("101", "90"), ("102", "")]
@@ -96,7 +97,7 @@ def test_an_override_reaches_the_row_with_the_result_and_outlives_the_join(cours
 def test_an_override_outlives_the_erasure_of_its_account(course, student):
     course.submit(student, 50)
     reveal(course)
-    overrides.put(course.competition, student.email, 90, "Late report", by=None)
+    put_override(course.competition, student.email, 90, "Late report", by=None)
     erasure.erase(student)
     assert [row["points"] for row in exported(course).values()] == ["90"]
 
@@ -175,7 +176,7 @@ def test_the_organizer_chooses_name_columns_that_were_not_recognized(course, org
 def test_the_page_and_the_command_list_what_to_know_before_an_export(
     course, organizer, student, classmate, browser_of, capfd
 ):
-    overrides.put(course.competition, student.email, 95, "Oral exam", by=None)
+    put_override(course.competition, student.email, 95, "Oral exam", by=None)
     adjustments.exclude(course.entrant(student), "Copied", by=None)
     course.upload(classmate, 50)
     Submission.objects.update(status=Submission.Status.ON_HOLD)

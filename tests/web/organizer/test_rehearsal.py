@@ -51,7 +51,7 @@ def test_a_new_step_needs_a_new_rehearsal(course, page):
     browser, address = page
     address = browser.post(address, CAST).url
     work_through()
-    holdouts.change_rule(course.competition, "default", 0.02, by=None)
+    holdouts.plan_change_rule(course.competition, "default", 0.02, by=None).apply()
     assert "What a prober gains" not in browser.get(address).text
 
 

@@ -79,7 +79,7 @@ def set_late_days(term, person):
     if not term.model.is_revealed:
         term.model.cap = term.random.choice([None, None, 0, 1, 2, 2])
     caps = {term.competition.pk: term.model.cap}
-    late_days.set_rules(term.course, budget=term.model.budget, usual_cap=None, caps=caps, by=None)
+    late_days.plan_rules(term.course, budget=term.model.budget, usual_cap=None, caps=caps, by=None).apply()
     return "done"
 
 

@@ -3,7 +3,6 @@
 from django.db import transaction
 
 from leaderboard.domain.ending import closing
-from leaderboard.domain.grading import overrides
 from leaderboard.domain.linking import decisions
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.setup import rescoring
@@ -26,6 +25,7 @@ from tests.domain.grading.term.steps import (
     the_team,
 )
 from tests.domain.grading.term.term import ROWS, flipped, solution
+from tests.support.grading import put_override, remove_override
 
 RULING = decisions.Ruling(None, "For the test")
 IN_A_POOL = (a_pool_has_one_quota, pooled_accounts_are_one_person)
@@ -140,10 +140,8 @@ def set_points(term, person):
 
     def give(points):
         if points is None:
-            overrides.remove(term.parts[term.ids[person]], by=None)
-        elif code := term.refusal(
-            overrides.put, term.competition, person.address, points, "By hand", by=None
-        ):
+            remove_override(term.parts[term.ids[person]], by=None)
+        elif code := term.refusal(put_override, term.competition, person.address, points, "By hand", by=None):
             return code
         person.points_by_hand = points
         return None
