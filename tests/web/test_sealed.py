@@ -176,7 +176,8 @@ def same_world():
         time_machine.travel(NOW, tick=False) as clock,
         mock.patch.object(secrets, "token_hex", lambda size: chance.randbytes(size).hex()),
         mock.patch("django.middleware.csrf._get_new_csrf_string", return_value="c" * 32),
-        mock.patch.object(downloads, "_version", return_value="v"),  # of a random key
+        # Its version comes from a random key.
+        mock.patch.object(downloads.Content, "of", lambda file: downloads.Content(file.key, file.size, "v")),
         connection.cursor() as cursor,
     ):
         ours = [
