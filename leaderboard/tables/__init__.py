@@ -9,11 +9,8 @@ from .limits import (
     CLASSES_LISTED,
     MAX_BYTES,
     MAX_CELL_BYTES,
-    MAX_CELLS,
-    MAX_CLASSES,
     MAX_COLUMNS,
     MAX_ROWS,
-    MAX_UNPACKED_BYTES,
 )
 from .marks import read_marks
 from .people import CANVAS_ID, LOGIN, PLAIN_ID, Id, Who, id_of, ids_of, is_from_canvas, merged_ids
@@ -25,7 +22,7 @@ from .sizes import ALWAYS_READ, most_bytes, most_read, ordinary_bytes
 from .solution import Solution, read_solution
 from .source import is_packed, unpacked
 from .spelling import name_key
-from .tables import Outline, Table, outline, outline_of_data_set, read_table
+from .tables import Outline, outline, outline_of_data_set
 from .team_lists import TeamEntry, read_teams
 from .verbatim import OPENING_BYTES, DataSet, Reading, read_data_set
 from .writing import exact_csv, sample_file, write_csv, write_predictions, write_solution
@@ -38,12 +35,9 @@ __all__ = [
     "CODE_PAGES",
     "LOGIN",
     "MAX_BYTES",
-    "MAX_CELLS",
     "MAX_CELL_BYTES",
-    "MAX_CLASSES",
     "MAX_COLUMNS",
     "MAX_ROWS",
-    "MAX_UNPACKED_BYTES",
     "OPENING_BYTES",
     "PLAIN_ID",
     "BadFile",
@@ -58,7 +52,6 @@ __all__ = [
     "Roster",
     "RosterEntry",
     "Solution",
-    "Table",
     "TeamEntry",
     "Unsearchable",
     "Usage",
@@ -85,7 +78,6 @@ __all__ = [
     "read_predictions",
     "read_roster",
     "read_solution",
-    "read_table",
     "read_teams",
     "read_times",
     "row_counters",

@@ -18,6 +18,7 @@ Texts = Any  # an Arrow string array without nulls; pyarrow ships no type inform
 
 
 _CACHED_BYTES = 2**18
+_PROBE = 200
 
 
 def texts_of(values: Sequence[str]) -> Texts:
@@ -40,6 +41,15 @@ def to_numpy(array: Any, dtype: type) -> np.ndarray:
     if not len(array):
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+
+
+def parsed(texts: Texts, kind: Any, dtype: type) -> np.ndarray | None:
+    """The texts as values of this Arrow type, if it can read them all."""
+    try:
+        texts[:_PROBE].cast(kind)  # a cast that fails is slow, so fail early
+        return to_numpy(texts.cast(kind), dtype)
+    except pa.ArrowInvalid:
+        return None
 
 
 def flags(array: Any) -> np.ndarray:

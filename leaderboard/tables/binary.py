@@ -6,27 +6,16 @@ abort the process when memory runs out. In a child, that is only a refusal.
 
 import json
 import threading
-from dataclasses import replace
 from functools import partial
 from typing import Any
-
-import numpy as np
 
 from leaderboard.processes import child, runner
 
 from . import converter, limits
-from .delimited import parse
-from .encoding import decode, plain_lines
-from .grid import Form, Grid
+from .grid import Form
 from .problems import BadFile, check_shape, listing, quote, refusal, too_large
 
 _CHILDREN = threading.BoundedSemaphore(2)  # each may take all the memory that it is allowed
-
-
-def read_converted(text: bytes, form: Form) -> Grid:
-    """Lines are the rows of the sheet, or those that the Parquet file would have as CSV."""
-    grid = parse(plain_lines(decode(text))[0], ",")
-    return replace(grid, lines=np.arange(1, len(grid) + 1), form=form)
 
 
 def as_csv(data: bytes, format: str, least_rows: int, most: int) -> tuple[bytes, Form]:

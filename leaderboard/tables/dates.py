@@ -27,7 +27,10 @@ def readings(texts: Texts) -> list[np.ndarray]:
     if not _LIKE_A_DATE.fullmatch(texts[0].as_py()):
         return []
     on_the_clock = pc.replace_substring_regex(texts, _ZONE, r"\1")
-    ways = [_iso(texts, "UTC"), _iso(on_the_clock, None)]
+    ways = [
+        arrays.parsed(texts, pa.timestamp("us", "UTC"), np.int64),
+        arrays.parsed(on_the_clock, pa.timestamp("us"), np.int64),
+    ]
     if ways[1] is None:
         plain = pc.replace_substring_regex(on_the_clock, r"(:\d\d)\.0+$", r"\1")
         plain = pc.replace_substring_regex(plain, r"(\d)T|[-/., ]+", r"\1 ")
@@ -37,14 +40,6 @@ def readings(texts: Texts) -> list[np.ndarray]:
 
 def is_day_in_doubt(texts: Texts) -> bool:
     return not re.match(r"\d{4}", texts[0].as_py()) and len(readings(texts)) > 1
-
-
-def _iso(texts: Texts, zone: str | None) -> np.ndarray | None:
-    try:
-        texts[:_PROBE].cast(pa.timestamp("us", zone))  # a cast that fails is slow, so fail early
-        return arrays.to_numpy(texts.cast(pa.timestamp("us", zone)), np.int64)
-    except pa.ArrowInvalid:
-        return None
 
 
 def _parse(texts: Texts, day: str) -> np.ndarray | None:

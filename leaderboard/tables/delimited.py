@@ -1,42 +1,34 @@
-"""Delimited text as a grid. Arrow parses regular files; Python's csv module takes the rest."""
+"""Delimited text as a grid, all at once."""
 
-import csv
 import io
 import re
 from dataclasses import replace
-from itertools import islice, zip_longest
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv as arrow_csv
 
 from . import arrays
-from .arrays import Texts
-from .dialect import DECLARATION, SEPARATORS, records, sniff
+from .dialect import DECLARATION, SEPARATORS, Dialect, sniff
 from .encoding import Text, plain_lines
 from .grid import Form, Grid
-from .limits import MAX_CELL_BYTES, MAX_CELLS, MAX_LINE_BYTES
-from .problems import BadFile, check_shape, refusal, too_many
+from .limits import MAX_CELLS, MAX_LINE_BYTES
+from .parsing import grid_of_rows, read_columns, read_rows
+from .problems import check_shape, refusal, too_many
 
 _SAMPLE_BYTES = 2**16
 _SAMPLE_LINES = 60
-_BATCH_ROWS = 2_000
-_BATCH_CELLS = 200_000
 _FENCE = re.compile(rb"\s*```\w*")
 
 
-def read_text(text: Text) -> Grid:
+def read_text(text: Text, form: Form) -> Grid:
     data, line_ends = plain_lines(text)
     data = _without_fence(data)
     if declared := DECLARATION.match(data):
         data = data[declared.end() :]
     sample = _sample(data)
     separator = declared[1].decode() if declared else sniff(sample)
-    form = Form("CSV", SEPARATORS[separator], text.encoding, line_ends, _quoting(sample, separator))
-    if not form.is_unicode:
-        form = form.noting(f"The file is not UTF-8, so it was read as {text.encoding}.")
-    return replace(parse(data, separator), form=form)
+    form = replace(form, line_ends=line_ends, quoting=_quoting(sample, separator))
+    return replace(parse(data, separator), form=form.of_text(SEPARATORS[separator], text.encoding))
 
 
 def parse(data: bytes, separator: str) -> Grid:
@@ -47,7 +39,11 @@ def parse(data: bytes, separator: str) -> Grid:
         return grid
     if len(data) > MAX_CELLS and arrays.occurrences(data, separator.encode()) > MAX_CELLS:
         raise too_many(MAX_CELLS, "cells")
-    return _parse_irregular(data, separator)
+    source = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="\n")
+    grid = grid_of_rows(read_rows(source, Dialect(separator, is_padded=True)))
+    if data.count(b'"') % 2 and "\n" in _last_cell(grid):
+        raise refusal('A quote (") opens here and never closes. Close it or remove it.', int(grid.lines[-1]))
+    return grid
 
 
 def split_again(grid: Grid) -> Grid | None:
@@ -92,20 +88,8 @@ def _parse_regular(data: bytes, separator: str, line_count: int) -> Grid | None:
     first = data[: data.find(b"\n") + 1 or None]
     width = re.sub(rb'"[^"]*"', b"", first).count(separator.encode()) + 1
     check_shape(line_count, width)  # Arrow pads a blank line to the full width
-    names = [str(position) for position in range(width)]
-    try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(data),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * MAX_LINE_BYTES),
-            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
-        )
-    except pa.ArrowException:
+    if not (columns := read_columns(data, separator, width, 2 * MAX_LINE_BYTES)):
         return None
-    columns = table.columns
-    del table  # so that each column's chunks are freed as soon as they are joined
-    for position, column in enumerate(columns):
-        columns[position] = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     lines = np.arange(1, len(columns[0]) + 1, dtype=np.int32)
     if quoted and line_count != len(lines):
         for column in columns:
@@ -120,54 +104,6 @@ def _has_odd_quotes(data: bytes, separator: str) -> bool:
     return arrays.occurrences(data, b' "') > 0 and f'{separator} "'.encode() in data
 
 
-def _parse_irregular(data: bytes, separator: str) -> Grid:
-    source = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="\n")
-    reader = records(source, separator)
-    ends = [0]
-
-    def numbered() -> list[list[str]]:
-        rows, cells = [], 0
-        for row in islice(reader, _BATCH_ROWS):
-            rows.append(row)
-            ends.append(reader.line_num)  # type: ignore[attr-defined]
-            if (cells := cells + len(row)) > _BATCH_CELLS:
-                break
-        return rows
-
-    batches, widths, width = [], [], 1
-    try:
-        while rows := numbered():
-            widths.append(np.fromiter(map(len, rows), np.int32, len(rows)))
-            width = max(width, int(widths[-1].max()))
-            check_shape(len(ends) - 1, width)
-            batches.append([arrays.texts_of(cells) for cells in zip_longest(*rows, fillvalue="")])
-            last = rows[-1]
-    except csv.Error:
-        raise long_cell(ends[-1] + 1) from None
-    if not batches:
-        return Grid([], np.empty(0, np.int32))
-    if last and "\n" in last[-1] and data.count(b'"') % 2:
-        raise refusal('A quote (") opens here and never closes. Close it or remove it.', ends[-2] + 1)
-    return Grid(_padded(batches, widths, width), np.array(ends[:-1], np.int32) + 1, np.concatenate(widths))
-
-
-def _padded(batches: list[list[Texts]], widths: list[np.ndarray], width: int) -> list[Texts]:
-    """Whole columns from batches of rows, some of which lack the last columns."""
-    blanks = arrays.from_bytes(np.zeros(_BATCH_ROWS + 1, np.int32), b"")
-    return [
-        pa.concat_arrays(
-            [
-                batch[position] if position < len(batch) else blanks[: len(sizes)]
-                for batch, sizes in zip(batches, widths, strict=True)
-            ]
-        )
-        for position in range(width)
-    ]
-
-
-def long_cell(line: int) -> BadFile:
-    return refusal(
-        f"A cell that starts here is longer than the limit of {MAX_CELL_BYTES:,} bytes. "
-        'Shorten it, or close the quote (") that it opens.',
-        line,
-    )
+def _last_cell(grid: Grid) -> str:
+    assert grid.widths is not None
+    return grid.columns[grid.widths[-1] - 1][-1].as_py()

@@ -1,28 +1,23 @@
-"""Which character separates the cells of a text file."""
+"""How the cells of a text file are marked off."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 
+# A first line that names the separator, for Excel.
 DECLARATION = re.compile(rb'"?sep=([\t;|, ])"?[\t;|,]*(?=\r?\n)', re.IGNORECASE)
 
 _QUOTED = re.compile(r'"[^"]*"')
 _BETWEEN_DIGITS = re.compile(r"(?<=\d),(?=\d)")
 
 
-def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    if separator == " ":
-        lines = (line.strip() + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def declared(sample: str) -> str | None:
-    """The separator that a first line like `sep=;` names, for Excel."""
-    found = DECLARATION.match(sample[:100].encode())
-    return found[1].decode() if found else None
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    is_quoted: bool = True  # or else a quote is a character like any other
+    is_padded: bool = False  # spaces after a separator belong to it
 
 
 def sniff(sample: str) -> str:

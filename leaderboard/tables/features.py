@@ -16,7 +16,7 @@ from .numeric import Rules, read_numbers
 from .problems import BadFile, refusal
 from .report import Report
 from .roles import is_id_name
-from .spelling import MISSING, as_decimal, name_key, truth_value
+from .spelling import ANY_MISSING, as_decimal, name_key, truth_value
 from .verbatim import DataSet
 
 _INDEX_NAME = re.compile(r"|unnamed\d+|level0|indexlevel0|rownames?")
@@ -24,7 +24,7 @@ _COUNTER_NAME = re.compile(
     r"index|idx|rows?|(?:row|s|sr|sl|serial|record)?(?:no|nr|num|number)|rowid|obs|instant"
 )
 _NEVER_A_LABEL = r"|\?|#N/A|<NA>|NaN|nan"
-_GAP = rf"\s*(?i:{'|'.join(map(re.escape, sorted(MISSING)))})\s*"
+_GAP = rf"\s*{ANY_MISSING}\s*"
 _MOST_WORDS = 1_000
 
 
@@ -96,7 +96,7 @@ def read_times(grid: Grid, cells: Texts) -> np.ndarray:
         return ways[0][codes]
     if arrays.matches(values, r"[0-9]{4}[- ]?[-/QWM][0-9]{1,2}").all():  # months, quarters or weeks
         padded = pc.replace_substring_regex(values, r"^([0-9]{4}[^0-9]+)([0-9])$", r"\10\2")
-        return arrays.to_numpy(pc.rank(padded, tiebreaker="dense"), np.uint64)[codes]
+        return arrays.ranks(padded)[codes]
     numbers = read_numbers(Grid([], np.arange(len(values)), form=grid.form), [values], Rules(), Report())[
         :, 0
     ]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .header import stands_out
+from .parsing import NumberedRow
 from .problems import refusal
 from .spelling import MISSING, looks_numeric
 
@@ -20,10 +21,11 @@ class Header:
     first_line: int  # rows start on it or after it
 
 
-def find_header(rows: Rows, lines: list[int], given: int | None, names: Sequence[str]) -> Header:
-    """From a file's first rows and their lines. `given` is the header's line or 0, if the organizer knows it."""
-    if not rows:
+def find_header(top: Sequence[NumberedRow], given: int | None, names: Sequence[str]) -> Header:
+    """From a file's first rows. `given` is the header's line or 0, if the organizer knows it."""
+    if not top:
         raise refusal("The first rows are too long to show. Check that each row is on a line of its own.")
+    lines, rows = zip(*top, strict=True)
     width = _usual([_width(row) for row in rows])
     first = _below_titles(rows, width)
     if given:
@@ -60,7 +62,7 @@ def _below_titles(rows: Rows, width: int) -> int:
     cells = _usual([len(row) for row in rows])
 
     def is_title(row: Sequence[str]) -> bool:
-        is_remark = row[0].startswith(("#", "%", "sep=")) and len(row) != cells
+        is_remark = 0 < len(row) != cells and row[0].startswith(("#", "%", "sep="))
         return is_remark or len(row) < width - 1 or _width(row) <= 1 < width
 
     return next((place for place, row in enumerate(rows[:_MOST_TITLES]) if not is_title(row)), 0)

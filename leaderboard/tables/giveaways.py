@@ -66,19 +66,14 @@ def _words(text: str) -> set[str]:
 
 
 def _numbers(cells: Texts) -> np.ndarray | None:
-    if not arrays.matches(cells[:1], NUMBER).all():
-        return None
-    try:
-        values = arrays.to_numpy(cells.cast(pa.float64()), np.float64)
-    except pa.ArrowInvalid:
-        return None
-    return values if (abs(values) < 1e100).all() else None
+    values = arrays.parsed(cells, pa.float64(), np.float64)
+    return values if values is not None and (abs(values) < 1e100).all() else None
 
 
 def _sorts_labels(cells: Texts, values: np.ndarray | None, labels: np.ndarray, units: np.ndarray) -> bool:
     """Whether neighbours in this column's order share their label: all neighbours, or those with equal cells."""
     if values is None:
-        values = arrays.to_numpy(pc.rank(cells, tiebreaker="dense"), np.uint64)
+        values = arrays.ranks(cells)
     order = np.argsort(values, kind="stable")
     values, labels, units = values[order], labels[order], units[order]
     apart, differ = units[1:] != units[:-1], labels[1:] != labels[:-1]

@@ -30,6 +30,12 @@ class Form:
     def noting(self, *notes: str) -> "Form":
         return replace(self, notes=self.notes + notes)
 
+    def of_text(self, separator: str, encoding: str) -> "Form":
+        form = replace(self, separator=separator, encoding=encoding)
+        return (
+            form if form.is_unicode else form.noting(f"The file is not UTF-8, so it was read as {encoding}.")
+        )
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -53,6 +59,11 @@ class Grid:
         widths = None if self.widths is None else self.widths[rows]
         columns = [arrays.take(column, rows) for column in self.columns]
         return Grid(columns, self.lines[rows], widths, self.form)
+
+    def filled_from(self, place: int) -> np.ndarray:
+        """The rows that hold more than spaces in this column or a later one."""
+        filled = (arrays.lengths(arrays.trimmed(column)) > 0 for column in self.columns[place:])
+        return np.logical_or.reduce([np.zeros(len(self), bool), *filled])
 
     def garbled(self, texts: Texts) -> list[Problem]:
         """A problem if the wrong code page has turned another script into a run of accents."""

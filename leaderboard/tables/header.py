@@ -2,11 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-
-import numpy as np
 
 from . import arrays
 from .arrays import Texts
@@ -73,26 +71,39 @@ class Frame:
         """How messages refer to a column."""
         return f"column {quote(self.names[position]) if self.names[position] else position + 1}"
 
+    def only(self, places: list[int]) -> "Frame":
+        body = replace(self.body, columns=[self[place] for place in places])
+        return replace(self, names=tuple(self.names[place] for place in places), body=body)
+
 
 def frame_of(grid: Grid, hints: Hints) -> Frame:
     top = grid.top(_TOP_ROWS)
     header, start = _locate(_Top(top, hints), len(grid), hints)
     body = grid.below(start)
-    if skipped := (start if header is None else header):
-        note = f"Skipped {count(skipped, 'line')} above the table, from {quote(' '.join(top[0]).strip())}."
-        body = replace(body, form=body.form.noting(note))
-    if not len(body):
-        raise refusal("The file has a header and no rows. Check that it was saved in full.")
+    skipped = start if header is None else header
+    notes = describe_start(skipped, " ".join(top[0]), has_header=header is not None, rows=len(body))
+    body = replace(body, form=body.form.noting(*notes))
     if header is None:
-        body = replace(
-            body, form=body.form.noting("The file has no header, so its first row was read as data.")
-        )
         frame = Frame(("",) * len(grid.columns), body, None)
     else:
         frame = Frame(top[header], body, int(grid.lines[header]))
         if grid.widths is not None:
             frame = _aligned(frame, int(grid.widths[header]), hints)
-    return _without_blank_columns(frame) if skipped else frame
+    if not skipped:
+        return frame
+    return frame.only(
+        [place for place, name in enumerate(frame.names) if name or arrays.lengths(frame[place]).any()]
+    )
+
+
+def describe_start(skipped: int, first_row: str, *, has_header: bool, rows: int) -> Iterator[str]:
+    """Notes on where a table was taken to begin. Refuses one that has no rows from there on."""
+    if not rows:
+        raise refusal("The file has a header and no rows. Check that it was saved in full.")
+    if skipped:
+        yield f"Skipped {count(skipped, 'line')} above the table, from {quote(first_row.strip())}."
+    if not has_header:
+        yield "The file has no header, so its first row was read as data."
 
 
 class _Top:
@@ -203,8 +214,7 @@ def _aligned(frame: Frame, named: int, hints: Hints) -> Frame:
     if body.widths.max() <= named:
         return frame
     width = max(position for position, name in enumerate(frame.names) if name) + 1
-    beyond = [arrays.lengths(column) > 0 for column in body.columns[width:]]
-    extra = np.logical_or.reduce([np.zeros(len(body), bool), *beyond]) & (body.widths > named)
+    extra = body.filled_from(width) & (body.widths > named)
     if not extra.any():
         return frame
     if (body.widths == named + 1).all() and _has_row_names(body, hints):
@@ -232,9 +242,3 @@ def _has_row_names(body: Grid, hints: Hints) -> bool:
         return True
     whole = [arrays.matches(column, "-?[0-9]+").all() for column in body.columns[1:]]
     return not any(left and right for left, right in pairwise(whole))
-
-
-def _without_blank_columns(frame: Frame) -> Frame:
-    kept = [place for place, name in enumerate(frame.names) if name or arrays.lengths(frame[place]).any()]
-    body = replace(frame.body, columns=[frame[place] for place in kept])
-    return replace(frame, names=tuple(frame.names[place] for place in kept), body=body)

@@ -226,11 +226,7 @@ def integers(texts: Texts) -> np.ndarray | None:
     """The texts as integers, if they all are."""
     if arrays.offsets_and_bytes(texts)[1].max(initial=0) > ord("9"):  # Arrow would read 0x1F too
         return None
-    try:
-        texts[:_PROBE].cast(pa.int64())  # a cast that fails is slow, so fail early
-        return arrays.to_numpy(texts.cast(pa.int64()), np.int64)
-    except pa.ArrowInvalid:
-        return None
+    return arrays.parsed(texts, pa.int64(), np.int64)
 
 
 def _respelled_integers(texts: Texts) -> tuple[np.ndarray, np.ndarray]:

@@ -13,10 +13,9 @@ from .arrays import Texts
 from .grid import Grid
 from .limits import MAX_MAGNITUDE
 from .report import Report
-from .spelling import MISSING, NUMBER, PLAIN_DIGITS
+from .spelling import ANY_MISSING, NUMBER, PLAIN_DIGITS
 
 _NOT_FINITE = r"(?i:[+-]?(?:inf|infinity|nan))"
-_MISSING = "(?i:" + "|".join(re.escape(word) for word in sorted(MISSING)) + ")"
 _WRAPPERS = r"^(?:(?:np\.\w+|tensor|array)\((.*)\)|\[ *(.*?) *\]|'(.*)')$"
 _SPACES = "[ '’\u00a0\u202f\u2009]"
 _CURRENCY = "[$€£¥₹]"
@@ -54,18 +53,9 @@ def read_numbers(grid: Grid, columns: Sequence[Texts], rules: Rules, report: Rep
     return values.T
 
 
-def _plain_numbers(texts: Texts) -> np.ndarray | None:
-    """The texts as floats, if Arrow can read them all."""
-    try:
-        texts[:50].cast(pa.float64())  # a cast that fails is slow, so fail early
-        return arrays.to_numpy(texts.cast(pa.float64()), np.float64)
-    except pa.ArrowInvalid:
-        return None
-
-
 def _parse(grid: Grid, texts: Texts, rules: Rules, report: Report) -> np.ndarray:
     """NaN stands for whatever is no number."""
-    values = _plain_numbers(texts)
+    values = arrays.parsed(texts, pa.float64(), np.float64)
     if values is not None and (rules.fractions or not _points_may_group(grid, texts)):
         return values
     if (values := _with_decimal_commas(texts)) is not None:
@@ -97,7 +87,7 @@ def _with_decimal_commas(texts: Texts) -> np.ndarray | None:
     pointed = (content == ord(",")).view(np.uint8)  # ten times faster than bytes.replace
     pointed *= ord(".") - ord(",")
     pointed += content
-    return _plain_numbers(arrays.from_bytes(offsets, pointed))
+    return arrays.parsed(arrays.from_bytes(offsets, pointed), pa.float64(), np.float64)
 
 
 def _points_may_group(grid: Grid, texts: Texts) -> bool:
@@ -177,7 +167,7 @@ def _report_faults(
     empty, missing = np.zeros_like(unread), np.zeros_like(unread)
     for position in np.flatnonzero(unread.any(axis=1)).tolist():
         empty[position] = arrays.lengths(columns[position]) == 0
-        missing[position] = arrays.matches(columns[position], _MISSING)
+        missing[position] = arrays.matches(columns[position], ANY_MISSING)
     flag(empty, "an empty value", "Give a number in every row.", shown=False)
     flag(
         missing & ~empty,

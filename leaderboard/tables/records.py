@@ -1,27 +1,25 @@
-"""Delimited text cut into records, whose cells are read a batch at a time and exactly as written.
+"""Where each record of delimited text starts, so that any rows can be parsed, a batch at a time.
 
-Only the text and where each record starts are held, so a table of any shape costs little more than its size.
+Only the text and those places are held, so a table of any shape costs little more than its size.
 """
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv as arrow_csv
 
-from . import arrays, dialect
+from . import arrays
 from .arrays import Texts
-from .delimited import long_cell
+from .dialect import DECLARATION, Dialect, sniff
+from .grid import Grid
 from .limits import MAX_ROWS
+from .parsing import NumberedRow, columns_of_records, grid_of_rows, read_rows
 from .problems import refusal, too_many
 
 _BATCH_BYTES = 2**21
-_RESERVED_BYTES = 2**27
 _SAMPLE_BYTES = 2**16
 # A group under *+ must be atomic: in Debian 12's Python 3.11.2, a plain one keeps what a failed try has taken.
 _INSIDE_QUOTES = rb'(?>[^"]++|"")*+'
@@ -30,9 +28,7 @@ _INSIDE_QUOTES = rb'(?>[^"]++|"")*+'
 @dataclass(frozen=True, eq=False)
 class Records:
     texts: Texts  # each with its line end, and the empty lines after it
-    separator: str
-    is_quoted: bool  # or else a quote is a character like any other
-    is_padded: bool = False  # spaces after a separator belong to it
+    dialect: Dialect
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -45,7 +41,7 @@ class Records:
 
     def filled(self) -> np.ndarray:
         """The records that hold more than separators and spaces."""
-        blank = arrays.matches(self.texts, rf"[\s\x1a{self.separator}]*")
+        blank = arrays.matches(self.texts, rf"[\s\x1a{self.dialect.separator}]*")
         return np.arange(len(blank), dtype=np.int32)[~blank]
 
     def batches(self, rows: np.ndarray) -> Iterator[slice]:
@@ -55,82 +51,38 @@ class Records:
         cuts = np.unique([0, *cuts, len(rows)]).tolist()
         return map(slice, cuts, cuts[1:])
 
-    def cells(self, rows: np.ndarray) -> list[list[str]]:
-        """Row by row, which is slow, but takes rows of any length."""
-        found = []
-        for row, text in zip(rows.tolist(), arrays.take(self.texts, rows).to_pylist(), strict=True):
-            reader = csv.reader(
-                [text.strip() if self.separator == " " else text.rstrip("\r\n")],
-                delimiter=self.separator,
-                quoting=csv.QUOTE_MINIMAL if self.is_quoted else csv.QUOTE_NONE,
-                skipinitialspace=self.is_padded,
-            )
-            try:
-                found.append(next(reader))
-            except csv.Error:
-                raise long_cell(int(self.lines[row])) from None
-        return found
+    def one_by_one(self, rows: np.ndarray) -> Iterator[NumberedRow]:
+        for line, text in zip(self.lines[rows].tolist(), self._bare(rows).to_pylist(), strict=True):
+            yield from read_rows([text], self.dialect, line)
 
-    def columns(self, rows: np.ndarray, width: int) -> list[Texts] | None:
-        """None unless every row has `width` cells."""
-        if self.is_padded:
-            return None
-        texts = pc.ascii_rtrim(arrays.take(self.texts, rows), "\r\n")
-        content = arrays.offsets_and_bytes(texts)[1]
-        if not (self.is_quoted and (content == ord('"')).any()):
-            return _split(texts, self.separator, width)
-        # Arrow's parser reserves the size of its whole input for each column, so wide rows go in few at a time.
-        step = max(1, len(rows) * _RESERVED_BYTES // (len(content) * width))
-        options = _options(self.separator, width, len(content) + len(rows))
-        tables = []
-        for start in range(0, len(rows), step):
-            part = texts[start : start + step]
-            try:
-                table = arrow_csv.read_csv(pa.BufferReader(arrays.joined_lines([part])), *options)
-            except pa.ArrowInvalid:
-                return None
-            tables.append(table.take(arrays.to_arrow(np.arange(len(table)))))  # a copy without the reserve
-        whole = pa.concat_tables(tables).combine_chunks()
-        return [column.chunk(0) for column in whole.columns] if len(whole) == len(rows) else None
+    def grid(self, rows: np.ndarray, width: int) -> Grid:
+        """With `widths`, unless every row has `width` cells."""
+        columns = (
+            None if self.dialect.is_padded else columns_of_records(self._bare(rows), self.dialect, width)
+        )
+        return Grid(columns, self.lines[rows]) if columns else grid_of_rows(self.one_by_one(rows), width)
 
-
-def _split(texts: Texts, separator: str, width: int) -> list[Texts] | None:
-    """The columns of rows in which no quote has a meaning."""
-    split = pc.split_pattern(texts, separator)
-    if (np.diff(arrays.to_numpy(split.offsets, np.int32)) != width).any():
-        return None
-    rows = len(texts)
-    by_column = arrays.take(
-        split.values, np.arange(rows * width, dtype=np.int32).reshape(rows, width).T.ravel()
-    )
-    return [by_column[start : start + rows] for start in range(0, rows * width, rows)]
-
-
-def _options(separator: str, width: int, size: int) -> tuple[object, ...]:
-    names = [str(position) for position in range(width)]
-    return (
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=size + 1),
-        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-        arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
-    )
+    def _bare(self, rows: np.ndarray) -> Texts:
+        return pc.ascii_rtrim(arrays.take(self.texts, rows), "\r\n")
 
 
 def cut(data: bytes, start: int, *, is_whole: bool) -> Records:
     """The records of UTF-8 text from `start` on. Unless it `is_whole`, it may end inside a quote."""
     sample = data[start : start + _SAMPLE_BYTES].decode(errors="ignore").replace("\r", "\n")
-    separator = dialect.declared(sample) or dialect.sniff(_whole_quotes(sample))
+    declared = DECLARATION.match(sample.encode())
+    separator = declared[1].decode() if declared else sniff(_whole_quotes(sample))
     first_line = sample.lstrip("\n").partition("\n")[0]
     is_padded = separator == " " or (
         f'{separator} "' in sample and first_line.count(separator) == first_line.count(f"{separator} ") > 0
     )
     line_ends = _line_ends(data, start)
-    lines = Records(arrays.from_bytes(line_ends, data), separator, False, is_padded)
+    lines = Records(arrays.from_bytes(line_ends, data), Dialect(separator, False, is_padded))
     if b'"' not in data:
         return lines
     ends, stray = (line_ends, None) if _are_whole(lines) else _ends(data, start, separator)
     if stray is not None and not is_whole and re.compile(_INSIDE_QUOTES).fullmatch(data, stray + 1):
         stray = None
-    records = Records(arrays.from_bytes(ends, data), separator, True, is_padded)
+    records = Records(arrays.from_bytes(ends, data), Dialect(separator, True, is_padded))
     swallowing = None if stray is not None or ends is line_ends else _swallowing(records)
     quotes_its_names = re.match(rf'"[^"]*"{re.escape(separator)}', first_line)
     # Most tab-separated text knows no quoting. A writer that does shows it in the first rows, or by doubling.
@@ -160,7 +112,7 @@ def _whole_quotes(sample: str) -> str:
 
 def _are_whole(lines: Records) -> bool:
     """Whether every line closes the quotes that it opens. That spares the slower search for records."""
-    mark = rf"\x{ord(lines.separator):02x}"
+    mark = rf"\x{ord(lines.dialect.separator):02x}"
     cell = rf'(?:"(?:[^"]|"")*"|(?:[^"{mark}][^{mark}]*)?)'
     pattern = rf"{cell}(?:{mark}{cell})*[\r\n]*"
     return all(arrays.matches(texts, pattern).all() for texts in (lines.texts[:1000], lines.texts))
@@ -207,13 +159,14 @@ def _swallowing(records: Records) -> int | None:
     joined = np.flatnonzero(arrays.flags(pc.match_substring_regex(records.texts, r"[\r\n][^\r\n]")))
     if not 0 < len(joined) < len(records.texts) / 4:
         return None
-    usual = len(records.cells(joined[:1])[0]) - 1 if len(records.texts[joined[0]].as_py()) < 10**5 else None
-    texts = arrays.take(records.texts, joined[:20]).to_pylist()
-    counts = {line.count(records.separator) for text in texts for line in re.findall(r"[^\r\n]+", text)}
+    texts, separator = arrays.take(records.texts, joined[:20]).to_pylist(), records.dialect.separator
+    usual = len(next(records.one_by_one(joined[:1]))[1]) - 1 if len(texts[0]) < 10**5 else None
+    counts = {line.count(separator) for text in texts for line in re.findall(r"[^\r\n]+", text)}
     return int(joined[0]) if len(counts) == 1 and usual in (None, *counts) else None
 
 
 def _is_regular(lines: Records) -> bool:
     """Whether the lines have the same number of separators, below any titles."""
-    counts = arrays.to_numpy(pc.count_substring(lines.texts, lines.separator), np.int32)[lines.filled()]
+    counts = arrays.to_numpy(pc.count_substring(lines.texts, lines.dialect.separator), np.int32)
+    counts = counts[lines.filled()]
     return bool(counts[-1]) and bool((counts[(counts == counts[-1]).argmax() :] == counts[-1]).all())

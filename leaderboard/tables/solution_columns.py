@@ -101,10 +101,8 @@ def _guess(frame: Frame, ids: list[int], targets: list[int], kind: Kind, *, asid
     """The roles of a table with one id and one target, once the other known columns are out of the way."""
     hidden = {*aside, *ids, *targets} - {*ids[:1], *targets[:1]}
     kept = [place for place in range(len(frame.names)) if place not in hidden]
-    body = replace(frame.body, columns=[frame[place] for place in kept])
-    view = replace(frame, names=tuple(frame.names[place] for place in kept), body=body)
     first_id, first_target = (kept.index(given[0]) if given else None for given in (ids, targets))
-    found = guess_roles(view, first_id, first_target, kind)
+    found = guess_roles(frame.only(kept), first_id, first_target, kind)
     key, target, usage = (
         None if place is None else kept[place] for place in (found.id, found.target, found.usage)
     )

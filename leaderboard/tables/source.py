@@ -6,23 +6,23 @@ import numpy as np
 
 from . import arrays, delimited
 from .archives import Announce, gunzip, unzip
-from .binary import as_csv, read_converted
-from .encoding import Decoder, decode
+from .binary import as_csv
+from .encoding import Decoder, decode, plain_lines
 from .foreign import refuse_foreign
 from .grid import Form, Grid
 from .limits import MAX_BYTES, MAX_CELL_BYTES
+from .parsing import long_cell
 from .problems import quote, refusal, too_large
+
+EMPTY = "The file is empty. Check that it was saved, and send it again."
 
 _MOST_LAYERS = 2
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
 
 
-def read_grid(data: bytes, *, least_rows: int = 2, decoder: Decoder = decode) -> Grid:
-    """The file's trimmed cells, without blank rows and columns.
-
-    A sheet with fewer than `least_rows` rows is passed over in a workbook that has a longer one.
-    """
-    return grid_of(*unpacked(bytes(data), least_rows), decoder)
+def read_grid(data: bytes, *, decoder: Decoder = decode) -> Grid:
+    """The file's trimmed cells, without blank rows and columns."""
+    return grid_of(*unpacked(bytes(data)), decoder)
 
 
 def grid_of(text: bytes, form: Form, decoder: Decoder) -> Grid:
@@ -31,7 +31,7 @@ def grid_of(text: bytes, form: Form, decoder: Decoder) -> Grid:
     if len(grid.columns) == 1 and (split := delimited.split_again(grid)):
         grid = _tidy(split)
     if not len(grid):
-        raise refusal("The file is empty. Check that it was saved, and send it again.")
+        raise refusal(EMPTY)
     return grid
 
 
@@ -51,7 +51,10 @@ def unpacked(
     layers: int = _MOST_LAYERS,
     announce: Announce = lambda *_: None,
 ) -> tuple[bytes, Form]:
-    """The delimited text that a file is or holds. A workbook or a Parquet file becomes CSV."""
+    """The delimited text that a file is or holds. Every other format becomes CSV here, for all readers alike.
+
+    A sheet with fewer than `least_rows` rows is passed over in a workbook that has a longer one.
+    """
     if len(data) > most:
         raise too_large(most, "bytes")
     if data.startswith(_GZIP):
@@ -72,10 +75,11 @@ def unpacked(
 
 
 def _parsed(text: bytes, form: Form, decoder: Decoder) -> Grid:
-    if form.format != "CSV":
-        return read_converted(text, form)
-    grid = delimited.read_text(decoder(text))
-    return replace(grid, form=replace(grid.form, wrappings=form.wrappings))
+    if form.format == "CSV":
+        return delimited.read_text(decoder(text), form)
+    # Lines are the rows of the sheet, or those that the Parquet file would have as CSV.
+    grid = delimited.parse(plain_lines(decode(text))[0], ",")
+    return replace(grid, lines=np.arange(1, len(grid) + 1), form=form)
 
 
 def _tidy(grid: Grid) -> Grid:
@@ -85,7 +89,7 @@ def _tidy(grid: Grid) -> Grid:
         sizes = arrays.lengths(column)
         longest = sizes.max(initial=0)
         if longest > MAX_CELL_BYTES:
-            raise delimited.long_cell(int(grid.lines[sizes.argmax()]))
+            raise long_cell(int(grid.lines[sizes.argmax()]))
         if longest:
             columns.append(column)
             filled |= sizes > 0

@@ -8,6 +8,7 @@ NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?"
 MISSING = frozenset(
     {"", "na", "n/a", "#n/a", "nan", "-nan", "<na>", "null", "none", "missing", "?", "-", "."}
 )
+ANY_MISSING = f"(?i:{'|'.join(map(re.escape, sorted(MISSING)))})"
 # Signs and digits as word processors and East Asian keyboards write them.
 PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，＋－−", "0123456789.,+--")
 

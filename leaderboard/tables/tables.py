@@ -1,6 +1,6 @@
-"""Any table as text, and a first look at one for the organizer."""
+"""A first look at a table, for the organizer."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from mechanisms.metrics import Kind, metric_types
 
@@ -9,7 +9,6 @@ from .arrays import Texts
 from .features import row_counters
 from .header import Frame
 from .numeric import Rules, read_numbers
-from .problems import listing, quote, refusal
 from .report import Report
 from .roles import guess_roles, is_target_name, read_frame
 from .solution_columns import WEIGHT, are_one_hot
@@ -18,24 +17,6 @@ from .verbatim import DataSet
 
 _HEAD_ROWS = 5
 _MOST_NUMBERED_CLASSES = 20
-
-
-@dataclass(frozen=True)
-class Table:
-    columns: tuple[str, ...]
-    """All different. A column without a name of its own is called by its place: "column 3"."""
-    rows: int
-    notes: tuple[str, ...]
-    _frame: Frame = field(repr=False, compare=False)
-
-    def column(self, name: str) -> list[str]:
-        return self.texts(name).to_pylist()
-
-    def texts(self, name: str) -> Texts:
-        """The cells as written, without the spaces around them."""
-        if name not in self.columns:
-            raise refusal(f"No column is named {quote(name)}. Choose among {listing(self.columns, most=10)}.")
-        return self._frame[self.columns.index(name)]
 
 
 @dataclass(frozen=True)
@@ -51,11 +32,6 @@ class Outline:
     suggested_metric: str
     row_labels: tuple[str, ...] = ()
     """The columns of a data set that only number its rows."""
-
-
-def read_table(data: bytes) -> Table:
-    frame = read_frame(data)
-    return Table(frame.unique_names(), len(frame), frame.form.notes, frame)
 
 
 def outline(data: bytes) -> Outline:

@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +16,10 @@ from .dialect import SEPARATORS
 from .encoding import decode, require_text
 from .first_row import find_header
 from .grid import Form, Grid
-from .header import Frame
-from .problems import BadFile, Problem, check_shape, count, listing, quote, refusal
+from .header import Frame, describe_start
+from .problems import BadFile, Problem, check_shape, listing, quote, refusal
 from .records import Records, cut
-from .source import unpacked
+from .source import EMPTY, unpacked
 from .spelling import name_key
 
 OPENING_BYTES = 2**21
@@ -66,31 +65,22 @@ class DataSet:
         """These rows, in this order."""
         return replace(self, rows=self.rows[rows])
 
-    def grid(self, columns: Sequence[Texts] = ()) -> Grid:
+    def grid(self) -> Grid:
         """For problems that name these rows' lines."""
-        return Grid(columns, self.records.lines[self.rows], form=self.form)
+        return Grid([], self.records.lines[self.rows], form=self.form)
 
     def batches(self) -> Iterator[tuple[slice, Grid]]:
         """Some rows at a time. Rows that end early are filled up, and the grid then has their `widths`."""
-        for part in self.records.batches(self.rows) if len(self) else ():
-            yield part, replace(self, rows=self.rows[part]).read()
-
-    def read(self) -> Grid:
-        """All the rows at once."""
         width = len(self.names)
-        if (columns := self.records.columns(self.rows, width)) is not None:
-            return self.grid(columns)
-        cells = self.records.cells(self.rows)
-        for row, line in zip(cells, self.grid().lines.tolist(), strict=True):
-            if any(cell.strip() for cell in row[width:]):
+        for part in self.records.batches(self.rows) if len(self) else ():
+            grid = self.records.grid(self.rows[part], width)
+            if grid.widths is not None and (beyond := grid.filled_from(width)).any():
                 raise refusal(
-                    f"This row has {len(row)} cells where the table has {width} columns. Put quotes around "
-                    f"text that holds a {self.form.separator}, or say on which line the header is.",
-                    line,
+                    f"This row has {grid.widths[beyond][0]} cells where the table has {width} columns. Put quotes "
+                    f"around text that holds a {self.form.separator}, or say on which line the header is.",
+                    int(grid.lines[beyond][0]),
                 )
-        padded = zip_longest([""] * width, *(row[:width] for row in cells), fillvalue="")
-        columns = [arrays.texts_of(column[1:]) for column in padded]
-        return replace(self.grid(columns), widths=np.fromiter(map(len, cells), np.int32))
+            yield part, replace(grid, columns=grid.columns[:width], form=self.form)
 
     def blamed(self, bad: BadFile, cells: Sequence[Texts]) -> BadFile:
         """Problems with a CSV file of a header and these cells, one row for each here, under the rows' own lines."""
@@ -132,32 +122,19 @@ def read_data_set(
     if not is_whole:
         rows = rows[:-1]
     if not len(rows):
-        raise refusal("The file is empty. Check that it was saved, and send it again.")
+        raise refusal(EMPTY)
     top = rows[:_TOP_ROWS][arrays.lengths(records.texts)[rows[:_TOP_ROWS]] < 10**5]
-    found = find_header(records.cells(top), records.lines[top].tolist(), reading.header_line, names)
-    form = replace(form, separator=SEPARATORS[records.separator], encoding=encoding).noting(*records.notes)
-    if not form.is_unicode:
-        form = form.noting(f"The file is not UTF-8, so it was read as {encoding}.")
-    if skipped := int((records.lines[top] < (found.line or found.first_line)).sum()):
-        title = records.texts[rows[0]].as_py().strip()
-        form = form.noting(f"Skipped {count(skipped, 'line')} above the table, from {quote(title)}.")
-    if not found.line:
-        form = form.noting("The file has no header, so its first row was read as data.")
+    found = find_header(list(records.one_by_one(top)), reading.header_line, names)
+    skipped, first_row = (
+        int((records.lines[top] < (found.line or found.first_line)).sum()),
+        records.texts[rows[0]],
+    )
     rows = rows[np.searchsorted(rows, np.int32(np.searchsorted(records.lines, np.int32(found.first_line)))) :]
-    if not len(rows):
-        raise refusal("The file has a header and no rows. Check that it was saved in full.")
+    form = form.noting(*records.notes).of_text(SEPARATORS[records.dialect.separator], encoding)
+    form = form.noting(*describe_start(skipped, first_row.as_py(), has_header=found.line > 0, rows=len(rows)))
     check_shape(1, len(found.names))
     unique = Frame(tuple(name.strip() for name in found.names), Grid([], rows), None).unique_names()
     return DataSet(found.names if found.line else unique, unique, found.line, form, records, rows)
-
-
-def as_csv(columns: Sequence[Texts]) -> bytes:
-    """Lines from which any CSV reader gets these very cells."""
-    return arrays.joined_lines([arrays.quoted(column) for column in columns])
-
-
-def header_line(names: Sequence[str]) -> bytes:
-    return as_csv([arrays.texts_of([name]) for name in names])
 
 
 def _as_utf8(data: bytes, encoding: str) -> tuple[bytes, str]:

@@ -12,6 +12,7 @@ from mechanisms.metrics.base import Answers, repeated
 from mechanisms.metrics.combined import answers_of, groups_of, weights_of
 
 from . import arrays
+from .arrays import Texts
 from .layout import Layout
 from .roles import Usage
 from .solution_columns import WEIGHT
@@ -33,8 +34,18 @@ def write_predictions(layout: Layout, values: Answers) -> bytes:
     columns = layout.answer.cells(values) if len(values) == layout.rows else []
     if len(columns) != len(layout.answer.columns):
         raise ValueError(f"The shape of these predictions does not fit the {layout.rows:,} rows.")
-    header = ",".join(arrays.quoted(arrays.texts_of(layout.columns)).to_pylist()) + "\n"
-    return header.encode() + arrays.joined_lines([layout.index.cells(), *map(arrays.quoted, columns)])
+    return header_line(layout.columns) + arrays.joined_lines(
+        [layout.index.cells(), *map(arrays.quoted, columns)]
+    )
+
+
+def as_csv(columns: Sequence[Texts]) -> bytes:
+    """Lines from which any CSV reader gets these very cells."""
+    return arrays.joined_lines([arrays.quoted(column) for column in columns])
+
+
+def header_line(names: Sequence[str]) -> bytes:
+    return as_csv([arrays.texts_of([name]) for name in names])
 
 
 def write_solution(layout: Layout, truth: np.ndarray, usage: np.ndarray) -> bytes:

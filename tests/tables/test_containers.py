@@ -8,7 +8,8 @@ from functools import partial
 import pandas as pd
 import pytest
 
-from leaderboard.tables import MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROWS, limits, read_table, source
+from leaderboard.tables import MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROWS, limits, source
+from leaderboard.tables.roles import read_frame
 
 from .cast import LABELS, NUMBERS, column, gzipped, read, refused, solve, values, workbook, zipped
 
@@ -94,10 +95,10 @@ def test_lines_of_a_workbook_are_its_rows():
 
 
 def test_cells_of_a_workbook_as_text():
-    table = read_table(
+    table = read_frame(
         workbook(a=[["id", "day"], [17, datetime.datetime.fromisoformat("2024-01-02")], ["007", 0.1]])
     )
-    assert (table.column("id"), table.column("day")) == (["17", "007"], ["2024-01-02", "0.1"])
+    assert (table.names, table.body.top(2)) == (("id", "day"), [("17", "2024-01-02"), ("007", "0.1")])
 
 
 def test_what_a_workbook_leaves_in_doubt():

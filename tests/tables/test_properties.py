@@ -12,7 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leaderboard.tables import BadFile, outline, read_roster, read_table, write_predictions
+from leaderboard.tables import BadFile, outline, read_roster, write_predictions
+from leaderboard.tables.roles import read_frame
 
 from .cast import (
     CHANCES,
@@ -78,7 +79,7 @@ def read_every_way(data, rng):
         lambda: read(data, NUMBERS).values,
         lambda: solve(data, metric).truth,
         lambda: solve(data, like=LABELS).truth,
-        lambda: read_table(data).rows,
+        lambda: len(read_frame(data)),
         lambda: outline(data).rows,
         lambda: len(read_roster(data, domain="x.org").entries),
     ]

@@ -4,7 +4,8 @@ import sys
 import numpy as np
 import pytest
 
-from leaderboard.tables import Layout, Usage, outline, read_table, sample_file
+from leaderboard.tables import Layout, Usage, outline, sample_file
+from leaderboard.tables.roles import read_frame
 
 from .cast import CHANCES, LABELS, PETS, THREE, layout_of, refused, solve
 
@@ -136,11 +137,10 @@ def test_other_bytes_are_no_layout(data):
 
 
 def test_a_table_keeps_its_text():
-    table = read_table(b',id,review,review\n0,007,"good, ""very""\nindeed",NA\n1,8,,1.0\n')
-    assert (table.columns, table.rows) == (("column 1", "id", "review", "column 4"), 2)
-    assert table.column("id") == ["007", "8"]
-    assert table.column("review") == ['good, "very"\nindeed', ""]
-    assert "No column is named" in refused(lambda _: table.column("x"), "")
+    table = read_frame(b',id,review,review\n0,007,"good, ""very""\nindeed",NA\n1,8,,1.0\n')
+    assert (table.unique_names(), len(table)) == (("column 1", "id", "review", "column 4"), 2)
+    assert table[1].to_pylist() == ["007", "8"]
+    assert table[2].to_pylist() == ['good, "very"\nindeed', ""]
 
 
 def test_outline_of_a_solution():

@@ -15,7 +15,7 @@ from leaderboard.models import Competition, DataFile
 from leaderboard.models.sealed import Split, StagedFile
 from leaderboard.processes import child, runner
 from leaderboard.storage import files
-from leaderboard.tables import read_table
+from leaderboard.tables.roles import read_frame
 from tests.support.forms import agree, form
 from tests.support.pages import file, text
 from tests.support.sheets import table
@@ -61,7 +61,7 @@ def create(browser, data=TREES, **changes):
 
 def offered(competition, name):
     with files.open(downloads.content(competition, name).key) as stream:
-        return read_table(stream.read())
+        return read_frame(stream.read())
 
 
 @contextmanager
@@ -86,8 +86,8 @@ def test_a_data_set_and_a_title_are_enough(browser):
     )
     data_files.plan_let_through(held.file, by=None).apply()
     test = offered(competition, "test.csv")
-    assert (test.columns, test.rows) == (("id", "height", "evergreen"), 150)
-    assert offered(competition, "train.csv").columns == (*test.columns, "species")
+    assert (test.names, len(test)) == (("id", "height", "evergreen"), 150)
+    assert offered(competition, "train.csv").names == (*test.names, "species")
     assert [each.size for each in competition.data_files.all()] == [
         len(files.get(each.key)) for each in competition.data_files.all()
     ]
@@ -104,7 +104,7 @@ class TestPages:
             assert "was split again" in text(form(browser, first, "Create the draft").send(title="Old"))
             form(browser, second, "Create the draft").send(title="Trees")
         test = offered(Competition.objects.get(), "test.csv")
-        assert (test.columns, test.rows) == (("id", "height"), 120)
+        assert (test.names, len(test)) == (("id", "height"), 120)
 
     def test_a_second_split_of_one_data_set_is_held_back_and_named_in_both(self, browser):
         def warned():
@@ -138,7 +138,7 @@ class TestPages:
         data = table(
             f"{header},kind", ((n * 7 % 300, n % 11, ["oak", "elm"][n * 7 % 300 < 150]) for n in range(300))
         )
-        assert offered(create(browser, data), "test.csv").columns == ("id", "petal")
+        assert offered(create(browser, data), "test.csv").names == ("id", "petal")
 
     def test_the_header_can_be_corrected(self, browser):
         page = upload(browser, b"no,cm,flag,kind\n" + TREES)
@@ -241,7 +241,7 @@ class TestPages:
         data = table(f"x,{header}", ((n * 37 % 301, cells(n)) for n in range(300)))
         competition = create(browser, data, target_column="y", **choices)
         layout = public_facts.layout(public_facts.holdout(competition))
-        assert layout.id_texts() == offered(competition, "test.csv").column("id")
+        assert layout.id_texts() == offered(competition, "test.csv")[0].to_pylist()
         assert (layout.is_weighted, layout.group_column) == (
             "weight_column" in choices,
             choices.get("group_column", ""),

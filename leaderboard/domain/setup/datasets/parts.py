@@ -16,7 +16,7 @@ from leaderboard.domain.setup.datasets.plan import ID_COLUMN, Columns, Plan, arr
 from leaderboard.domain.setup.datasets.survey import Survey, survey
 from leaderboard.processes import Progress
 from leaderboard.tables import BadFile, DataSet, Usage, arrays, read_data_set, read_solution, row_counters
-from leaderboard.tables.verbatim import as_csv, header_line
+from leaderboard.tables.writing import as_csv, header_line
 
 TRAIN_FILE, TEST_FILE, SOLUTION_FILE = FILES = ("train.csv", "test.csv", "solution.csv")
 UNUSABLE = "The data set cannot be used."

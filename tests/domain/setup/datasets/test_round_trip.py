@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from leaderboard.domain.core.errors import Refusal
-from leaderboard.tables import BadFile, Reading, outline_of_data_set, read_data_set, records
+from leaderboard.tables import BadFile, Reading, outline_of_data_set, parsing, read_data_set, records
 from tests.tables.cast import workbook
 
 from .cast import refusal, split, written
@@ -77,7 +77,7 @@ MAKERS = [
 @pytest.mark.parametrize("seed", range(CASES))
 def test_generated_tables(seed, monkeypatch):
     monkeypatch.setattr(records, "_BATCH_BYTES", 700)
-    monkeypatch.setattr(records, "_RESERVED_BYTES", 1500)
+    monkeypatch.setattr(parsing, "_RESERVED_BYTES", 1500)
     rng = random.Random(seed)
     *features, target = names = rng.sample(NAMES, rng.randint(2, 6))
     makers = [rng.choice(MAKERS) for _ in features]
@@ -154,6 +154,20 @@ PLAIN = written([HEADER, *ROWS], lineterminator="\n")
 )
 def test_ways_to_write_one_table(data):
     assert split(data).whole() == (HEADER, sorted(ROWS))
+
+
+def test_a_byte_order_mark_in_a_cell_stays():
+    rows = [[f"\ufeff{name}", f"{size},5", y] for name, size, y in ROWS]
+    assert split([HEADER, *rows]).whole() == (HEADER, sorted(rows))
+
+
+def test_a_cell_may_be_longer_than_a_submissions():
+    cell = b"x" * 5_000_000
+    assert cell in b"".join(split(PLAIN.encode().replace(b"p7,", cell + b",")).files.values())
+
+
+def test_a_title_of_odd_spaces_is_skipped():
+    assert split("\xa0\n" + PLAIN.replace(",", " ")).whole() == (HEADER, sorted(ROWS))
 
 
 def test_a_workbook():
