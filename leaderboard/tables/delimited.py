@@ -41,7 +41,7 @@ def parse(data: bytes, separator: str) -> Grid:
         raise too_many(MAX_CELLS, "cells")
     source = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="\n")
     grid = grid_of_rows(read_rows(source, Dialect(separator, is_padded=True)))
-    if data.count(b'"') % 2 and "\n" in _last_cell(grid):
+    if arrays.occurrences(data, b'"') % 2 and "\n" in _last_cell(grid):
         raise refusal('A quote (") opens here and never closes. Close it or remove it.', int(grid.lines[-1]))
     return grid
 

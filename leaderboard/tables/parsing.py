@@ -5,7 +5,7 @@ Arrow takes rows that all have the same number of cells, and Python's csv module
 
 import csv
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -89,11 +89,10 @@ def read_rows(lines: Iterable[str], dialect: Dialect, first_line: int = 1) -> It
 def grid_of_rows(rows: Iterator[NumberedRow], width: int = 1) -> Grid:
     """At least `width` columns. Rows that end early are filled up with empty cells."""
     lines: list[int] = []
-    widths: list[int] = []
-    batches = []
+    batches, widths = [], [np.empty(0, np.int32)]
     while batch := _next_batch(rows, lines):
-        widths += map(len, batch)
-        width = max(width, *widths[-len(batch) :])
+        widths.append(np.fromiter(map(len, batch), np.int32, len(batch)))
+        width = max(width, int(widths[-1].max()))
         check_shape(len(lines), width)
         columns = [arrays.texts_of(cells) for cells in zip_longest(*batch, fillvalue="")]
         batches.append((columns, arrays.from_bytes(np.zeros(len(batch) + 1, np.int32), b"")))
@@ -101,16 +100,16 @@ def grid_of_rows(rows: Iterator[NumberedRow], width: int = 1) -> Grid:
         pa.concat_arrays([columns[place] if place < len(columns) else blanks for columns, blanks in batches])
         for place in range(width if batches else 0)
     ]
-    return Grid(whole, np.array(lines, np.int32), np.array(widths, np.int32))
+    return Grid(whole, np.array(lines, np.int32), np.concatenate(widths))
 
 
 def _next_batch(rows: Iterator[NumberedRow], lines: list[int]) -> list[list[str]]:
     """Only a few rows are held as Python's strings at once. Their lines are added to `lines`."""
     batch, cells = [], 0
-    for line, row in rows:
+    for line, row in islice(rows, _BATCH_ROWS):
         batch.append(row)
         lines.append(line)
-        if (cells := cells + len(row)) > _BATCH_CELLS or len(batch) == _BATCH_ROWS:
+        if (cells := cells + len(row)) > _BATCH_CELLS:
             break
     return batch
 
