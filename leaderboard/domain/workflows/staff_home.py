@@ -15,7 +15,8 @@ from leaderboard.domain.grading import publishing
 from leaderboard.domain.linking import desk
 from leaderboard.domain.oversight import activity
 from leaderboard.domain.people import merge_offers
-from leaderboard.models import Competition, Student, Submission
+from leaderboard.models import Competition, Participation, Student, Submission
+from leaderboard.models.compiled import compiled
 from leaderboard.models.courses import ERASED
 
 
@@ -77,15 +78,29 @@ class Progress:
 
     @cached_property
     def _counts(self) -> dict[str, Any]:
-        """In one query, since a home page shows many competitions."""
-        competition, theirs = self.competition, self.viewer.entrants_in(self.competition)
-        rows: dict[str, QuerySet[Any]] = {
-            "absent": self.absent(),
-            "on_hold": competition.submissions.filter(status=Submission.Status.ON_HOLD, entrant__in=theirs),
-            "replies": desk.unread_replies(competition),
-            "merges": merge_offers.awaiting_approval(competition),
-            "erased": competition.participations.current().filter(student__email__endswith=ERASED),
-        }
-        count = Func(template="COUNT(*)", output_field=IntegerField())
-        counts = {code: Subquery(each.order_by().values(count=count)) for code, each in rows.items()}
-        return dict(Competition.objects.values(**counts).get(pk=competition.pk))
+        competition = self.competition
+        if not self.viewer.sections:
+            return dict(_counts_of_class(competition.pk)[0])
+        theirs = _on_hold(competition).filter(entrant__in=self.viewer.entrants_in(competition))
+        return {"absent": self.absent().count(), "on_hold": theirs.count()}
+
+
+def _on_hold(competition: Competition) -> QuerySet[Submission]:
+    return Submission.objects.filter(competition=competition, status=Submission.Status.ON_HOLD)
+
+
+@compiled
+def _counts_of_class(competition: Any) -> QuerySet[Competition, Any]:
+    """By its id. In one query, since a home page shows many competitions."""
+    rows: dict[str, QuerySet[Any]] = {
+        "absent": activity.silent(competition),
+        "on_hold": _on_hold(competition),
+        "replies": desk.unread_replies(competition),
+        "merges": merge_offers.awaiting_approval(competition),
+        "erased": Participation.objects.current().filter(
+            competition=competition, student__email__endswith=ERASED
+        ),
+    }
+    count = Func(template="COUNT(*)", output_field=IntegerField())
+    counts = {code: Subquery(each.order_by().values(count=count)) for code, each in rows.items()}
+    return Competition.objects.filter(pk=competition).values(**counts)
