@@ -9,6 +9,7 @@ from pathlib import Path
 
 from . import _commands, _screen
 from ._errors import PROGRAM, ClientError
+from ._options import Parser
 
 _SLUG = "the word after /competitions/ in its address"
 
@@ -37,7 +38,7 @@ def main(words: list[str] | None = None) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(PROGRAM)
+    parser = Parser(PROGRAM)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     login = _command(commands.add_parser, "login", _commands.login)
     login.add_argument("address", metavar="ADDRESS", help="of the site, or any page on it")

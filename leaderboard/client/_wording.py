@@ -1,4 +1,4 @@
-"""The client's one tie to the site's code. In the wheel that a site serves, wording.py itself stands here."""
+"""In the wheel that a site serves, wording.py itself stands here."""
 
 from leaderboard.wording import count, moment, one_line, score
 

@@ -48,10 +48,24 @@ def chosen_metric(options: Mapping[str, Any]) -> Choice:
     if isinstance(names, str):
         names = [names]
     elif len(options["target_column"] or ()) < 2:
-        names = names[-1:]  # as with any option that is given twice
+        names = list(dict.fromkeys(names))
+        if len(names) > 1:
+            raise Refusal(
+                "bad_option", "Give one --metric, or one for each of several --target-column options."
+            )
     with refusing_bad_metric():
         parameters = {name: options[name] for name in PARAMETERS if options[name] is not None}
-        return Choice(tuple(names), parameters, options["beta"])
+        choice = Choice(tuple(names), parameters, options["beta"])
+    if choice.beta != 1 and not choice.uses_beta:
+        raise needless("--beta", "a metric that has a beta, such as fbeta")
+    return choice
+
+
+def needless(option: str, needs: str) -> Refusal:
+    """For an option whose sender would otherwise get another competition than they meant."""
+    return Refusal(
+        "bad_option", f"{option} works only with {needs}. Leave it out, or change the other options."
+    )
 
 
 def file_bytes(path: Path) -> bytes:

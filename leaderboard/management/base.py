@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, TypeVar
 
-from django.core.management.base import BaseCommand
+from django.core.management.base import BaseCommand, CommandParser
 from django.db import OperationalError
 from django.db.models import QuerySet
 
@@ -14,6 +14,7 @@ from leaderboard.domain.core.changes import Change, Result
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.people import links
 from leaderboard.models import Competition, Course
+from leaderboard.options import refuse_repeats
 from leaderboard.runtime import database, preflight
 from leaderboard.storage import StoreUnavailable
 
@@ -24,6 +25,15 @@ class SiteCommand(BaseCommand):
     """Readies the database first, and turns a refusal into a plain message."""
 
     requires_system_checks: list[str] = []  # they import every view, which would double the time to start
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        # Django has no step between making its parser and adding a command's arguments.
+        parser = BaseCommand().create_parser(prog_name, subcommand, **kwargs)
+        parser.description = self.help
+        parser.called_from_command_line = self._called_from_command_line
+        refuse_repeats(parser)
+        self.add_arguments(parser)
+        return parser
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:

@@ -16,7 +16,7 @@ from django.http import FileResponse, HttpRequest
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from leaderboard import client, wording
+from leaderboard import client, options, wording
 from leaderboard.domain.core.errors import not_found
 from leaderboard.web.transfers import attachment
 
@@ -50,7 +50,7 @@ def _version() -> str:
 @cache
 def _sources() -> dict[str, bytes]:
     paths = {path.name: path for path in sorted(Path(client.__file__).parent.glob("*.py"))}
-    paths["_wording.py"] = Path(wording.__file__)
+    paths |= {"_wording.py": Path(wording.__file__), "_options.py": Path(options.__file__)}
     return {f"{PACKAGE}/{name}": path.read_bytes() for name, path in paths.items()}
 
 

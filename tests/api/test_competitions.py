@@ -61,7 +61,9 @@ def test_files_are_listed_and_come_as_attachments(course, student, api_of):
         "notes <1>.html",
         "sample_submission.csv",
     ]
-    response = api.get(course.api("files/notes <1>.html"))
+    as_a_file = {"Accept": "application/octet-stream"}
+    assert api.get(course.api("files/none.csv"), headers=as_a_file).json()["code"] == "not_found"
+    response = api.get(course.api("files/notes <1>.html"), headers=as_a_file)
     assert response.getvalue() == b"<script>"
     assert response["Content-Disposition"].startswith("attachment")
     assert response["Content-Type"] == "application/octet-stream"

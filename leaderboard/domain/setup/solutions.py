@@ -19,6 +19,8 @@ from leaderboard.tables import Layout, Solution, Usage, read_predictions, read_s
 from mechanisms.metrics import Metric, UndefinedMetric
 from mechanisms.metrics.combined import answers_of, groups_of
 
+LEAST_TO_SPARE_PRACTICE_ROWS = 300  # rows or groups. A tenth of fewer could not tell a broken file
+
 
 @dataclass(frozen=True, repr=False)
 class SolutionFiles:
@@ -31,7 +33,9 @@ class SolutionFiles:
     target_column: str | Sequence[str] | None = None
     positive: str | None = None
     group_column: str | None = None
-    adds_practice_rows: bool = False  # applies where the solution marks none
+    adds_practice_rows: bool | None = (
+        None  # where the solution marks none. None: if the split is ours to make
+    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,11 +76,18 @@ def prepare(
     if like is None:  # a correction publishes nothing new
         publishable.require_no_answers(solution)
     notes: tuple[str, ...] = ()
+    adds_practice_rows = given.adds_practice_rows
     if solution.usage is not None:
         usage, notes = _keeping_practice_rows(solution.usage, usage)
+        if given.public_share != SolutionFiles.public_share:
+            notes += (
+                "The solution's Usage column says which rows are public, so the public share was not used.",
+            )
     elif usage is None:
         usage, notes = _random_split(solution, given.public_share)
-    if given.adds_practice_rows and not (usage == Usage.PRACTICE).any():
+        if adds_practice_rows is None:
+            adds_practice_rows = given.public_share < 1 and _can_spare_practice_rows(solution)
+    if adds_practice_rows and not (usage == Usage.PRACTICE).any():
         strata = solution.layout.answer.strata(answers_of(solution.truth))
         usage = split.with_practice_rows(usage, strata, groups_of(solution.truth))
         notes += (
@@ -98,6 +109,11 @@ def _random_split(solution: Solution, public_share: float) -> tuple[NDArray[np.i
     return usage, (
         f"The solution has no Usage column, so {public} of {len(usage):,} became public at random.",
     )
+
+
+def _can_spare_practice_rows(solution: Solution) -> bool:
+    groups = groups_of(solution.truth)
+    return len(solution.truth if groups is None else np.unique(groups)) >= LEAST_TO_SPARE_PRACTICE_ROWS
 
 
 def _keeping_practice_rows(

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterator
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from django.conf import settings
 
 from leaderboard import wording
 from leaderboard.domain import accounts
+from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.site_address import site_url
 from leaderboard.domain.courses import creation
 from leaderboard.domain.scoring import public_facts
@@ -17,6 +19,7 @@ from leaderboard.management.arguments import (
     add_solution_arguments,
     chosen_metric,
     file_bytes,
+    needless,
     opened,
     positive,
     zone,
@@ -44,7 +47,16 @@ class Command(SiteCommand):
             metavar="SHARE",
             help="with no Usage column; default 0.5",
         )
-        add("--practice-rows", action="store_true", help="set a few rows aside for free exact scores")
+        practice = parser.add_mutually_exclusive_group().add_argument
+        for option, is_wanted, purpose in [
+            (
+                "--practice-rows",
+                True,
+                "set a few rows aside for free exact scores; usual with no Usage column",
+            ),
+            ("--no-practice-rows", False, "set none aside"),
+        ]:
+            practice(option, dest="practice_rows", action="store_const", const=is_wanted, help=purpose)
         add("--rule", choices=list(RULES), default=RECOMMENDED_RULE)
         add("--step", type=float, help="default: suggested from the holdout")
         add("--title")
@@ -63,14 +75,16 @@ class Command(SiteCommand):
         add("--opens", type=_moment, metavar="TIME", help="for instance 2027-03-01T09:00, in the time zone")
         add("--deadline", type=_moment, metavar="TIME")
         add("--access", choices=Competition.Access.values, help="default: link")
-        add("--domains", nargs="+", default=[], metavar="DOMAIN", help="for --access domain")
+        add("--domains", nargs="+", action="extend", default=[], metavar="DOMAIN", help="for --access domain")
         add("--teams", type=_teams, metavar="SIZE", help="how large students' own teams may be, or: course")
         add("--organizer", metavar="EMAIL", help="default: the site's owner")
 
     def handle(self, *args: Any, **options: Any) -> None:
         competition = _competition(options)
         competition.scoring = chosen_metric(options)
-        offered = {path.name: opened(path) for path in (*options["data"], *options["data_anyway"])}
+        if options["domains"] and competition.access != Competition.Access.DOMAIN:
+            raise needless("--domains", "--access domain")
+        offered = {name: opened(path) for name, path in _data_paths(options).items()}
         organizer = people.checked_organizer(options["organizer"])
         notes = competitions.create(competition, _solution_files(options), step=options["step"], by=None)
         if organizer or not options["course"]:
@@ -82,7 +96,7 @@ class Command(SiteCommand):
         for status in offers.statuses(insisted):
             if status.reasons:
                 self.apply(data_files.plan_let_through(status.file, by=None))
-        for note in (*notes, *cautions.about(competition)):
+        for note in (*notes, *_unused(competition, options), *cautions.about(competition)):
             self.note(note)
         baseline = wording.score(public_facts.holdout(competition).baseline_release, competition.grid)
         self.stdout.write(f"Created {competition.slug}: step {competition.step:g}, baseline {baseline}.")
@@ -122,6 +136,21 @@ def _competition(options: dict[str, Any]) -> Competition:
         if value is not None:
             setattr(competition, name, value)
     return competition
+
+
+def _unused(competition: Competition, options: dict[str, Any]) -> Iterator[str]:
+    if options["reset_day"] and (competition.is_rolling or competition.period != Competition.Period.WEEK):
+        yield "--reset-day was not used: only a limit by calendar weeks has one."
+    if options["reset_time"] and competition.is_rolling:
+        yield "--reset-time was not used: a rolling limit has none."
+
+
+def _data_paths(options: dict[str, Any]) -> dict[str, Path]:
+    paths: dict[str, Path] = {}
+    for path in (*options["data"], *options["data_anyway"]):
+        if (other := paths.setdefault(path.name, path)).resolve() != path.resolve():
+            raise Refusal("bad_option", f"{other} and {path} would be offered under one name. Rename one.")
+    return paths
 
 
 def _teams(text: str) -> dict[str, Any]:

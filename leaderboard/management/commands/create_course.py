@@ -33,6 +33,9 @@ class Command(SiteCommand):
         people.add_credential_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        for name in ("domain", "encoding", "tokens", "links"):
+            if not options["roster"] and (name in options["typed"] or options[name] is True):
+                self.note(f"--{name} was not used: it needs --roster.")
         slug, organizer = options["course"], people.checked_organizer(options["organizer"])
         lines, notes = [], list[str]()
         with transaction.atomic():  # all or nothing

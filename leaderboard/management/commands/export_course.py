@@ -24,6 +24,8 @@ class Command(SiteCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["total_only"] and options["layout"] == Layout.FULL:
+            self.note("--total-only was not used: it needs a gradebook's --layout, such as canvas.")
         course = find_course(options["course"])
         data = term_exports.export(
             course, Layout(options["layout"]), total_only=options["total_only"], by=None

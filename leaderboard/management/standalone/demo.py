@@ -1,20 +1,18 @@
 """`ladderboard demo`: a made-up class, in a temporary data folder."""
 
-import argparse
 import os
 import sys
 import tempfile
 
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.management.arguments import port
+from leaderboard.options import Parser
 
 HOST = "127.0.0.1"
 
 
 def main(words: list[str]) -> None:
-    parser = argparse.ArgumentParser(
-        "ladderboard demo", description="Serve a made-up class on this machine only."
-    )
+    parser = Parser("ladderboard demo", description="Serve a made-up class on this machine only.")
     parser.add_argument("--port", type=port, default=8000)
     options = parser.parse_args(words)
     with tempfile.TemporaryDirectory(prefix="ladderboard-demo-", ignore_cleanup_errors=True) as folder:

@@ -9,11 +9,12 @@ import numpy as np
 
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file, refusing_bad_metric
 from leaderboard.management.arguments import add_solution_arguments, chosen_metric, file_bytes
+from leaderboard.options import Parser
 from leaderboard.tables import Usage, most_read, read_predictions, read_solution
 
 
 def main(words: list[str]) -> None:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         "ladderboard score", description="Print a file's exact score over all rows that are not ignored."
     )
     parser.add_argument("file", type=Path)

@@ -12,6 +12,7 @@ from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.setup.datasets import parts
 from leaderboard.domain.setup.datasets.plan import Plan
 from leaderboard.management.arguments import add_scoring_arguments, chosen_metric, file_bytes, positive
+from leaderboard.options import Parser
 from leaderboard.processes import Progress
 from leaderboard.tables import CODE_PAGES, Reading
 
@@ -31,7 +32,7 @@ def main(words: list[str]) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         "ladderboard split",
         description="Split a labelled data set into train.csv, test.csv and solution.csv.",
     )

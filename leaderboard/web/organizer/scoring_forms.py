@@ -7,7 +7,7 @@ from django import forms
 
 from leaderboard.domain.core.errors import refusing_bad_metric
 from leaderboard.domain.scoring import public_facts, vault
-from leaderboard.domain.setup.solutions import SolutionFiles
+from leaderboard.domain.setup.solutions import LEAST_TO_SPARE_PRACTICE_ROWS, SolutionFiles
 from leaderboard.models import Competition
 from leaderboard.tables import Outline
 from leaderboard.web.transfers import contents
@@ -43,9 +43,14 @@ class SolutionForm(forms.Form):
         max_value=100,
         help_text="They feed the board, and the others decide the final standings. A solution's Usage column wins.",
     )
-    practice_rows = forms.BooleanField(
+    practice_rows = forms.ChoiceField(
         label="Set practice rows aside",
         required=False,
+        choices=[
+            ("", f"If there is no Usage column, and {LEAST_TO_SPARE_PRACTICE_ROWS} rows or more"),
+            ("on", "Yes"),
+            ("off", "No"),
+        ],
         help_text="A tenth of the rows, 100 at most, then count for nothing and give students a free exact score, "
         "which tells a broken file from a near miss.",
     )
@@ -118,7 +123,7 @@ class SolutionForm(forms.Form):
             target_column=[name for name, _ in self.targets()],
             group_column=chosen.get("group_column") or None,
             positive=chosen["positive"] or None,
-            adds_practice_rows=chosen.get("practice_rows", False),
+            adds_practice_rows={"on": True, "off": False}.get(chosen.get("practice_rows", "")),
         )
 
 

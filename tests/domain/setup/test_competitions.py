@@ -32,7 +32,7 @@ def test_the_default_baseline_is_the_commonest_public_class(db):
 
 @pytest.mark.parametrize(("share", "public"), [(0.5, 1000), (0.3, 600), (1, 2000)])
 def test_with_no_usage_the_split_has_the_chosen_share_of_each_class(db, share, public):
-    labels = labels_of(Course(files=SolutionFiles(NO_USAGE, public_share=share)))
+    labels = labels_of(Course(files=SolutionFiles(NO_USAGE, public_share=share, adds_practice_rows=False)))
     assert (len(labels.public.index), len(labels.private.index)) == (public, 2000 - public)
     assert abs(labels.public.truth.sum() - 0.4 * public) <= 1
 

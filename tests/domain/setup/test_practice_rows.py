@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from leaderboard.domain.scoring import public_facts, uploads, vault
 from leaderboard.domain.setup import rescoring
@@ -13,7 +14,7 @@ def labels_of(course):
     return vault.labels(public_facts.holdout(course.competition))
 
 
-def test_an_organizer_gets_practice_rows_only_by_asking_and_a_correction_keeps_them(
+def test_an_organizers_own_split_gets_practice_rows_only_by_asking_and_a_correction_keeps_them(
     course, organizer, student, browser_of
 ):
     assert uploads.check(course.competition, student, predictions(0)).practice is None
@@ -45,3 +46,12 @@ def test_practice_rows_are_whole_groups_and_never_ignored_rows(db):
     by_ward = labels_of(Course(files=given)).usage.reshape(-1, 5)
     assert (by_ward == by_ward[:, :1]).all()
     assert ((by_ward == Usage.PRACTICE).sum(), (by_ward == Usage.IGNORED).sum()) == (40, 200)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "practice"),
+    [(600, {}, 60), (299, {}, 0), (600, {"public_share": 1}, 0), (600, {"adds_practice_rows": False}, 0)],
+)
+def test_a_split_that_the_site_makes_has_practice_rows_where_it_can_spare_them(db, rows, options, practice):
+    given = SolutionFiles(table("id,target", enumerate(LABELS[:rows])), **options)
+    assert (labels_of(Course(files=given)).usage == Usage.PRACTICE).sum() == practice
