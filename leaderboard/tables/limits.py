@@ -11,6 +11,7 @@ MAX_NAME_BYTES = 500  # an id or a class
 MAX_CLASSES = 50_000
 CLASSES_LISTED = 20  # on a page; where there are more, a file has them all
 MAX_ITEMS = 1_000  # in a list
+MAX_TAGS = 5_000  # in a sequence
 MAX_ITEM_BYTES = 200
 MAX_TEXT_BYTES = 5_000  # edit distance is quadratic in it
 MAX_RIGHT_ANSWERS = 20  # to one id

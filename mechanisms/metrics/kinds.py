@@ -23,6 +23,10 @@ class Kind(StrEnum):
     """As rankings, in any order."""
     TEXT = "text"
     """A str or UTF-8 bytes a row. Truth may have a column for each right answer."""
+    TAGS = "tag sequences"
+    """As rankings, with a tag for each word."""
+    CLUSTERS = "clusters"
+    """A name or a number a row. Only which rows share one counts."""
     MASKS = "masks"
     """A row of integers: start, length, start, length, ascending and without overlap, padded with zeros."""
     COLUMNS = "several columns"
@@ -35,4 +39,4 @@ class Kind(StrEnum):
     @property
     def is_open(self) -> bool:
         """Whether answers are neither numbers nor drawn from published classes."""
-        return self in (Kind.RANKINGS, Kind.SETS, Kind.TEXT, Kind.MASKS)
+        return self in (Kind.RANKINGS, Kind.SETS, Kind.TEXT, Kind.TAGS, Kind.CLUSTERS, Kind.MASKS)

@@ -44,16 +44,16 @@ class _Ranked(_OfLists, RowMean):
 
     @abstractmethod
     def _possible(self, true_items: Array) -> Array:
-        """What a row can earn with this many right answers, which is k at most."""
+        """What a row can earn with this many right answers."""
 
     def per_row(self, truth: Answers, predicted: Answers) -> Array:
         found = Overlap.of(as_ragged(self.kind, truth), as_ragged(self.kind, predicted).first(self.k))
-        return share(self._earned(found), self._possible(np.minimum(found.actual, self.k)), empty=0)
+        return share(self._earned(found), self._possible(found.actual), empty=0)
 
     def best_guess(self, truth: Answers) -> Any:
         """The commonest items, where a row counts for as much as one hit earns in it."""
         lists = as_ragged(self.kind, truth)
-        return _as_row(commonest(lists, self.k, 1 / self._possible(lists.sizes.clip(1, self.k))), truth)
+        return _as_row(commonest(lists, self.k, 1 / self._possible(np.maximum(lists.sizes, 1))), truth)
 
 
 class TopKAccuracy(_Ranked):
@@ -81,6 +81,30 @@ class MeanAveragePrecision(_Ranked):
         return found.summed((hits + 1 - first_of_row) / (found.places + 1))
 
     def _possible(self, true_items: Array) -> Array:
+        return np.minimum(true_items, self.k)
+
+
+class MeanReciprocalRank(_Ranked):
+    name = "mrr"
+    title = "MRR@k"
+    summary = "One over the place of the first right item in each list, or 0 if none is among the first k."
+
+    def _earned(self, found: Overlap) -> Floats:
+        return found.summed((np.diff(found.rows, prepend=-1) != 0) / (found.places + 1))
+
+    def _possible(self, true_items: Array) -> Array:
+        return np.minimum(true_items, 1)
+
+
+class RecallAtK(_Ranked):
+    name = "recall_at_k"
+    title = "Recall@k"
+    summary = "The share of each row's right items that are among the first k that you list."
+
+    def _earned(self, found: Overlap) -> Floats:
+        return found.summed()
+
+    def _possible(self, true_items: Array) -> Array:
         return true_items
 
 
@@ -93,7 +117,7 @@ class NormalizedGain(_Ranked):
         return found.summed(_discounts(self.k)[found.places])
 
     def _possible(self, true_items: Array) -> Array:
-        return np.append(0, _discounts(self.k).cumsum())[true_items]
+        return np.append(0, _discounts(self.k).cumsum())[np.minimum(true_items, self.k)]
 
 
 def _discounts(places: int) -> Floats:

@@ -17,7 +17,7 @@ def as_ragged(kind: Kind, answers: Any) -> Ragged:
     """Answers in either form, without padding."""
     if isinstance(answers, Ragged):
         return answers
-    if kind is Kind.TEXT and answers.ndim == 1:
+    if kind in (Kind.TEXT, Kind.CLUSTERS) and answers.ndim == 1:
         return _unpadded_texts(answers)
     rows = answers.reshape(len(answers), math.prod(answers.shape[1:]))
     if kind is Kind.TEXT:

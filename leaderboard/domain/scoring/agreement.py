@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mechanisms.metrics import Kind
+from mechanisms.metrics.clusters import gaps_within_clusters
 from mechanisms.metrics.fingerprints import row_fingerprints
 from mechanisms.metrics.padding import as_ragged
 
@@ -65,7 +66,9 @@ def _of_classes(leading: NDArray[Any], new: NDArray[Any]) -> Fault | None:
     return _verdict(kappa, math.sqrt(max(0, variance) / rows) / (1 - chance))
 
 
-def _keys(kind: Kind, answers: Any) -> NDArray[np.uint64]:
+def _keys(kind: Kind, answers: Any) -> NDArray[Any]:
+    if kind is Kind.CLUSTERS:
+        return gaps_within_clusters(answers)
     rows = as_ragged(kind, answers)
     return row_fingerprints(rows.first(1) if kind is Kind.RANKINGS else rows)
 

@@ -138,8 +138,11 @@ def test_a_stay_at_the_baseline_is_not_passed_off_as_the_students_score(course, 
 def test_every_metric_and_rule_climbs_stays_and_replays(db, name, rule):
     rng, metric = np.random.default_rng(0), metric_types()[name]
     classes = ["no", "yes"] if metric.binary_only else ["cat", "dog", "eel"]
-    if metric.kind is Kind.MASKS:
-        classes = ["1 5", "11 5", "21 5"]
+    classes = {
+        Kind.MASKS: ["1 5", "11 5", "21 5"],
+        Kind.TAGS: ["B-cat O", "O B-dog", "B-eel I-eel"],
+        Kind.TEXT: ["cats sit on mats", "dogs run in parks", "eels swim up rivers"],
+    }.get(metric.kind, classes)
     codes = rng.integers(len(classes), size=600)
     targets = (
         (10 + 5 * codes + rng.random(600)).tolist()

@@ -9,11 +9,13 @@ from sklearn import metrics as sk
 from mechanisms.metrics import Kind, get_metric, metric_types
 
 BUILT_IN = [name for name, metric in metric_types().items() if metric.__module__.startswith("mechanisms.")]
-OPEN = [name for name in BUILT_IN if metric_types()[name].kind.is_open]
+KINDS = {name: metric_types()[name].kind for name in BUILT_IN}
+OPEN = [name for name, kind in KINDS.items() if kind.is_open and kind is not Kind.CLUSTERS]
+TAGS = ["O", "O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 SHAPES = [
     (name, classes)
     for name in BUILT_IN
-    if name not in OPEN
+    if not KINDS[name].is_open
     for classes in (2, 4)
     if classes == 2 or not (metric_types()[name].binary_only or metric_types()[name].kind is Kind.NUMBERS)
 ]

@@ -13,7 +13,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from mechanisms import suggest_step
 from mechanisms.metrics import Kind, UndefinedMetric, get_metric
 
-from .cases import OPEN
+from .cases import OPEN, TAGS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -40,6 +40,8 @@ def draw_masks(rng, rows):
 def draw(kind, rng, rows):
     if kind is Kind.MASKS:
         return padded(draw_masks(rng, rows), 0)
+    if kind is Kind.TAGS:
+        return padded([rng.choices(TAGS, k=rng.randint(1, 6)) for _ in range(rows)])
     lists = draw_lists(rng, rows, 1)
     return np.array([" ".join(row[:3]) for row in lists]) if kind is Kind.TEXT else padded(lists)
 
@@ -62,6 +64,12 @@ def test_ranked_lists_agree_with_scikit_learn(k):
     assert get_metric("map_at_k", k=10).value(sets[some], ranked[some]) == pytest.approx(
         sk.label_ranking_average_precision_score(relevant[some], scores[some])
     )
+
+
+def test_recall_counts_every_true_item_even_beyond_k():
+    truth, ranked = padded([["a", "b", "c", "d"]]), padded([["x", "c", "a", "b"]])
+    assert get_metric("recall_at_k", k=3).value(truth, ranked) == 0.5
+    assert [get_metric("mrr", k=k).value(truth, ranked) for k in (1, 3)] == [0, 0.5]
 
 
 def test_a_repeat_takes_a_place_and_earns_nothing():
@@ -146,7 +154,7 @@ def test_each_has_a_perfect_score_a_baseline_and_a_step(name):
     metric = get_metric(name)
     truth = draw(metric.kind, random.Random(0), 400)
     if metric.kind is Kind.RANKINGS:
-        truth = padded([list(dict.fromkeys(filter(None, row))) for row in truth.tolist()])
+        truth = padded([list(dict.fromkeys(filter(None, row)))[:5] for row in truth.tolist()])
     baseline, sign = metric.constant(truth, 400), 1 if metric.higher_is_better else -1
     assert metric.value(truth, truth) == pytest.approx(metric.perfect)
     rivals = [metric.value(truth, truth[[row] * 400]) for row in range(9)]

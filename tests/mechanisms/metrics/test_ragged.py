@@ -8,6 +8,7 @@ from statistics import fmean
 
 import numpy as np
 import pytest
+from seqeval.metrics.sequence_labeling import get_entities
 
 from mechanisms.metrics import (
     Annotated,
@@ -23,7 +24,7 @@ from mechanisms.metrics import (
 from mechanisms.metrics.combined import Padded
 from mechanisms.metrics.padding import padded
 
-from .cases import OPEN
+from .cases import OPEN, TAGS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -36,7 +37,7 @@ def draw(kind, rng, rows):
     if kind is Kind.MASKS:
         starts = (sorted(rng.sample(range(1, 200, 4), size)) for size in sizes)
         return [[number for start in row for number in (start, rng.randint(1, 4))] for row in starts]
-    lists = [rng.choices(WORDS, k=size) for size in sizes]
+    lists = [rng.choices(TAGS if kind is Kind.TAGS else WORDS, k=size) for size in sizes]
     return [" ".join(row[:9]) for row in lists] if kind is Kind.TEXT else lists
 
 
@@ -83,6 +84,8 @@ ROW_VALUES = {
         sum(n / at for n, at in enumerate(hits(right, given), 1)) / max(1, len(set(right)))
     ),
     "ndcg_at_k": lambda right, given: gain(hits(right, given)) / max(1, gain(range(1, 1 + len(set(right))))),
+    "mrr": lambda right, given: 1 / min(hits(right, given), default=math.inf),
+    "recall_at_k": lambda right, given: len(hits(right, given)) / max(1, len(set(right))),
     "samples_f1": lambda right, given: f1(set(right), set(given)),
     "exact_match": lambda right, given: float(right == given),
     "token_f1": lambda right, given: f1(right.split(), given.split()),
@@ -91,6 +94,7 @@ ROW_VALUES = {
 }
 ROW_PARTS = {
     "micro_f1": lambda right, given: f1_parts(set(right), set(given)),
+    "span_f1": lambda right, given: f1_parts(get_entities(right), get_entities(given)),
     "wer": lambda right, given: (edits(right.split(), given.split()), len(right.split())),
 }
 

@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,8 +25,10 @@ def awkward_predictions(metric, rng, truth):
         yield predicted.round()
 
 
-def test_thirty_two_metrics_are_built_in():
-    assert len(BUILT_IN) == 32
+def test_the_manual_names_every_metric():
+    manual = (Path(__file__).parents[3] / "docs/reference/metrics.md").read_text()
+    assert f"one of {len(BUILT_IN)} metrics" in manual
+    assert [name for name in BUILT_IN if f"`{name}`" not in manual] == []
 
 
 @pytest.mark.parametrize(("name", "classes"), SHAPES)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mechanisms.metrics import Kind, Ragged
+from mechanisms.metrics.clusters import gaps_within_clusters
 from mechanisms.metrics.fingerprints import are_all_equal, fingerprints
 from mechanisms.metrics.padding import as_ragged
 
@@ -55,6 +56,8 @@ def sketch(predictions: NDArray[Any], kind: Kind) -> Sketch:
 def _item_cells(rows: Ragged, kind: Kind) -> NDArray[np.uint64]:
     """As with classes, for each text, each item of a list and each number of a mask. An empty answer is one too."""
     of_row = _mix(np.arange(len(rows), dtype=np.uint64))
+    if kind is Kind.CLUSTERS:  # renaming them disguises nothing
+        return fingerprints(gaps_within_clusters(rows)) + of_row
     if rows.is_text:
         return fingerprints(rows) + of_row
     nothing = fingerprints(np.array([0 if kind is Kind.MASKS else -1]))

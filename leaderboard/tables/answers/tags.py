@@ -1,0 +1,52 @@
+"""A tag for each word of a sentence: a Ragged of lists of texts, in their order.
+
+Neither the types nor the sentences' lengths are published, so only the form of a tag is checked.
+"""
+
+from mechanisms.metrics import Kind, Ragged
+from mechanisms.metrics.tags import TAG
+
+from .. import arrays
+from ..header import Frame
+from ..limits import MAX_ITEM_BYTES, MAX_TAGS
+from ..problems import quote
+from ..report import Report
+from .base import Instruction, Key, Uneven
+from .cells import Words, composed, without_brackets
+
+_CURE = "Write a tag for each word, such as O, B-PER or I-PER, with a space between tags."
+
+
+class Tags(Uneven):
+    kinds = (Kind.TAGS,)
+    row_bytes = 10 * MAX_TAGS
+
+    def read_truth(self, key: Key) -> Ragged:
+        key.report.problems += key.frame.body.garbled(key.texts)
+        return super().read_truth(key)
+
+    def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
+        cells = without_brackets(composed(frame[column]), report)
+        words = Words.of(frame, cells, MAX_TAGS, "tags", "Give each sentence a row of its own.", report)
+        tags, codes = arrays.distinct(words.texts)
+        is_odd = ~arrays.matches(tags, TAG) | arrays.matches(tags, ".*[,;].*")
+        is_odd |= arrays.lengths(tags) > MAX_ITEM_BYTES
+        if is_odd.any():
+            what = f"something that is not a tag, such as {quote(tags[int(is_odd.argmax())].as_py())}"
+            report.problems += frame.body.problem(words.rows_with(is_odd[codes]), cells, what, _CURE)
+        return words.ragged()
+
+    def sample(self) -> Ragged:
+        return Ragged.from_lists([["O", "B-type", "I-type", "O"]])
+
+    def instructions(self) -> list[Instruction]:
+        return [
+            Instruction(
+                "Each prediction is a tag for each word, in the words' order, in one cell with spaces between "
+                "them. Spell the tags as the training data does"
+            )
+        ]
+
+    def summary(self, values: Ragged) -> str:
+        sizes = values.sizes
+        return f"Tags: from {sizes.min():,} to {sizes.max():,} in a row, and {sizes.sum():,} in all."
