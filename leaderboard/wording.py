@@ -55,8 +55,8 @@ def _decimals(number: float) -> int:
 
 
 def points(value: float) -> str:
-    """To two decimals at most: 7, 7.5, 7.25."""
-    return f"{value:,.2f}".rstrip("0").rstrip(".")
+    """7, 7.5, 7.25. A grade has two decimals at most, and a part of one has four."""
+    return f"{value:,.4f}".rstrip("0").rstrip(".")
 
 
 def count(number: int, noun: str) -> str:

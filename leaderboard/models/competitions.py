@@ -16,6 +16,7 @@ class Competition(models.Model):
     class Period(models.TextChoices):
         WEEK = "week"
         DAY = "day"
+        TOTAL = "total", "The whole competition"
 
     class Weekday(models.IntegerChoices):
         MONDAY, TUESDAY, WEDNESDAY, THURSDAY, FRIDAY, SATURDAY, SUNDAY = range(7)
@@ -60,7 +61,7 @@ class Competition(models.Model):
     limit = models.PositiveIntegerField(
         default=2, validators=[MinValueValidator(1), MaxValueValidator(1_000_000)]
     )
-    period = models.CharField(max_length=4, choices=Period, default=Period.WEEK)
+    period = models.CharField(max_length=5, choices=Period, default=Period.WEEK)
     is_rolling = models.BooleanField(default=False)
     reset_weekday = models.PositiveSmallIntegerField(choices=Weekday, null=True, blank=True)
     reset_time = models.TimeField(null=True, blank=True)
@@ -100,6 +101,19 @@ class Competition(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    @property
+    def renews_slots(self) -> bool:
+        return self.period != self.Period.TOTAL
+
+    @property
+    def per_period(self) -> str:
+        """What follows "2 submissions"."""
+        return f"a {self.period}" if self.renews_slots else "in total"
+
+    @property
+    def this_period(self) -> str:
+        return f"this {self.period}" if self.renews_slots else "in total"
 
     @property
     def has_teams(self) -> bool:

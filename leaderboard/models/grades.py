@@ -24,6 +24,7 @@ class PointScale(models.Model):
     checkpoint_weight = models.FloatField(default=0)
     report_weight = models.FloatField(default=0)
     report_out_of = models.FloatField(default=10)
+    rank_bonus = models.JSONField(default=list)  # points on top, for the first place, the second and so on
 
 
 class PointLevel(models.Model):
@@ -33,6 +34,7 @@ class PointLevel(models.Model):
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, null=True, related_name="+")
     score = models.FloatField(null=True)
     points = models.FloatField()
+    is_for_checkpoint = models.BooleanField(default=False)  # then it has no points, and is what a file needs
 
 
 class BoardTarget(models.Model):
@@ -50,6 +52,8 @@ class Publication(models.Model):
     )
     at = models.DateTimeField(default=timezone.now)
     most = models.FloatField()
+    # False where an earlier release published them. It sent an LMS no zeros, and an upgrade changes no grade there.
+    sends_zeros = models.BooleanField(default=True)
 
 
 class TermOverride(models.Model):

@@ -52,6 +52,11 @@ class ScaleSerializer(Base):
     checkpoint = serializers.DateTimeField(default=None, allow_null=True)
     report_weight = _points(default=0)
     report_out_of = _points(default=10)
+    rank_bonus = serializers.ListField(
+        child=_points(),
+        default=list,
+        help_text="Points on top of `most`, for the first place, the second and so on.",
+    )
     is_shown = serializers.BooleanField(default=True, help_text="To students.")
     most = serializers.FloatField(read_only=True)
 

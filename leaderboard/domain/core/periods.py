@@ -1,8 +1,9 @@
-"""The weeks or days that the limit counts in."""
+"""The weeks or days that the limit counts in. A limit in total has one period, which never ends."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
+from leaderboard.domain.core import dates
 from leaderboard.models import Competition
 
 
@@ -12,6 +13,11 @@ class Span:
 
     start: datetime
     end: datetime
+
+
+NEVER = datetime(dates.LAST_YEAR + 2, 1, 1, tzinfo=UTC)
+# Not from the opening to the deadline: both can move, and that must give nobody their slots back.
+_ALL_TIME = Span(datetime(dates.FIRST_YEAR - 1, 1, 1, tzinfo=UTC), NEVER)
 
 
 def length(competition: Competition) -> timedelta:
@@ -36,6 +42,8 @@ def containing(competition: Competition, at: datetime) -> Span:
     Boundaries keep their wall-clock time, so a period with a change of daylight saving in it is an hour
     shorter or longer.
     """
+    if not competition.renews_slots:
+        return _ALL_TIME
     weekday, clock = reset(competition)
     stride = length(competition)
 

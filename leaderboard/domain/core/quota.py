@@ -19,7 +19,7 @@ class Quota:
     used: int
     regular: int  # slots left within the limit
     grants: tuple[int, ...]  # ids of unused grants; each is one more slot
-    resets_at: datetime | None  # None where a rolling period has nothing in it
+    resets_at: datetime | None  # None where no slot is due to come back
 
     @property
     def remaining(self) -> int:
@@ -44,7 +44,7 @@ def _quota(
     regular = max(0, competition.limit - used)
     if no_slots_until and at < no_slots_until:
         regular, resets_at = 0, no_slots_until
-    return Quota(competition.limit, used, regular, grants, resets_at)
+    return Quota(competition.limit, used, regular, grants, None if resets_at == periods.NEVER else resets_at)
 
 
 def if_refunded(

@@ -102,3 +102,15 @@ def _private(competition: Competition, holdout: Holdout, predictions_key: str) -
     return caches["process"].get_or_set(
         f"private:{holdout.layout_key}:{holdout.pk}:{predictions_key}", compute
     )
+
+
+def public_of_reference(competition: Competition, reference: Reference) -> float:
+    """Its exact score on the public rows, which the board shows rounded."""
+    holdout, pk = public_facts.holdout(competition), reference.benchmark_id
+    key = competition.benchmarks.get(pk=pk).predictions_key if pk else ""
+
+    def compute() -> float:
+        judge = Judge(competition, holdout)
+        return judge.public(files.get_array(key) if key else judge.labels.baseline).value
+
+    return caches["process"].get_or_set(f"public:{holdout.layout_key}:{holdout.pk}:{key}", compute)  # type: ignore[return-value]

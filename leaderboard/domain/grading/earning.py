@@ -1,6 +1,7 @@
 """What each person has earned by a scale, part by part, and the copy of it that students are shown."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,23 +12,25 @@ from leaderboard import wording
 from leaderboard.domain.core import more_time, participation
 from leaderboard.domain.ending import exact_scores, results
 from leaderboard.domain.ending.results import Result
-from leaderboard.domain.grading import checkpoints, scales
+from leaderboard.domain.grading import checkpoints, rank_bonus, scales
 from leaderboard.domain.grading.publishing import Part, Step
-from leaderboard.domain.grading.scales import Scale
+from leaderboard.domain.grading.scales import PART_DECIMALS, Level, Scale, rounded
+from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.scoring.merit import merit_in
-from leaderboard.models import Competition, Participation, Publication, bulk
+from leaderboard.models import Competition, Participation, Publication, Submission, bulk
 from leaderboard.models.compiled import compiled
-from leaderboard.models.sealed import FinalMember
+from leaderboard.models.sealed import FinalMember, SealedScore
 
 
 class Earned(NamedTuple):
-    """Each part is rounded, so that they add up to the total as shown."""
+    """The total is the sum of the exact parts, rounded once."""
 
     total: float
     score: float
     board: float
     checkpoint: float
     report: float | None  # None without a mark
+    bonus: float
 
 
 class Outcomes(NamedTuple):
@@ -93,29 +96,54 @@ class Earnings:
             members = participation.ranked().filter(competition=competition).values_list("student", flat=True)
             only_marked.intersection_update(members if ranked is None else ranked)
         self._people, nothing = [*outcomes.people, *only_marked], [0.0] * len(only_marked)
-        self._score = scale.awards(competition, outcomes.scores, late) + nothing
-        self._board = _for_board(competition, scale, outcomes) + nothing
-        self._checkpoint = _for_checkpoint(competition, scale, outcomes, held) + nothing
-        worth = {
-            mark: round(scale.report_weight * mark / scale.report_out_of, 2) for mark in set(marks.values())
-        }
-        self._report = [worth[marks[person]] if person in marks else None for person in self._people]
-        parts = np.array([self._score, self._board, self._checkpoint, self._report], float)
-        self._total: list[float] = np.nansum(parts, axis=0).round(2).tolist()
+        worth = {person: scale.report_weight * mark / scale.report_out_of for person, mark in marks.items()}
+        self.shares = rank_bonus.by_student(competition, scale.rank_bonus)
+        bonus = {person: share.points for person, share in self.shares.items()}
+        parts = [
+            scale.awards(competition, outcomes.scores, late) + nothing,
+            _for_board(competition, scale, outcomes) + nothing,
+            _for_checkpoint(competition, scale, outcomes, held) + nothing,
+            [worth.get(person, np.nan) for person in self._people],
+            [bonus.get(person, 0.0) for person in self._people],
+        ]
+        self._parts = np.array(parts, float)
+        self._total: list[float] = rounded(np.nansum(self._parts, axis=0)).tolist()
+        self._competition, self._kept = competition, dict[int, float]()
+
+    def as_published(self) -> "Earnings":
+        """Where a student has been shown other points, by an earlier release's rules, those hold.
+
+        They are worked out anew when the scale or their mark is next saved. Only for the saved scale.
+        """
+        if self._competition.revealed_at:
+            own, shown = self.totals(), _published(self._competition)
+            self._kept = {person: total for person, total in shown if own.get(person, total) != total}
+        return self
 
     def totals(self) -> dict[int, float]:
         """By student."""
-        return dict(zip(self._people, self._total, strict=True))
+        return dict(zip(self._people, self._total, strict=True)) | self._kept
 
     def in_parts(self) -> dict[int, Earned]:
-        parts = map(Earned, self._total, self._score, self._board, self._checkpoint, self._report)
-        return dict(zip(self._people, parts, strict=True))
+        shown = rounded(self._parts, PART_DECIMALS).astype(object)
+        shown[np.isnan(self._parts)] = None
+        found = dict(zip(self._people, map(Earned, self._total, *shown.tolist()), strict=True))
+        kept = self._competition.participations.filter(student__in=self._kept)
+        for person, working in kept.values_list("student", "working"):
+            # The working has 0 for a missing mark.
+            parts = {
+                step["part"]: step["points"]
+                for step in working
+                if getattr(found[person], step["part"]) is not None
+            }
+            found[person] = found[person]._replace(total=self._kept[person], **parts)
+        return found
 
 
 def _for_board(competition: Competition, scale: Scale, outcomes: Outcomes) -> list[float]:
     merit, count = merit_in(competition), len(scale.targets) or 1
     worth = {
-        release: round(scale.board_weight * len(scales.beaten(scale.targets, merit, release)) / count, 2)
+        release: scale.board_weight * len(scales.beaten(scale.targets, merit, release)) / count
         for release in set(outcomes.releases)
     }
     return [worth[release] for release in outcomes.releases]
@@ -126,17 +154,37 @@ def _for_checkpoint(
 ) -> list[float]:
     if not scale.checkpoint:
         return [0.0] * len(outcomes.people)
-    in_time, in_own_time = checkpoints.met_by(competition, scale.checkpoint, held)
+    passing = _passing(competition, scale.checkpoint_level) if scale.checkpoint_level else None
+    in_time, in_own_time = checkpoints.met_by(competition, scale.checkpoint, held, passing)
     members = list(zip(outcomes.people, outcomes.teams, strict=True))
-    worth = round(scale.checkpoint_weight, 2)
+    worth = scale.checkpoint_weight
     punctual = {team for person, team in members if person in in_time}
     return [worth if team in punctual or person in in_own_time else 0.0 for person, team in members]
+
+
+def _passing(competition: Competition, level: Level) -> set[int]:
+    """The scored submissions that pass it on the public rows: exactly, or as the board has told their senders."""
+    scored, merit = competition.submissions.filter(status=Submission.Status.SCORED), merit_in(competition)
+    exact = level
+    if level.reference:
+        exact = replace(level, score=exact_scores.public_of_reference(competition, level.reference))
+    scores = SealedScore.objects.filter(holdout=public_facts.holdout(competition), submission__in=scored)
+    passing = {
+        pk for pk, score in scores.values_list("submission", "public") if exact.is_passed_by(score, merit)
+    }
+    return passing | checkpoints.confirmed(competition, level, scored)
 
 
 @compiled
 def _marks(competition: Competition) -> QuerySet[Participation, Any]:
     marked = Participation.objects.filter(competition=competition, mark__isnull=False)
     return marked.values_list("student", "mark")
+
+
+@compiled
+def _published(competition: Competition) -> QuerySet[Participation, Any]:
+    shown = Participation.objects.filter(competition=competition, published_points__isnull=False)
+    return shown.values_list("student", "published_points")
 
 
 def republish(competition: Competition, only: Collection[int] | None = None) -> None:
@@ -151,16 +199,27 @@ def republish(competition: Competition, only: Collection[int] | None = None) -> 
     else:
         standings, shown = results.frozen_of(competition, only), shown.filter(student__in=only)
     result_of = {person: result for result in standings for person in result.people}
-    earned = Earnings(competition, scale, Outcomes.of(standings)).in_parts()
+    earnings = Earnings(competition, scale, Outcomes.of(standings))
+    earned = earnings.in_parts()
     explain, marks = _Explainer(competition, scale, standings), dict(_marks(competition))
     totals, workings = dict[int, Any](), dict[int, Any]()
     for pk, person in shown.values_list("pk", "student"):
         if own := earned.get(person):
-            steps = [step._asdict() for step in explain.steps(own, result_of.get(person), marks.get(person))]
+            facts = result_of.get(person), marks.get(person), earnings.shares.get(person)
+            steps = [step._asdict() for step in explain.steps(own, *facts)]
             totals[pk], workings[pk] = own.total, connection.ops.adapt_json_value(steps, None)
     shown.exclude(pk__in=totals).update(published_points=None, working=None)
     bulk.update_each(Participation, "published_points", totals)
     bulk.update_each(Participation, "working", workings)
+
+
+def _bonus(result: Result | None, share: rank_bonus.Share | None) -> str:
+    if result is None:
+        return "You have no final rank."
+    if share is None or share.first == share.last:
+        return f"Your final rank is {result.rank}."
+    places = f"Places {share.first} to {share.last}"
+    return f"Your final rank is {result.rank}. {places} are too close to call, and share their bonus equally."
 
 
 class _Bar(NamedTuple):
@@ -179,14 +238,17 @@ class _Explainer:
         self.scale, self.grid = scale, competition.grid
         self.merit = merit_in(competition)
         scores = list({score for row in standings for score in (row.score, row.on_time_score)})
-        self.worth = dict(zip(scores, scale.worth(competition, scores), strict=True))
+        worth = rounded(scale.worth(competition, scores), PART_DECIMALS).tolist()
+        self.worth = dict(zip(scores, worth, strict=True))
         ordered = sorted(scale.levels, key=lambda level: (self.merit(level.score), level.points))
         self.bars = [self._bar(level) for level in ordered]
         self.on_board = {
             release: self._board(release) for release in {None, *(row.public_score for row in standings)}
         }
 
-    def steps(self, earned: Earned, result: Result | None, mark: float | None) -> Iterator[Step]:
+    def steps(
+        self, earned: Earned, result: Result | None, mark: float | None, share: rank_bonus.Share | None
+    ) -> Iterator[Step]:
         scale = self.scale
         if scale.score_most:
             how = " ".join(self._score(result, earned.score)) if result else "You handed in no predictions."
@@ -195,7 +257,8 @@ class _Explainer:
             how = self.on_board[result.public_score if result else None]
             yield Step(Part.BOARD, earned.board, scale.board_weight, how)
         if scale.checkpoint_weight:
-            how = f"You had {'an' if earned.checkpoint else 'no'} upload in before the checkpoint."
+            needed = f" {scale.checkpoint_level} on the public rows" if scale.checkpoint_level else " in"
+            how = f"You had {'an' if earned.checkpoint else 'no'} upload{needed} before the checkpoint."
             yield Step(Part.CHECKPOINT, earned.checkpoint, scale.checkpoint_weight, how)
         if scale.report_weight:
             how = (
@@ -204,17 +267,19 @@ class _Explainer:
                 else f"Your mark is {mark:g} out of {scale.report_out_of:g}."
             )
             yield Step(Part.REPORT, earned.report or 0.0, scale.report_weight, how)
+        if scale.rank_bonus:
+            yield Step(Part.BONUS, earned.bonus, scale.rank_bonus[0], _bonus(result, share))
 
     def _score(self, result: Result, points: float) -> Iterator[str]:
         scale, own = self.scale, self.merit(result.score)
         yield f"Your final score is {wording.exact(result.score, self.grid)}."
         passed = [bar for bar in self.bars if (own > bar.merit if bar.is_to_beat else own >= bar.merit)]
         missed = [bar for bar in self.bars if bar not in passed]
-        worth = round(self.worth[result.score], 2)
+        worth = self.worth[result.score]
         if not passed:
-            yield f"That passes no level, and earns {worth:g}."
+            yield f"That passes no level, and earns {wording.points(worth)}."
         elif scale.shape == "line" and missed:
-            yield f"That lies between {passed[-1].name} and {missed[0].name}, and earns {worth:g}."
+            yield f"That lies between {passed[-1].name} and {missed[0].name}, and earns {wording.points(worth)}."
         else:
             best = passed[-1] if scale.shape == "line" else max(passed, key=lambda bar: bar.points)
             yield f"The best level that it passes is {best.name}."
@@ -222,13 +287,13 @@ class _Explainer:
             yield f"The next is {missed[0].name}."
         if result.is_late and scale.late_penalty:
             yield f"That file was late, which costs {scale.late_penalty:g}%."
-            if result.on_time_score is not None and round(self.worth[result.on_time_score], 2) == points:
+            if result.on_time_score is not None and self.worth[result.on_time_score] == points:
                 on_time = wording.exact(result.on_time_score, self.grid)
                 yield f"So your best file that was on time counts instead, with {on_time}."
 
     def _bar(self, level: scales.Level) -> _Bar:
         at = f" at {wording.exact(level.score, self.grid)}" if level.reference else ""
-        name = f"{level}{at} ({round(self.scale.weighted(level.points), 2):g} points)"
+        name = f"{level}{at} ({wording.points(self.scale.weighted(level.points))} points)"
         return _Bar(name, self.merit(level.score), level.points, bool(level.reference))
 
     def _board(self, release: float | None) -> str:

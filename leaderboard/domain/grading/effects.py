@@ -42,6 +42,7 @@ class Facts:
     # Without it no exact score is read, so not even whether there are effects depends on one.
     may_look: bool
     scale: Scale | None = None
+    is_new_scale: bool = False  # so that what is published is worked out anew
     overrides: Mapping[int, float] = field(default_factory=dict)
     is_topped_up: bool = False  # free places among the graded files are filled
     is_one_team: bool = False  # all who are concerned have merged
@@ -126,7 +127,8 @@ def work_out(facts: Facts) -> Outcome:
     )
     scores, points = {person: row.score for row in rows for person in row.people}, {}
     if facts.scale:
-        points = Earnings(competition, facts.scale, Outcomes.of(rows), facts.ranked, facts.held).totals()
+        earnings = Earnings(competition, facts.scale, Outcomes.of(rows), facts.ranked, facts.held)
+        points = (earnings if facts.is_new_scale else earnings.as_published()).totals()
     points |= facts.overrides
     return Outcome(
         facts,

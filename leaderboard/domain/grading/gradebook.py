@@ -117,7 +117,12 @@ def overrides(*competitions: Competition) -> defaultdict[int, dict[int, Override
 
 
 def lines(
-    competition: Competition, standings: list[Result], references: list[Reference], scale: Scale | None
+    competition: Competition,
+    standings: list[Result],
+    references: list[Reference],
+    scale: Scale | None,
+    *,
+    is_preview: bool = False,
 ) -> list[Line]:
     if competition.revealed_at:  # some who were dropped then may be back
         standings = [*standings, *results.rows(results.with_dropped(competition).filter(position=None))]
@@ -128,7 +133,10 @@ def lines(
     }
     awaited, by_hand = _awaited(competition), overrides(competition)[competition.pk]
     merit = merit_in(competition)
-    earned = Earnings(competition, scale, Outcomes.of(standings)).in_parts() if scale else {}
+    earned = {}
+    if scale:
+        earnings = Earnings(competition, scale, Outcomes.of(standings))
+        earned = (earnings if is_preview else earnings.as_published()).in_parts()
 
     def line(person: Person) -> Line:
         student_id = person.student_id

@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models import TextChoices
 
 from leaderboard.domain.grading.gradebook import Person
+from leaderboard.domain.grading.scales import PART_DECIMALS
 from leaderboard.tables import is_from_canvas, name_key, write_csv
 
 Columns = dict[str, Sequence[object]]  # by header, a cell for each person
@@ -125,7 +126,7 @@ def _id_headers(people: Iterable[Person], but: Sequence[str] = ()) -> list[str]:
 
 
 def points(value: float | None) -> str | None:
-    return None if value is None else np.format_float_positional(round(value, 2), trim="-")
+    return None if value is None else np.format_float_positional(value, PART_DECIMALS, trim="-")
 
 
 def score(value: float | None, least_decimals: int) -> str | None:

@@ -6,8 +6,8 @@ from datetime import datetime
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import revealed
 from leaderboard.domain.grading import checkpoints, publishing, scales
-from leaderboard.domain.grading.publishing import Grade
-from leaderboard.domain.grading.scales import Scale
+from leaderboard.domain.grading.publishing import Grade, Part
+from leaderboard.domain.grading.scales import PART_DECIMALS, Scale, rounded
 from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.scoring.merit import merit_in
 from leaderboard.domain.scoring.reference_lines import Reference
@@ -30,7 +30,7 @@ class Terms:
     floor: float
     beaten: list[Reference]
     checkpoint: datetime | None  # their own
-    has_met_checkpoint: bool
+    has_met_checkpoint: bool | None  # None until their grade tells
 
     @property
     def has_sealed_levels(self) -> bool:
@@ -49,10 +49,13 @@ def of(viewer: Viewer) -> Own:
     scale = scales.as_released(competition) if competition.shows_points else None
     if scale is None or viewer.user is None:
         return Own(None)
-    own = Own(_terms(viewer, scale))
-    if (part := viewer.participation) and (grade := publishing.of_person(viewer.user).get(competition.pk)):
-        return replace(own, grade=grade, comment=part.mark_comment if scale.report_weight else "")
-    return own
+    terms, part = _terms(viewer, scale), viewer.participation
+    if not (part and (grade := publishing.of_person(viewer.user).get(competition.pk))):
+        return Own(terms)
+    if terms.has_met_checkpoint is None:
+        earned = any(step.points for step in grade.working if step.part == Part.CHECKPOINT)
+        terms = replace(terms, has_met_checkpoint=earned)
+    return Own(terms, grade, part.mark_comment if scale.report_weight else "")
 
 
 def _terms(viewer: Viewer, scale: Scale) -> Terms:
@@ -66,18 +69,18 @@ def _terms(viewer: Viewer, scale: Scale) -> Terms:
         Rung(
             level.reference.name if level.reference else None,
             to_beat.get(level.reference.benchmark_id) if level.reference else level.score,
-            round(scale.weighted(level.points), 2),
+            float(rounded(scale.weighted(level.points), PART_DECIMALS)),
         )
         for level in scale.levels
     ]
     on_board = (
         Standing.objects.filter(ladder=entrant.ladder_id).first() if entrant and scale.targets else None
     )
-    checkpoint, has_met = checkpoints.of_viewer(viewer, scale.checkpoint)
+    checkpoint, has_met = checkpoints.of_viewer(viewer, scale.checkpoint, scale.checkpoint_level)
     return Terms(
         scale,
         rungs,
-        floor=round(scale.weighted(scale.floor), 2),
+        floor=float(rounded(scale.weighted(scale.floor), PART_DECIMALS)),
         beaten=scales.beaten(scale.targets, merit_in(competition), on_board.score) if on_board else [],
         checkpoint=checkpoint,
         has_met_checkpoint=has_met,

@@ -30,10 +30,11 @@ def references_for(competition: Competition, organizer: User) -> list[Reference]
 
 
 def check(competition: Competition, scale: Scale, *, is_shown: bool = True) -> None:
-    if not (scale.levels or scale.has_parts):
+    if not (scale.levels or (scale.has_parts and scale.most)):
         raise Refusal("bad_scale", "Give points to at least one benchmark or score, or to another part.")
     _check_parts(competition, scale)
     _check_levels(competition, scale)
+    _check_bonus(scale)
     if not is_shown and publishing.published_at(competition):
         raise Refusal("bad_scale", "Grades are published with their scale. To hide it, withdraw them first.")
 
@@ -47,6 +48,13 @@ def _check_parts(competition: Competition, scale: Scale) -> None:
         )
     if bool(scale.checkpoint_weight) != bool(scale.checkpoint):
         raise Refusal("bad_scale", "A checkpoint needs both a weight and a time.")
+    if needed := scale.checkpoint_level:
+        if not scale.checkpoint:
+            raise Refusal(
+                "bad_scale", f"To give points for {needed} early, set the checkpoint’s time and weight."
+            )
+        if needed.reference is None:
+            _require_in_range(competition, needed.score)
     dates.require_plausible(scale.checkpoint)
     if scale.checkpoint and scale.checkpoint <= competition.opens_at:
         opening = wording.moment(competition.opens_at, competition.zone)
@@ -62,6 +70,18 @@ def _check_parts(competition: Competition, scale: Scale) -> None:
             "bad_scale",
             f"Reports cannot be marked out of {scale.report_out_of:g}: that is less than the marks of "
             f"{wording.count(above, 'student')}. Change those first.",
+        )
+
+
+def _check_bonus(scale: Scale) -> None:
+    bonus = list(scale.rank_bonus)
+    if len(bonus) > scales.MOST_BONUS_PLACES:
+        raise Refusal("bad_scale", f"At most {scales.MOST_BONUS_PLACES} places can have a bonus.")
+    if not all(0 < each <= scales.MOST_POINTS for each in bonus):
+        raise Refusal("bad_scale", f"A place’s bonus is more than 0, and at most {scales.MOST_POINTS:,}.")
+    if bonus != sorted(bonus, reverse=True):
+        raise Refusal(
+            "bad_scale", "No place can have a higher bonus than the one above it. Begin with the first."
         )
 
 
@@ -104,12 +124,14 @@ def plan_save(viewer: Viewer, scale: Scale, *, is_shown: bool) -> Change[None]:
     old = facts.scale if facts.may_look else scales.load(competition, reference_lines.released(competition))
     was, now = (each.described(competition.zone) if each else "" for each in (old, scale))
     everyone = wording.count(len(facts.ranked), "student")
-    if was != now and (was or facts.may_look):
+    is_changed = was != now and bool(was or facts.may_look)
+    if is_changed:
         said.append(f"The scale becomes: {now}." + (f" It was: {was}." if was else ""))
-        if facts.may_look:
-            said += effects.between(facts, replace(facts, scale=scale)) or ["Nobody’s points change."]
-        else:
-            said.append(f"The points of {everyone} may change with that. {effects.SEALED}")
+    if facts.may_look:
+        moves = effects.between(facts, replace(facts, scale=scale, is_new_scale=True))
+        said += moves or (["Nobody’s points change."] if is_changed else [])
+    elif is_changed:
+        said.append(f"The points of {everyone} may change with that. {effects.SEALED}")
     if old and is_shown != competition.shows_points:
         said.append(f"The scale {'becomes visible to' if is_shown else 'is hidden from'} {everyone}.")
     return Change(said, lambda: save(competition, scale, by=viewer.user, is_shown=is_shown))
@@ -124,6 +146,8 @@ def save(competition: Competition, scale: Scale, *, by: User | None, is_shown: b
     as_is = {name: getattr(scale, name) for name in scales.STORED_AS_IS}
     stored = PointScale.objects.create(competition=competition, **as_is)
     PointLevel.objects.bulk_create(_stored(stored, level) for level in scale.levels)
+    if scale.checkpoint_level:
+        _stored(stored, scale.checkpoint_level, is_for_checkpoint=True).save()
     BoardTarget.objects.bulk_create(
         BoardTarget(scale=stored, benchmark_id=target.benchmark_id) for target in scale.targets
     )
@@ -136,10 +160,9 @@ def save(competition: Competition, scale: Scale, *, by: User | None, is_shown: b
     )
 
 
-def _stored(scale: PointScale, level: Level) -> PointLevel:
-    if level.reference:
-        return PointLevel(scale=scale, points=level.points, benchmark_id=level.reference.benchmark_id)
-    return PointLevel(scale=scale, points=level.points, score=level.score)
+def _stored(scale: PointScale, level: Level, *, is_for_checkpoint: bool = False) -> PointLevel:
+    bar = {"benchmark_id": level.reference.benchmark_id} if level.reference else {"score": level.score}
+    return PointLevel(scale=scale, points=level.points, is_for_checkpoint=is_for_checkpoint, **bar)
 
 
 def fault(competition: Competition, scale: Scale | None) -> str:

@@ -21,6 +21,7 @@ class Part(TextChoices):
     BOARD = "board", "On the board"
     CHECKPOINT = "checkpoint", "Checkpoint"
     REPORT = "report", "Report"
+    BONUS = "bonus", "Bonus for rank"
 
 
 class Step(NamedTuple):

@@ -1,17 +1,18 @@
-"""How points are earned. Rank has no say: between close entrants it is mostly noise.
+"""How points are earned.
 
-A scale has up to four parts, and each part's weight is the points that it is worth. Nothing here is sealed:
+A scale has up to four parts, each with a weight, which is the points that it is worth. Rank has no say in them,
+since between close entrants it is mostly noise; it can earn a bonus on top. Nothing here is sealed:
 a scale holds private scores only if it is loaded with them, which `points.load` does.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from typing import Any, TypeVar
 
 import numpy as np
 from django.db.models import QuerySet
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from leaderboard import wording
 from leaderboard.domain.scoring import reference_lines
@@ -22,7 +23,9 @@ from leaderboard.models.compiled import compiled, first
 
 MOST_POINTS = 1_000_000
 # What a Scale and its stored row hold alike.
-STORED_AS_IS = [field.name for field in PointScale._meta.fields if not field.primary_key]
+STORED_AS_IS = [each.name for each in PointScale._meta.fields if not each.primary_key]
+MOST_BONUS_PLACES = 100
+PART_DECIMALS = 4  # for showing a part. Only their sum is rounded to a grade
 _Points = TypeVar("_Points", float, NDArray[Any])
 
 
@@ -31,8 +34,12 @@ class Level:
     """A score to reach or, where it is a reference's, to beat."""
 
     score: float
-    points: float
+    points: float = 0.0
     reference: Reference | None = None
+
+    def is_passed_by(self, score: float | None, merit: Callable[[float | None], float]) -> bool:
+        own, bar = merit(score), merit(self.score)
+        return own > bar if self.reference else own >= bar
 
     def __str__(self) -> str:
         return f"beating {self.reference.name}" if self.reference else f"reaching {self.score:g}"
@@ -51,6 +58,8 @@ class Scale:
     checkpoint_weight: float = 0.0
     report_weight: float = 0.0
     report_out_of: float = 10.0
+    checkpoint_level: Level | None = None  # to pass on the public rows; a reference has its released score
+    rank_bonus: Sequence[float] = field(default_factory=list)  # by place; not counted in `most`
 
     def described(self, zone: tzinfo) -> str:
         return "; ".join(self._phrases(zone))
@@ -66,9 +75,12 @@ class Scale:
             names = ", ".join(each.name for each in self.targets)
             yield f"{self.board_weight:g} for beating {names} on the board"
         if self.checkpoint:
-            yield f"{self.checkpoint_weight:g} for an upload before {wording.moment(self.checkpoint, zone)}"
+            needed = self.checkpoint_level or "an upload"
+            yield f"{self.checkpoint_weight:g} for {needed} before {wording.moment(self.checkpoint, zone)}"
         if self.report_weight:
             yield f"{self.report_weight:g} for the report, marked out of {self.report_out_of:g}"
+        if self.rank_bonus:
+            yield f"a bonus of {', '.join(f'{each:g}' for each in self.rank_bonus)} by final rank"
 
     @property
     def top_level(self) -> float:
@@ -81,12 +93,12 @@ class Scale:
     @property
     def most(self) -> float:
         parts = self.score_most, self.board_weight, self.checkpoint_weight, self.report_weight
-        return round(sum(round(part, 2) for part in parts), 2)
+        return float(rounded(sum(parts)))
 
     @property
     def has_parts(self) -> bool:
         """Whether there is more to it than the final score."""
-        return bool(self.board_weight or self.checkpoint_weight or self.report_weight)
+        return bool(self.board_weight or self.checkpoint_weight or self.report_weight or self.rank_bonus)
 
     def weighted(self, level_points: _Points) -> _Points:
         if self.score_weight is None or not self.top_level:
@@ -94,7 +106,7 @@ class Scale:
         return level_points * self.score_weight / self.top_level
 
     def worth(self, competition: Competition, scores: Sequence[float | None]) -> list[float]:
-        """The points for each of these final scores, if it was on time. They are not yet rounded."""
+        """The points for each of these final scores, if it was on time."""
         merit = merit_in(competition)
         own = np.array(list(map(merit, scores)), float)
         bars = sorted((merit(each.score), each.points, each.reference is not None) for each in self.levels)
@@ -120,7 +132,12 @@ class Scale:
             earned[place] *= 1 - self.late_penalty / 100
             if on_time is not None:
                 earned[place] = max(earned[place], punctual)
-        return [round(each, 2) for each in earned]
+        return earned
+
+
+def rounded(points: ArrayLike, decimals: int = 2) -> NDArray[np.float64]:
+    """Halves go up, as on paper and in an LMS. So does a half that a float holds as a little less."""
+    return np.floor(np.round(np.multiply(points, 10**decimals), 5) + 0.5) / 10**decimals
 
 
 def beaten(
@@ -135,18 +152,26 @@ def load(competition: Competition, references: Sequence[Reference]) -> Scale | N
     stored = first(_stored(competition))
     if stored is None:
         return None
-    by_id = {reference.benchmark_id: reference for reference in references}
-    levels = []
-    for row in _levels(competition):
-        if row.score is not None:
-            levels.append(Level(row.score, row.points))
-        elif reference := by_id.get(row.benchmark_id):
-            levels.append(Level(reference.score, row.points, reference))
+    rows = list(_levels(competition))
+    levels = list(_as_levels([row for row in rows if not row.is_for_checkpoint], references))
+    needed = None
+    if rows := [row for row in rows if row.is_for_checkpoint]:
+        (needed,) = _as_levels(rows, reference_lines.released(competition))
     targets: Sequence[Reference] = ()
     if stored.board_weight:
         chosen = set(_targets(competition))
         targets = tuple(each for each in reference_lines.released(competition) if each.benchmark_id in chosen)
-    return Scale(levels=levels, targets=targets, **{name: getattr(stored, name) for name in STORED_AS_IS})
+    as_is = {name: getattr(stored, name) for name in STORED_AS_IS}
+    return Scale(levels=levels, targets=targets, checkpoint_level=needed, **as_is)
+
+
+def _as_levels(rows: Sequence[PointLevel], references: Sequence[Reference]) -> Iterator[Level]:
+    by_id = {reference.benchmark_id: reference for reference in references}
+    for row in rows:
+        if row.score is not None:
+            yield Level(row.score, row.points)
+        elif reference := by_id.get(row.benchmark_id):
+            yield Level(reference.score, row.points, reference)
 
 
 def as_released(competition: Competition) -> Scale | None:

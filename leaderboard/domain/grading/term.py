@@ -106,7 +106,7 @@ def read_columns(course: Course, provisional: Collection[Competition] = ()) -> l
         )
         column.scale, column.overrides = points.load(each), overrides[each.pk]
         if column.scale:
-            column.earned = Earnings(each, column.scale, column.outcomes).totals()
+            column.earned = Earnings(each, column.scale, column.outcomes).as_published().totals()
     return columns
 
 

@@ -90,7 +90,7 @@ def plan_refund(submission: Submission, refunded: bool, *, by: User | None) -> C
     then = quota.if_refunded(competition, entrant, submission, refunded, now).remaining
     said = _slots(entrant, left, then) if then != left else []
     if refunded:
-        said = said or [f"That frees no slot in this {competition.period}. To give one, grant it."]
+        said = said or ["That frees no slot now. To give one, grant it."]
         said += _obstacles(competition, entrant)
     return Change(said, work)
 

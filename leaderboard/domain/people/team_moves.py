@@ -112,7 +112,7 @@ def _effects(competition: Competition, move: _Move) -> Iterator[str]:
     )
     if count := seen.count():
         yield (
-            f"This gets round the limit of {competition.limit} a {competition.period}: {who} knows the results of "
+            f"This gets round the limit of {competition.limit} {competition.per_period}: {who} knows the results of "
             f"{wording.count(count, 'submission')} that will not count against the new team."
         )
     if move.own.mark is not None:

@@ -90,9 +90,9 @@ def leave(competition: Competition, user: User) -> Entrant:
 
 
 def next_slot_on_leaving(competition: Competition, student: Student) -> datetime | None:
-    """None where their own deadline comes first."""
+    """None where their own deadline comes first, or the limit is in total."""
     start, end = periods.next_start(competition, timezone.now()), deadlines.if_alone(competition, student)
-    return start if end is None or start < end else None
+    return start if start < (end or periods.NEVER) else None
 
 
 def begin_change(competition: Competition, user: User) -> tuple[Student, Entrant]:

@@ -102,14 +102,17 @@ def _settings(old: Competition, new: Competition, everyone: str) -> Iterator[str
 
 
 def _limit(competition: Competition) -> str:
-    return f"{competition.limit} a {'rolling ' if competition.is_rolling else ''}{competition.period}"
+    per = f"a rolling {competition.period}" if competition.is_rolling else competition.per_period
+    return f"{competition.limit} {per}"
 
 
 def _slots(old: Competition, new: Competition, address: Mapping[int, str]) -> Iterator[str]:
     """A period that begins at another time takes in other uploads, at once."""
     now = timezone.now()
     began, begins = periods.counted_since(old, now), periods.counted_since(new, now)
-    if began != begins and not new.is_rolling:
+    if began != begins and not new.renews_slots:
+        yield "Every scored submission so far uses a slot, and no slot is renewed."
+    elif began != begins and not new.is_rolling:
         yield f"The current {new.period} counts from {moment(new, begins)}, so only uploads since then use a slot."
     if (began, old.limit) != (begins, new.limit):
         left = [quota.left_by_student(each, now) for each in (old, new)]
@@ -117,5 +120,5 @@ def _slots(old: Competition, new: Competition, address: Mapping[int, str]) -> It
             "free slots", *({address[pk]: each[pk] for pk in address} for each in left)
         )
     was, will = periods.next_start(old, now), periods.next_start(new, now)
-    if was != will and not (old.is_rolling or new.is_rolling):
+    if was != will and periods.NEVER not in (was, will) and not (old.is_rolling or new.is_rolling):
         yield f"Slots are next renewed on {moment(new, will)}, instead of {moment(new, was)}."

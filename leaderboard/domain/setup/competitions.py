@@ -12,10 +12,11 @@ from zoneinfo import available_timezones
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import DateTimeField, ForeignKey
+from django.utils import timezone
 from django.utils.text import slugify
 
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, dates, locks
+from leaderboard.domain.core import audit, dates, locks, periods
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.people import assigned_teams, participations, staff
@@ -93,6 +94,9 @@ def update(competition: Competition, settings: Mapping[str, Any], *, by: User | 
         return
     told = [describe_change(name, getattr(old, name), new) for name, new in changes.items()]
     competition.save()
+    if "period" in changes:  # whoever left a team under a limit in total now has a next period to wait for
+        waiting = competition.entrants.filter(no_slots_until=periods.NEVER)
+        waiting.update(no_slots_until=periods.next_start(competition, timezone.now()))
     if "uses_course_teams" in changes:
         assigned_teams.plan_switch(competition).apply()
     if "final_picks" in changes:
@@ -186,6 +190,11 @@ def validate(row: Competition | Course, *, unset: Collection[str] = ()) -> None:
     if isinstance(row, Competition):
         if row.access == Competition.Access.DOMAIN and not row.email_domains:
             raise Refusal("bad_setting", "Name the e-mail domain that may join, for instance example.edu.")
+        if row.is_rolling and not row.renews_slots:
+            raise Refusal(
+                "bad_setting",
+                "A limit in total cannot count only the last 7 days or 24 hours. Choose one or the other.",
+            )
         if row.deadline and row.deadline <= row.opens_at:
             raise Refusal("bad_setting", "The deadline must come after the opening.")
     elif not row.title:

@@ -45,6 +45,8 @@ def add(competition: Competition, prepared: Prepared, *, layout_key: str = "") -
 
 def expected_submissions(competition: Competition) -> int:
     """All that one entrant may send."""
+    if not competition.renews_slots:
+        return competition.limit
     if competition.deadline is None:
         return USUAL_SUBMISSIONS
     last_moment = competition.deadline - competition.deadline.resolution  # a period may begin at the deadline

@@ -97,7 +97,7 @@ def _require_unthrottled(
 def _require_slot(competition: Competition, entrant: Entrant, student: Student, left: Quota) -> None:
     if left.remaining:
         return
-    detail = f"You have no slot left: the limit is {wording.count(left.limit, 'submission')} a {competition.period}."
+    detail = f"You have no slot left: the limit is {wording.count(left.limit, 'submission')} {competition.per_period}."
     if left.resets_at:
         detail += f" The next slot opens on {wording.moment(left.resets_at, competition.zone)}."
         if (

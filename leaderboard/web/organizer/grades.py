@@ -139,7 +139,9 @@ def _page(request: HttpRequest, viewer: Viewer, previewed: Scale | None = None, 
     }
     if context["may_look"]:
         scale = previewed or saved
-        lines = gradebook.lines(competition, results.final(competition), references, scale)
+        lines = gradebook.lines(
+            competition, results.final(competition), references, scale, is_preview=bool(previewed)
+        )
         context |= {
             "published_at": publishing.published_at(competition),
             "is_preview": previewed is not None,

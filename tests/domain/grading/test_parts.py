@@ -10,6 +10,7 @@ from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import closing
 from leaderboard.domain.grading import exports, handing_back, own_points, points, publishing
 from leaderboard.domain.grading.scales import Level, Scale
+from leaderboard.domain.grading.term import book
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import accommodations, staff, team_moves
 from leaderboard.domain.setup import benchmarks
@@ -212,3 +213,27 @@ def test_personal_data_has_published_grades_and_erasure_takes_only_the_comment(t
     row = exported(hw)[f"erased-{ann.pk}"]
     assert (row["points"], row["report_comment"]) == ("78", "")
     assert "ann" not in " ".join(sentences(competition=hw.competition)).lower()
+
+
+def test_the_total_is_rounded_once_and_halves_go_up(term, hw):
+    rescale(hw, levels=[Level(0.7, 5.625)], score_weight=None, targets=(), board_weight=0, report_weight=5)
+    mark(term, hw, "cy", 7.25)
+    assert parts(hw, "cy") == ["5.625", "0", "0", "3.625", "9.25"]
+    for given, total in ((0, "5.63"), (1.08, "6.17"), (0.009, "5.63")):
+        mark(term, hw, "cy", given)
+        assert parts(hw, "cy")[-1] == total
+
+
+def test_points_published_under_earlier_rules_hold_everywhere_until_the_scale_is_saved(term, hw):
+    reveal(hw)
+    handing_back.plan_publish(hw.competition, by=None, despite_unmarked=True).apply()
+    ann = hw.part(term.user("ann"))
+    ann.published_points, ann.working[0]["points"] = 62.99, 47.99
+    ann.save()
+    assert published(term, hw) == [62.99, 63, 60, 60, None]
+    assert parts(hw, "ann") == ["47.99", "5", "10", "", "62.99"]
+    assert book(term.course).rows[0].points == (62.99,)
+    change = points.plan_save(Viewer(hw.competition, term.by), points.load(hw.competition), is_shown=True)
+    assert "62.99 to 63" in " ".join(change.effects)
+    change.apply()
+    assert published(term, hw) == [63, 63, 60, 60, None]

@@ -31,7 +31,7 @@ LEVELS = [
 )
 def test_a_benchmark_has_to_be_beaten_and_a_typed_score_reached(score, tiers, line):
     awarded = [Scale(shape, LEVELS, floor=1).awards(ACCURACY, [score], {}) for shape in ("tiers", "line")]
-    assert awarded == [[tiers], [line]]
+    assert awarded == [[tiers], [pytest.approx(line)]]
 
 
 def test_a_line_runs_the_other_way_where_lower_is_better():

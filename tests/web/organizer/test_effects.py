@@ -335,7 +335,7 @@ def test_a_refund_or_a_grant_says_whether_it_gives_a_slot(course, student, tab, 
     _, new = course.submit(student, 190), course.submit(student, 180)
     refund = tab(page_of(course, student), "Refund")
     refund.action = course.url(f"manage/submissions/{old.pk}/refund/")
-    assert "frees no slot in this week" in text(refund.send())
+    assert "frees no slot now" in text(refund.send())
     refund.action = course.url(f"manage/submissions/{new.pk}/refund/")
     asked = refund.send()
     assert effects(asked) == "The free slots go from 0 to 1 for 1 student: student@example.edu."

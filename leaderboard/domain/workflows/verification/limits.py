@@ -52,7 +52,9 @@ def _fault(submission: Submission, earlier: set[Submission], settings: list[Comp
     regular = [each for each in earlier if each.grant_id is None]
     if any(_used(competition, submission, regular) < competition.limit for competition in settings):
         return None
-    return f"went beyond the limit of {wording.count(settings[0].limit, 'submission')} a {settings[0].period}"
+    return (
+        f"went beyond the limit of {wording.count(settings[0].limit, 'submission')} {settings[0].per_period}"
+    )
 
 
 def _used(competition: Competition, submission: Submission, earlier: list[Submission]) -> int:
