@@ -4,6 +4,7 @@ from .contents import Batch, Unsearchable, tables_in
 from .encoding import CODE_PAGES
 from .features import read_times, row_counters, unlabelled
 from .giveaways import giveaways, how_ids_tell, names_its_answer
+from .json_tables import is_json
 from .layout import Layout
 from .limits import (
     CLASSES_LISTED,
@@ -24,7 +25,7 @@ from .source import is_packed, unpacked
 from .spelling import name_key
 from .tables import Outline, outline, outline_of_data_set
 from .team_lists import TeamEntry, read_teams
-from .verbatim import OPENING_BYTES, DataSet, Reading, read_data_set
+from .verbatim import OPENING_BYTES, DataSet, Reading, opening_of, read_data_set, read_opening
 from .writing import exact_csv, sample_file, write_csv, write_predictions, write_solution
 
 __all__ = [
@@ -63,6 +64,7 @@ __all__ = [
     "ids_of",
     "is_from_canvas",
     "is_id_name",
+    "is_json",
     "is_packed",
     "listing",
     "merged_ids",
@@ -70,11 +72,13 @@ __all__ = [
     "most_read",
     "name_key",
     "names_its_answer",
+    "opening_of",
     "ordinary_bytes",
     "outline",
     "outline_of_data_set",
     "read_data_set",
     "read_marks",
+    "read_opening",
     "read_predictions",
     "read_roster",
     "read_solution",

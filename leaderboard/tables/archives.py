@@ -18,7 +18,7 @@ Announce = Callable[[int, bytes], None]  # is told the size and the start of wha
 _PIECE = 2**18
 _START = 1_000
 _MARKUP = 4  # a workbook's parts may be this many times as large as its table
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".gz"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".gz"}
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 DAMAGE = (
     zipfile.BadZipFile,
@@ -73,9 +73,10 @@ def _the_table(files: list[zipfile.ZipInfo]) -> zipfile.ZipInfo:
     names = [info.filename for info in files]
     if "word/document.xml" in names or "Index/Document.iwa" in names:
         raise refusal("This is a Word, Pages or Numbers document. Export the table as CSV.")
-    tables = [
-        info for info in files if PurePosixPath(info.filename).suffix.lower() in _TABLE_SUFFIXES
-    ] or files
+    suffixes = [PurePosixPath(name).suffix.lower() for name in names]
+    # Beside another table, a .json file most often describes it.
+    wanted = _TABLE_SUFFIXES.intersection(suffixes) or {".json"}
+    tables = [info for info, suffix in zip(files, suffixes, strict=True) if suffix in wanted] or files
     if len(tables) != 1:
         held = listing([info.filename for info in tables]) or "no file"
         raise refusal(f"The zip file holds {held}. It should hold one table: send that file alone.")

@@ -22,8 +22,12 @@ _PROBE = 200
 
 
 def texts_of(values: Sequence[str]) -> Texts:
-    encoded = [value.encode() for value in values]
-    return from_bytes(_offsets(np.fromiter(map(len, encoded), np.int32, len(encoded))), b"".join(encoded))
+    if all(map(str.isascii, values)):  # a byte for each character, so they can be encoded at once
+        sizes, content = map(len, values), "".join(values).encode()
+    else:
+        encoded = list(map(str.encode, values))
+        sizes, content = map(len, encoded), b"".join(encoded)
+    return from_bytes(_offsets(np.fromiter(sizes, np.int32, len(values))), content)
 
 
 def from_bytes(offsets: np.ndarray, content: bytes | np.ndarray) -> Texts:

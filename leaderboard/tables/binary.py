@@ -4,8 +4,10 @@ A few hundred bytes of either format can describe gigabytes of cells, and their 
 abort the process when memory runs out. In a child, that is only a refusal.
 """
 
+import io
 import json
 import threading
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -21,7 +23,8 @@ _CHILDREN = threading.BoundedSemaphore(2)  # each may take all the memory that i
 def as_csv(data: bytes, format: str, least_rows: int, most: int) -> tuple[bytes, Form]:
     noticed, text = _convert(_job(data, format, least_rows, most))
     notes = (f"Read the sheet {quote(noticed['sheet'])}, and no other.",) if "sheet" in noticed else ()
-    return text, Form(format, numbers_as_text="numbers_as_text" in noticed, notes=notes)
+    form = Form(format, numbers_as_text="numbers_as_text" in noticed, notes=notes)
+    return text, replace(form, has_header=True) if format == "Parquet" else form
 
 
 def every_sheet(data: bytes) -> list[tuple[str, bytes]]:
@@ -32,29 +35,36 @@ def every_sheet(data: bytes) -> list[tuple[str, bytes]]:
 
 
 def _job(data: bytes, format: str, least_rows: int, most: int) -> converter.Job:
-    return converter.Job(
-        data, format, least_rows, most, limits.MAX_ROWS, limits.MAX_COLUMNS, limits.MAX_CELLS
-    )
+    shape = limits.MAX_ROWS, limits.MAX_COLUMNS, limits.MAX_CELLS, limits.MAX_NESTING
+    return converter.Job(data, format, least_rows, most, *shape)
 
 
 def _convert(job: converter.Job) -> tuple[dict[str, Any], bytes]:
+    text, last = io.BytesIO(), [b""]
+
+    def take(piece: bytes) -> None:
+        """The last piece is no text. Cut off afterwards, it would cost a copy of all the rest."""
+        text.write(last.pop())
+        last.append(piece)
+
     try:
         with _CHILDREN:
-            text, _, last_line = runner.run(
+            runner.run(
                 partial(child.call_alone, converter.__file__, converter.convert.__name__),
                 tuple(job),  # to unpickle a Job, the child would import this package
                 seconds=limits.MAX_CONVERSION_SECONDS,
                 memory=limits.MAX_CONVERSION_MEMORY,
                 urgent=True,
-            ).rpartition(b"\n")
+                take=take,
+            )
     except TimeoutError:
         raise refusal(f"The {job.format} file takes too long to read. Save the table as CSV.") from None
     except ChildProcessError:
         raise _refusal(None, job) from None
-    noticed = json.loads(last_line)
+    noticed = json.loads(last[0])
     if "refused" in noticed:
         raise _refusal(noticed["refused"], job)
-    return noticed, text
+    return noticed, text.getvalue()
 
 
 def _refusal(fault: list[Any] | None, job: converter.Job) -> BadFile:
@@ -67,9 +77,15 @@ def _refusal(fault: list[Any] | None, job: converter.Job) -> BadFile:
             return refusal(
                 f"More than one sheet could be the table: {listing(names)}. Keep one, or save it as CSV."
             )
-        case ["nested", *names]:
+        case ["nesting", name]:
             return refusal(
-                f"Cells hold lists or records in {listing(names)}. Give each value its own column."
+                f"Lists and records lie more than {job.nesting} deep inside each other in the column "
+                f"{quote(name)}, which is the limit. Leave that column out."
+            )
+        case ["type", name]:
+            return refusal(
+                f"The column {quote(name)} holds values that have no text, such as the bytes of pictures. "
+                "Leave that column out, or turn it into text."
             )
     return refusal(
         f"The {job.format} file is damaged, has a password, or needs too much memory. Save the table as CSV."

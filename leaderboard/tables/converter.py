@@ -11,10 +11,21 @@ import io
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator
+import uuid
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 _BATCH_ROWS = 1_000
+# A period's seconds, and how much of its start is printed. Before pandas 2.2 they were H, T and S.
+_PERIODS = {
+    "D": (86400, 10),
+    "h": (3600, 16),
+    "H": (3600, 16),
+    "min": (60, 16),
+    "T": (60, 16),
+    "s": (1, 19),
+    "S": (1, 19),
+}
 _GROUPED = re.compile(r"\D?[1-9]\d{0,2}\.\d{3}\D{0,2}")
 
 
@@ -26,6 +37,7 @@ class Job(NamedTuple):
     rows: int
     columns: int
     cells: int
+    nesting: int
     has_every_sheet: bool = False  # hidden ones too, each after its name between two NULs
 
 
@@ -87,19 +99,21 @@ def _parquet(job: Job) -> Iterator[bytes]:
     file = parquet.ParquetFile(pa.BufferReader(job.data))
     schema = file.schema_arrow
     _check_shape(job, file.metadata.num_rows, len(schema))
-    if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
-        raise Refused("nested", *nested)
+    if deep := [field.name for field in schema if _depth(field.type) > job.nesting]:
+        raise Refused("nesting", deep[0])
     # pandas puts its index last, or only describes it if it is a range.
     order = sorted(range(len(schema)), key=lambda place: schema.names[place] != "__index_level_0__")
     indexes = (schema.pandas_metadata or {}).get("index_columns", [])
     ranges = [index for index in indexes if isinstance(index, dict) and index["name"]]
-    names = [index["name"] for index in ranges] + [schema.names[place] for place in order]
-    yield _csv([["" if name == "__index_level_0__" else name for name in names]])
     done = 0
     for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
-        spans = (range(index["start"], index["stop"], index["step"]) for index in ranges)
-        columns = [_integers(span[done : done + len(batch)]) for span in spans]
-        columns += [_plain(batch.column(place)) for place in order]
+        spans = {index["name"]: range(index["start"], index["stop"], index["step"]) for index in ranges}
+        found = [(name, _texts(map(str, span[done : done + len(batch)]))) for name, span in spans.items()]
+        for place in order:
+            found += _flat(schema.names[place], schema.field(place), batch.column(place))
+        names, columns = map(list, zip(*found, strict=True))
+        if not done:
+            yield _csv([["" if name == "__index_level_0__" else name for name in names]])
         done += len(batch)
         _check_shape(job, done, len(names))
         out = io.BytesIO()
@@ -109,20 +123,123 @@ def _parquet(job: Job) -> Iterator[bytes]:
         yield out.getvalue()
 
 
-def _integers(values: range) -> Any:
+def _depth(kind: Any) -> int:
+    return max((1 + _depth(kind.field(place).type) for place in range(kind.num_fields)), default=0)
+
+
+def _flat(name: str, field: Any, column: Any) -> Iterator[tuple[str, Any]]:
+    """The fields of a record are columns too, such as translation.en."""
     import pyarrow as pa
 
-    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(array.array("q", values))])
+    if pa.types.is_struct(column.type):
+        for inner, values in zip(column.type, column.flatten(), strict=True):
+            yield from _flat(f"{name}.{inner.name}", inner, values)
+        return
+    try:
+        plain = _plain(field, column)
+    except (ValueError, NotImplementedError):
+        raise Refused("type", name) from None
+    yield name, plain
 
 
-def _plain(column: Any) -> Any:
-    """Times at midnight as dates, which is how they are written in CSV."""
-    if str(column.type).startswith("timestamp"):
-        for simpler in ("date32", "timestamp[s]"):
-            with contextlib.suppress(ValueError):
-                if column.cast(simpler).cast(column.type).equals(column):
-                    return column.cast(simpler)
-    return column
+def _plain(field: Any, column: Any) -> Any:
+    """Numbers or texts, spelled as they would be in CSV."""
+    import pyarrow as pa
+
+    # Only where pandas has been imported does Arrow know its types. Elsewhere they are left in the metadata.
+    extension = field.metadata or {}
+    if extension.get(b"ARROW:extension:name") == b"pandas.period":
+        frequency = json.loads(extension[b"ARROW:extension:metadata"])["freq"]
+        return _each(column, lambda number: _period(number, frequency))
+    if isinstance(column, pa.ExtensionArray):
+        if column.type.extension_name == "arrow.uuid":
+            return _each(column.storage, lambda value: str(uuid.UUID(bytes=value)))
+        return _plain(field, column.storage)
+    if pa.types.is_dictionary(column.type):
+        return _plain(field, column.dictionary_decode())
+    if pa.types.is_nested(column.type):
+        return _texts(None if text == "null" else text for text in _printed(field, column))
+    if pa.types.is_timestamp(column.type):
+        return _moments(column)
+    if pa.types.is_duration(column.type):
+        per_second = 1000 ** ["s", "ms", "us", "ns"].index(column.type.unit)
+        return _each(column.cast("int64"), lambda ticks: str(datetime.timedelta(seconds=ticks / per_second)))
+    return column if _is_bare(column.type) else column.cast("string")
+
+
+def _is_bare(kind: Any) -> bool:
+    import pyarrow as pa
+
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+
+
+def _printed(field: Any, column: Any) -> list[str]:
+    """Each value as JSON."""
+    import pyarrow as pa
+
+    kind = column.type
+    if not pa.types.is_nested(kind):
+        plain = _plain(field, column)
+        spell = str if _is_bare(plain.type) else json.encoder.encode_basestring
+        return ["null" if text is None else spell(text) for text in plain.cast("string").to_pylist()]
+    if pa.types.is_struct(kind):
+        keys = [json.encoder.encode_basestring(inner.name) for inner in kind]
+        records = zip(*map(_printed, kind, column.flatten()), strict=True)
+        texts = ["{" + ", ".join(map("{}: {}".format, keys, record)) + "}" for record in records]
+    else:
+        column = column.cast(pa.large_list(kind.field(0)))
+        items = iter(_printed(kind.field(0), column.flatten()))
+        sizes = column.value_lengths().to_pylist()
+        texts = [f"[{', '.join(itertools.islice(items, size or 0))}]" for size in sizes]
+    return ["null" if gap else text for text, gap in zip(texts, column.is_null().to_pylist(), strict=True)]
+
+
+def _moments(column: Any) -> Any:
+    """Without needless zeros: times at midnight are dates. A time in a zone keeps its hour and its offset."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    zone = column.type.tz
+    for simpler in [pa.timestamp("s", zone)] if zone else [pa.date32(), pa.timestamp("s")]:
+        with contextlib.suppress(ValueError):
+            if column.cast(simpler).cast(column.type).equals(column):
+                column = column.cast(simpler)
+                break
+    texts = column.cast("string")
+    return pc.replace_substring_regex(texts, r"([-+]\d\d)(\d\d)$", r"\1:\2") if zone else texts
+
+
+def _period(number: int, frequency: str) -> str:
+    """As pandas prints one. It stores how many have passed since 1970."""
+    unit, _, anchor = frequency.lstrip("0123456789").partition("-")
+    epoch = datetime.datetime.fromisoformat("1970-01-01")
+    if unit in ("Y", "A"):
+        return str(1970 + number)
+    if unit == "Q":
+        return f"{1970 + number // 4}Q{number % 4 + 1}"
+    if unit == "M":
+        return f"{1970 + number // 12}-{number % 12 + 1:02}"
+    if unit == "W":
+        weekday = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"].index(anchor)
+        last = epoch.date() + datetime.timedelta(weeks=number, days=weekday - 4)
+        return f"{last - datetime.timedelta(days=6)}/{last}"
+    if unit not in _PERIODS:
+        raise NotImplementedError
+    seconds, length = _PERIODS[unit]
+    return str(epoch + datetime.timedelta(seconds=number * seconds))[:length]
+
+
+def _each(column: Any, spell: Callable[[Any], str]) -> Any:
+    return _texts(None if value is None else spell(value) for value in column.to_pylist())
+
+
+def _texts(values: Iterable[str | None]) -> Any:
+    """By way of buffers, since `pa.array` imports pandas wherever that is installed."""
+    import pyarrow as pa
+
+    encoded = [(value or "").encode() for value in values]
+    offsets = array.array("i", itertools.accumulate(map(len, encoded), initial=0))
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
 def _csv(rows: Iterable[Iterable[str]]) -> bytes:
@@ -132,7 +249,7 @@ def _csv(rows: Iterable[Iterable[str]]) -> bytes:
 
 
 def convert(fields: tuple[Any, ...], _progress: object) -> Iterator[bytes]:
-    """The CSV for a Job's fields, then a line of JSON: what was noticed, or why the file is refused."""
+    """The CSV for a Job's fields, then a last piece of JSON: what was noticed, or why the file is refused."""
     job = Job(*fields)
     noticed: dict[str, Any] = {}
     written = 0
@@ -144,4 +261,4 @@ def convert(fields: tuple[Any, ...], _progress: object) -> Iterator[bytes]:
             yield piece
     except Refused as refused:
         noticed["refused"] = refused.args
-    yield b"\n" + json.dumps(noticed).encode()
+    yield json.dumps(noticed).encode()

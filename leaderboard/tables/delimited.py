@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from . import arrays
-from .dialect import DECLARATION, SEPARATORS, Dialect, sniff
+from .dialect import DECLARATION, SEPARATORS, Dialect, sniff, without_fence
 from .encoding import Text, plain_lines
 from .grid import Form, Grid
 from .limits import MAX_CELLS, MAX_LINE_BYTES
@@ -17,12 +17,11 @@ from .problems import check_shape, refusal, too_many
 
 _SAMPLE_BYTES = 2**16
 _SAMPLE_LINES = 60
-_FENCE = re.compile(rb"\s*```\w*")
 
 
 def read_text(text: Text, form: Form) -> Grid:
     data, line_ends = plain_lines(text)
-    data = _without_fence(data)
+    data = without_fence(data)
     if declared := DECLARATION.match(data):
         data = data[declared.end() :]
     sample = _sample(data)
@@ -31,11 +30,12 @@ def read_text(text: Text, form: Form) -> Grid:
     return replace(parse(data, separator), form=form.of_text(SEPARATORS[separator], text.encoding))
 
 
-def parse(data: bytes, separator: str) -> Grid:
-    """The cells of UTF-8 text."""
+def parse(data: bytes, separator: str, *, is_strict: bool = False) -> Grid:
+    """The cells of UTF-8 text. If it `is_strict`, a CSV library wrote it, and every quote is in its place."""
     lines = arrays.occurrences(data, b"\n") + (not data.endswith(b"\n"))
     check_shape(lines, 1)
-    if grid := _parse_regular(data, separator, lines):
+    is_plain = is_strict or not (separator == " " or _has_odd_quotes(data, separator))
+    if is_plain and (grid := _parse_regular(data, separator, lines)):
         return grid
     if len(data) > MAX_CELLS and arrays.occurrences(data, separator.encode()) > MAX_CELLS:
         raise too_many(MAX_CELLS, "cells")
@@ -63,12 +63,6 @@ def split_again(grid: Grid) -> Grid | None:
     return replace(split, lines=grid.lines, form=replace(form, separator=SEPARATORS[separator]))
 
 
-def _without_fence(data: bytes) -> bytes:
-    if fence := _FENCE.match(data[:100]):
-        return data[: fence.end()].partition(b"`")[0] + data[fence.end() :].rstrip().removesuffix(b"```")
-    return data
-
-
 def _sample(data: bytes) -> str:
     """The first lines, whole."""
     end = data.find(b"\n", _SAMPLE_BYTES) + 1 or len(data)
@@ -82,16 +76,13 @@ def _quoting(sample: str, separator: str) -> str:
 
 
 def _parse_regular(data: bytes, separator: str, line_count: int) -> Grid | None:
-    quoted = b'"' in data
-    if separator == " " or (quoted and _has_odd_quotes(data, separator)):
-        return None
     first = data[: data.find(b"\n") + 1 or None]
     width = re.sub(rb'"[^"]*"', b"", first).count(separator.encode()) + 1
     check_shape(line_count, width)  # Arrow pads a blank line to the full width
     if not (columns := read_columns(data, separator, width, 2 * MAX_LINE_BYTES)):
         return None
     lines = np.arange(1, len(columns[0]) + 1, dtype=np.int32)
-    if quoted and line_count != len(lines):
+    if line_count != len(lines):
         for column in columns:
             lines[1:] += np.cumsum(arrays.to_numpy(pc.count_substring(column, "\n"), np.int32))[:-1]
     return Grid(columns, lines)
@@ -99,6 +90,8 @@ def _parse_regular(data: bytes, separator: str, line_count: int) -> Grid | None:
 
 def _has_odd_quotes(data: bytes, separator: str) -> bool:
     """A quote without its partner, or one that opens after a space, which Arrow would keep as text."""
+    if b'"' not in data:
+        return False
     if arrays.occurrences(data, b'"') % 2:
         return True
     return arrays.occurrences(data, b' "') > 0 and f'{separator} "'.encode() in data

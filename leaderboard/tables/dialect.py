@@ -9,6 +9,7 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "spa
 # A first line that names the separator, for Excel.
 DECLARATION = re.compile(rb'"?sep=([\t;|, ])"?[\t;|,]*(?=\r?\n)', re.IGNORECASE)
 
+_FENCE = re.compile(rb"(?:\xef\xbb\xbf)?(\s*)```\w*")
 _QUOTED = re.compile(r'"[^"]*"')
 _BETWEEN_DIGITS = re.compile(r"(?<=\d),(?=\d)")
 
@@ -18,6 +19,13 @@ class Dialect:
     separator: str
     is_quoted: bool = True  # or else a quote is a character like any other
     is_padded: bool = False  # spaces after a separator belong to it
+
+
+def without_fence(data: bytes) -> bytes:
+    """Text that was copied from a chat or a README with its ``` lines. Every line keeps its number."""
+    if fence := _FENCE.match(data[:100]):
+        return fence[1] + data[fence.end() :].rstrip().removesuffix(b"```")
+    return data
 
 
 def sniff(sample: str) -> str:

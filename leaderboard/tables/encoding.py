@@ -1,12 +1,16 @@
 """Any text file as UTF-8 whose lines end in LF or CRLF. Every line keeps its number."""
 
+import codecs
+import io
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+import pyarrow as pa
 from bs4 import UnicodeDammit
 
-from .arrays import occurrences
+from .arrays import from_bytes, occurrences
 from .limits import MAX_LINE_BYTES, MAX_UNPACKED_BYTES
 from .problems import refusal, too_many
 
@@ -31,6 +35,8 @@ CODE_PAGES = {
 _NAMES = {name.lower(): name for name in CODE_PAGES} | {
     f"utf-{bits}{order}": f"UTF-{bits}" for bits in (8, 16, 32) for order in ("", "le", "be")
 }
+WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_PIECE = 2**20
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of lost characters in an empty file
 
@@ -55,6 +61,23 @@ def decode(data: bytes, encoding: str = "UTF-8") -> Text:
     if name == "UTF-8" and not read.detector.sniffed_encoding:
         return Text(data, name)
     return text_of(read.unicode_markup or "", "UTF-8 with BOM" if name == "UTF-8" else name)
+
+
+def as_utf8(data: bytes, encoding: str = "UTF-8") -> tuple[bytes, str]:
+    """Decoded whole, a text with one emoji in it would take four bytes a character."""
+    if data.startswith(WIDE_MARKS):
+        text = decode(data)
+        return text.data, text.encoding
+    try:
+        from_bytes(np.array([0, len(data)], np.int32), data).validate(full=True)
+    except pa.ArrowInvalid:
+        source, out, found = io.BytesIO(data), io.BytesIO(), "UTF-8"
+        while piece := source.read(_PIECE) + source.readline():
+            text = decode(piece, encoding)
+            out.write(text.data)
+            found = text.encoding if found.startswith("UTF") else found
+        return out.getvalue(), found
+    return data, "UTF-8"
 
 
 def text_of(characters: str, encoding: str) -> Text:

@@ -8,8 +8,12 @@ _FROM_CODE = "Send the CSV file that your code writes"
 _EXPORT = "Export the table as CSV"
 _START = 2**16  # ARFF files open with pages of comments
 _SIGNS = [
-    (rb'\s*\{\s*"(?:cells|nbformat|nbformat_minor|metadata)"\s*:', "a Jupyter notebook", _FROM_CODE),
-    (rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[', "JSON", "Write it with to_csv() instead"),
+    (
+        rb'\s*\{\s*(?:"nbformat(?:_minor)?"\s*:|"cells"\s*:\s*\[\s*(?:\]|\Z|\{\s*"(?:cell_type|attachments|metadata)")'
+        rb'|"metadata"\s*:\s*\{\s*"(?:kernelspec|language_info|colab|kaggle|accelerator)")',
+        "a Jupyter notebook",
+        _FROM_CODE,
+    ),
     (
         rb"(?i)\s*<(?:!doctype|html|head|table|\?xml)",
         "a web page or XML",

@@ -22,6 +22,10 @@ class Form:
     numbers_as_text: bool = False  # a workbook has text like 1.234, in a locale that it does not name
     wrappings: tuple[str, ...] = ()  # the archives around it
     notes: tuple[str, ...] = ()
+    has_header: bool | None = None  # where the format itself tells, so that nothing need be guessed
+    is_keyed: bool = False  # from id to answer, so the two names in its header are not the file's own
+    lines: np.ndarray | None = field(default=None, compare=False, repr=False)
+    """The file's own line for each row of the CSV that it became."""
 
     @property
     def is_unicode(self) -> bool:

@@ -78,7 +78,10 @@ class Frame:
 
 def frame_of(grid: Grid, hints: Hints) -> Frame:
     top = grid.top(_TOP_ROWS)
-    header, start = _locate(_Top(top, hints), len(grid), hints)
+    if grid.form.has_header is None:
+        header, start = _locate(_Top(top, hints), len(grid), hints)
+    else:
+        header, start = (0, 1) if grid.form.has_header else (None, 0)
     body = grid.below(start)
     skipped = start if header is None else header
     notes = describe_start(skipped, " ".join(top[0]), has_header=header is not None, rows=len(body))

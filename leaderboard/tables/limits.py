@@ -7,6 +7,7 @@ MAX_COLUMNS = 5_000
 MAX_CELLS = 40_000_000
 MAX_LINE_BYTES = 2**20
 MAX_CELL_BYTES = 100_000
+MAX_NESTING = 32  # of lists and records within each other
 MAX_NAME_BYTES = 500  # an id or a class
 MAX_CLASSES = 50_000
 CLASSES_LISTED = 20  # on a page; where there are more, a file has them all

@@ -1,6 +1,6 @@
 """Reads a submission. All that happens here depends on the file and the layout alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from mechanisms.metrics import Kind
@@ -55,6 +55,8 @@ def read_predictions(data: bytes, layout: Layout, most: int = MAX_BYTES) -> Pred
 
 def _read(grid: Grid, layout: Layout) -> Predictions:
     frame = frame_of(grid, _hints(layout))
+    if frame.form.is_keyed:
+        frame = replace(frame, names=(layout.id_column, layout.target_column)[: len(frame.names)])
     report = Report(notes=list(frame.form.notes))
     match = match_ids(frame, layout, report)
     try:

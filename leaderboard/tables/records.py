@@ -31,10 +31,13 @@ class Records:
     dialect: Dialect
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    own_lines: np.ndarray | None = None  # in the file that became this text
 
     @cached_property
     def lines(self) -> np.ndarray:
         """The line on which each record starts."""
+        if self.own_lines is not None:
+            return self.own_lines
         end = "\n" if "\n" in self.texts[0].as_py()[-1:] else "\r"
         spans = arrays.to_numpy(pc.count_substring(self.texts, end), np.int32)
         return np.cumsum(spans, dtype=np.int32) - spans + 1
@@ -104,6 +107,14 @@ def cut(data: bytes, start: int, *, is_whole: bool) -> Records:
         "If they are, remove the quote, or their labels reach students inside that cell."
     )
     return replace(records, warnings=(doubt,))
+
+
+def cut_strict(data: bytes) -> Records:
+    """The records of CSV that we wrote ourselves, where nothing need be guessed."""
+    lines = Records(arrays.from_bytes(_line_ends(data, 0), data), Dialect(","))
+    if b'"' not in data or _are_whole(lines):
+        return lines
+    return replace(lines, texts=arrays.from_bytes(_ends(data, 0, ",")[0], data))
 
 
 def _whole_quotes(sample: str) -> str:

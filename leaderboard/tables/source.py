@@ -7,9 +7,10 @@ import numpy as np
 from . import arrays, delimited
 from .archives import Announce, gunzip, unzip
 from .binary import as_csv
-from .encoding import Decoder, decode, plain_lines
+from .encoding import Decoder, decode, require_text
 from .foreign import refuse_foreign
 from .grid import Form, Grid
+from .json_tables import is_json, json_as_csv
 from .limits import MAX_BYTES, MAX_CELL_BYTES
 from .parsing import long_cell
 from .problems import quote, refusal, too_large
@@ -28,7 +29,7 @@ def read_grid(data: bytes, *, decoder: Decoder = decode) -> Grid:
 def grid_of(text: bytes, form: Form, decoder: Decoder) -> Grid:
     """The second half of `read_grid`, for what `unpacked` has given."""
     grid = _tidy(_parsed(text, form, decoder))
-    if len(grid.columns) == 1 and (split := delimited.split_again(grid)):
+    if len(grid.columns) == 1 and form.has_header is None and (split := delimited.split_again(grid)):
         grid = _tidy(split)
     if not len(grid):
         raise refusal(EMPTY)
@@ -67,7 +68,10 @@ def unpacked(
         return as_csv(data, "Parquet" if _is_parquet(data) else "spreadsheet", least_rows, most)
     else:
         refuse_foreign(data)
-        return data, Form()
+        if not is_json(data):
+            return data, Form()
+        announce(len(data), data[:1])
+        return json_as_csv(data, least_rows, most)
     if not layers:
         raise refusal("The file is an archive within archives. Send the table itself.")
     text, form = unpacked(data, least_rows, most, layers - 1, announce)
@@ -77,9 +81,10 @@ def unpacked(
 def _parsed(text: bytes, form: Form, decoder: Decoder) -> Grid:
     if form.format == "CSV":
         return delimited.read_text(decoder(text), form)
-    # Lines are the rows of the sheet, or those that the Parquet file would have as CSV.
-    grid = delimited.parse(plain_lines(decode(text))[0], ",")
-    return replace(grid, lines=np.arange(1, len(grid) + 1), form=form)
+    require_text(text)
+    # Where the file has no lines, they are the rows of the sheet, or those that Parquet would have as CSV.
+    grid = delimited.parse(text, ",", is_strict=True)
+    return replace(grid, lines=np.arange(1, len(grid) + 1) if form.lines is None else form.lines, form=form)
 
 
 def _tidy(grid: Grid) -> Grid:

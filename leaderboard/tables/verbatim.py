@@ -1,24 +1,23 @@
 """A labelled data set with every row, column and cell as it was written: nothing is trimmed or retyped."""
 
 import codecs
-import io
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import arrays
 from .arrays import Texts
-from .dialect import SEPARATORS
-from .encoding import decode, require_text
-from .first_row import find_header
+from .dialect import SEPARATORS, without_fence
+from .encoding import WIDE_MARKS, as_utf8, require_text
+from .first_row import Header, find_header
 from .grid import Form, Grid
 from .header import Frame, describe_start
 from .problems import BadFile, Problem, check_shape, listing, quote, refusal
-from .records import Records, cut
+from .records import Records, cut, cut_strict
 from .source import EMPTY, unpacked
 from .spelling import name_key
 
@@ -26,8 +25,6 @@ OPENING_BYTES = 2**21
 """So much of a file's text is enough to show how it is read."""
 
 _TOP_ROWS = 300
-_PIECE = 2**20
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 @dataclass(frozen=True)
@@ -71,13 +68,13 @@ class DataSet:
 
     def batches(self) -> Iterator[tuple[slice, Grid]]:
         """Some rows at a time. Rows that end early are filled up, and the grid then has their `widths`."""
-        width = len(self.names)
+        width, separator = len(self.names), SEPARATORS[self.records.dialect.separator]
         for part in self.records.batches(self.rows) if len(self) else ():
             grid = self.records.grid(self.rows[part], width)
             if grid.widths is not None and (beyond := grid.filled_from(width)).any():
                 raise refusal(
                     f"This row has {grid.widths[beyond][0]} cells where the table has {width} columns. Put quotes "
-                    f"around text that holds a {self.form.separator}, or say on which line the header is.",
+                    f"around text that holds a {separator}, or say on which line the header is.",
                     int(grid.lines[beyond][0]),
                 )
             yield part, replace(grid, columns=grid.columns[:width], form=self.form)
@@ -108,47 +105,65 @@ class DataSet:
 
 
 def read_data_set(
-    data: bytes, reading: Reading | None = None, *, names: Sequence[str] = (), is_whole: bool = True
+    data: bytes,
+    reading: Reading | None = None,
+    *,
+    names: Sequence[str] = (),
+    is_whole: bool = True,
+    form: Form | None = None,
 ) -> DataSet:
-    """`names` are expected in the header. Unless it `is_whole`, the data is the opening of a longer text."""
+    """`names` are expected in the header. Unless it `is_whole`, the data is the opening of a longer text.
+
+    With a `form`, the data is what `unpacked` has given.
+    """
     reading = reading or Reading()
-    data, form = unpacked(data)
-    if not is_whole and not data.startswith(_WIDE_MARKS):
-        data = data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]
-    data, encoding = _as_utf8(data, reading.encoding)
-    require_text(data)
-    records = cut(data, len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8), is_whole=is_whole)
+    data, form = (data, form) if form else unpacked(data)
+    records, form = _records(data, form, reading.encoding, is_whole=is_whole)
     rows = records.filled()
     if not is_whole:
         rows = rows[:-1]
     if not len(rows):
         raise refusal(EMPTY)
-    top = rows[:_TOP_ROWS][arrays.lengths(records.texts)[rows[:_TOP_ROWS]] < 10**5]
-    found = find_header(list(records.one_by_one(top)), reading.header_line, names)
-    skipped, first_row = (
-        int((records.lines[top] < (found.line or found.first_line)).sum()),
-        records.texts[rows[0]],
-    )
+    if form.has_header:
+        found = Header(tuple(next(records.one_by_one(np.arange(1)))[1]), 1, 2)
+    else:
+        top = rows[:_TOP_ROWS][arrays.lengths(records.texts)[rows[:_TOP_ROWS]] < 10**5]
+        found = find_header(list(records.one_by_one(top)), reading.header_line, names)
+    skipped = int((records.lines[rows[:_TOP_ROWS]] < (found.line or found.first_line)).sum())
+    first_row = records.texts[rows[0]].as_py()
     rows = rows[np.searchsorted(rows, np.int32(np.searchsorted(records.lines, np.int32(found.first_line)))) :]
-    form = form.noting(*records.notes).of_text(SEPARATORS[records.dialect.separator], encoding)
-    form = form.noting(*describe_start(skipped, first_row.as_py(), has_header=found.line > 0, rows=len(rows)))
+    form = form.noting(*describe_start(skipped, first_row, has_header=found.line > 0, rows=len(rows)))
     check_shape(1, len(found.names))
     unique = Frame(tuple(name.strip() for name in found.names), Grid([], rows), None).unique_names()
+    records = records if form.lines is None else replace(records, own_lines=form.lines)
     return DataSet(found.names if found.line else unique, unique, found.line, form, records, rows)
 
 
-def _as_utf8(data: bytes, encoding: str) -> tuple[bytes, str]:
-    """Decoded whole, a text with one emoji in it would take four bytes a character."""
-    if data.startswith(_WIDE_MARKS):
-        text = decode(data)
-        return text.data, text.encoding
-    try:
-        arrays.from_bytes(np.array([0, len(data)], np.int32), data).validate(full=True)
-    except pa.ArrowInvalid:
-        source, out, found = io.BytesIO(data), io.BytesIO(), "UTF-8"
-        while piece := source.read(_PIECE) + source.readline():
-            text = decode(piece, encoding)
-            out.write(text.data)
-            found = text.encoding if found.startswith("UTF") else found
-        return out.getvalue(), found
-    return data, "UTF-8"
+def opening_of(data: bytes) -> bytes:
+    """The start of a file's text, for `read_opening`. Other formats say first what they were, between NULs."""
+    text, form = unpacked(data)
+    told = json.dumps([form.format, form.has_header, *form.notes]).encode()
+    facts = b"" if form.format == "CSV" else b"\0%b\0" % told
+    return (facts + text[:OPENING_BYTES])[:OPENING_BYTES]
+
+
+def read_opening(opening: bytes, reading: Reading) -> DataSet:
+    """From `opening_of`, or from the first bytes of plain text."""
+    is_whole = len(opening) < OPENING_BYTES
+    if not (facts := re.match(rb'\0(\["[^\0]*)\0', opening)):
+        return read_data_set(opening, reading, is_whole=is_whole)
+    format, has_header, *notes = json.loads(facts[1])
+    form = Form(format, has_header=has_header, notes=tuple(notes))
+    return read_data_set(opening[facts.end() :], reading, is_whole=is_whole, form=form)
+
+
+def _records(data: bytes, form: Form, encoding: str, *, is_whole: bool) -> tuple[Records, Form]:
+    if not is_whole and not data.startswith(WIDE_MARKS):
+        data = data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]
+    data, encoding = as_utf8(data, encoding)
+    require_text(data)
+    if form.format != "CSV":
+        return cut_strict(data), form
+    data = without_fence(data)
+    records = cut(data, len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8), is_whole=is_whole)
+    return records, form.noting(*records.notes).of_text(SEPARATORS[records.dialect.separator], encoding)

@@ -1,14 +1,20 @@
 """Archives, workbooks and Parquet, and the limits on all formats."""
 
 import datetime
+import decimal
+import io
+import json
 import struct
+import uuid
 import zipfile
 from functools import partial
 
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
-from leaderboard.tables import MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROWS, limits, source
+from leaderboard.tables import MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROWS, limits, read_data_set, source
 from leaderboard.tables.roles import read_frame
 
 from .cast import LABELS, NUMBERS, column, gzipped, read, refused, solve, values, workbook, zipped
@@ -123,7 +129,71 @@ def test_parquet_with_the_ids_as_its_index(index):
     assert values(data, NUMBERS) == [0.1, 1 / 3, -2]
 
 
+def parquet_of(**columns):
+    out = io.BytesIO()
+    parquet.write_table(pa.table(columns), out)
+    return out.getvalue()
+
+
+def cells_of(data):
+    table = read_data_set(data)
+    return dict(
+        zip(table.names, (cells.to_pylist() for cells in next(table.batches())[1].columns), strict=True)
+    )
+
+
+def test_lists_and_records_of_parquet():
+    data = parquet_of(
+        tags=[["a b", 'é"'], [], None],
+        weights=pa.array([[0.1], [None], [2]], pa.list_(pa.float32(), 1)),
+        pair=[{"en": "one", "n": [1]}, {"en": "two", "n": []}, None],
+        boxes=[[{"x": 1, "is": True}], [None], []],
+        counts=pa.array([[("a", 1)], [], None], pa.map_(pa.string(), pa.int8())),
+    )
+    assert cells_of(data) == {
+        "tags": ['["a b", "é\\""]', "[]", ""],
+        "weights": ["[0.1]", "[null]", "[2]"],
+        "pair.en": ["one", "two", ""],
+        "pair.n": ["[1]", "[]", ""],
+        "boxes": ['[{"x": 1, "is": true}]', "[null]", "[]"],
+        "counts": ['[{"key": "a", "value": 1}]', "[]", ""],
+    }
+
+
+def test_times_of_parquet_are_as_pandas_prints_them():
+    moments = pd.Series(pd.to_datetime(["2029-10-03 05:00", "1969-01-05 00:00"]))
+    frame = pd.DataFrame(
+        {each: moments.dt.to_period(each) for each in ("Y", "Q", "Q-MAR", "M", "W", "W-WED", "D", "h", "s")}
+        | {zone: moments.dt.tz_localize(zone) for zone in ("America/Los_Angeles", "+05:30")}
+    )
+    assert cells_of(frame.to_parquet()) == {name: list(map(str, frame[name])) for name in frame}
+
+
+def test_other_types_of_parquet_keep_their_values():
+    key = uuid.UUID(int=2**100 + 7)
+    data = parquet_of(
+        key=pa.array([key.bytes, None], pa.uuid()),
+        view=pa.array(["007", "a,b"], pa.string_view()),
+        kind=pa.array(["x", "y"]).dictionary_encode(),
+        took=pa.array([90_500, None], pa.duration("ms")),
+        price=[decimal.Decimal("1.10"), decimal.Decimal("2.00")],
+        nothing=[None, None],
+    )
+    assert cells_of(data) == {
+        "key": [str(key), ""],
+        "view": ["007", "a,b"],
+        "kind": ["x", "y"],
+        "took": ["0:01:30.500000", ""],
+        "price": ["1.10", "2.00"],
+        "nothing": ["", ""],
+    }
+
+
 def test_bad_parquet():
-    data = pd.DataFrame({"id": [11], "y": [[0.5, 0.5]]}).to_parquet()
-    assert 'lists or records in "y"' in refused(read, data, NUMBERS)
+    data = parquet_of(id=[11], y=[{"bytes": b"\x89PNG"}])
+    assert 'column "y.bytes" holds values that have no text' in refused(read, data, NUMBERS)
     assert "Parquet file is damaged" in refused(read, data[:-20], NUMBERS)
+    deep = json.loads("[" * 33 + "1" + "]" * 33)
+    assert 'more than 32 deep inside each other in the column "y"' in refused(
+        read, parquet_of(y=[deep]), NUMBERS
+    )

@@ -86,7 +86,6 @@ def test_lines_are_the_files_own(top, end):
         ('id,y\n11,0\n12,"1\n13,1\n', LABELS, 'Line 3: A quote (") opens here'),
         ("id,y\n1.23457E+15,0\n", LABELS, "A spreadsheet has rounded"),
         ('{\n "cells": [\n', LABELS, "a Jupyter notebook"),
-        ('[{"id": 11, "y": 0}]', LABELS, "JSON"),
         ("# my model\nimport pandas as pd\n", LABELS, "a program"),
         ("<!DOCTYPE html>", LABELS, "a web page"),
         (pickle.dumps([1]), LABELS, "a pickle"),

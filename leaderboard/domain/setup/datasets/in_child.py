@@ -9,7 +9,7 @@ from leaderboard.domain.core.errors import Refusal, refusing_bad_file
 from leaderboard.domain.setup.datasets import parts
 from leaderboard.domain.setup.datasets.plan import Plan
 from leaderboard.processes import Progress, child
-from leaderboard.tables import OPENING_BYTES, Problem, unpacked
+from leaderboard.tables import Problem, opening_of
 
 OUTCOME = len(parts.FILES)
 """The first byte of a piece is its file's place in `parts.FILES`, or this."""
@@ -24,10 +24,10 @@ class Outcome:
 
 
 def opening(_: None, progress: Progress) -> Iterator[bytes]:
-    """The start of a packed file's text, as the first file."""
+    """The opening of a file that must be read whole for it, as the first file."""
     try:
         with refusing_bad_file(parts.UNUSABLE):
-            yield bytes([0]) + unpacked(child.attachment())[0][:OPENING_BYTES]
+            yield bytes([0]) + opening_of(child.attachment())
     except Refusal as refusal:
         yield _told(Outcome(None, refusal.detail, refusal.problems))
     else:

@@ -25,7 +25,16 @@ from leaderboard.models import Competition, User
 from leaderboard.models.sealed import Split, StagedFile
 from leaderboard.processes import Progress, runner
 from leaderboard.storage import StoreUnavailable
-from leaderboard.tables import MAX_BYTES, OPENING_BYTES, DataSet, Reading, is_packed, read_data_set, too_many
+from leaderboard.tables import (
+    MAX_BYTES,
+    OPENING_BYTES,
+    DataSet,
+    Reading,
+    is_json,
+    is_packed,
+    read_opening,
+    too_many,
+)
 
 PURPOSE, _OPENING = "data set", "data set opening"
 MAX_ATTEMPTS = 3
@@ -86,7 +95,7 @@ def preview(user: User, reading: Reading) -> Preview:
 def _opening(file: IO[bytes]) -> bytes:
     file.seek(0)
     start = file.read(OPENING_BYTES)
-    if not is_packed(start):
+    if not (is_packed(start) or is_json(start)):
         return start
     with _calculated(in_child.opening, None, file, lambda share: None, _OPENING_SECONDS) as (outcome, files):
         if outcome.refusal:
@@ -95,9 +104,8 @@ def _opening(file: IO[bytes]) -> bytes:
 
 
 def _preview(opening: bytes, reading: Reading) -> Preview:
-    is_whole = len(opening) < OPENING_BYTES
     with refusing_bad_file("This file cannot be read as a table."):
-        return Preview(read_data_set(opening, reading, is_whole=is_whole), is_whole)
+        return Preview(read_opening(opening, reading), len(opening) < OPENING_BYTES)
 
 
 def start(user: User, staged_id: int, plan: Plan) -> int:

@@ -133,7 +133,8 @@ def _check_answers(found: Survey, columns: Columns, plan: Plan, rng: np.random.G
 
 def _reading(table: DataSet, columns: Columns) -> list[str]:
     targets = ", ".join(f"“{table.names[place]}”" for place in columns.targets)
-    header = f", under the header on line {table.header_line}" if table.header_line else ""
+    header = f", under the header on line {table.header_line}"
+    header = header if table.header_line and not table.form.has_header else ""
     size = f"{wording.count(len(table), 'row')} of {wording.count(len(table.names), 'column')}"
     return [f"Read {size}{header}. Students predict {targets}."]
 
