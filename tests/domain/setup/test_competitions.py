@@ -102,7 +102,7 @@ def test_few_rows_rare_classes_no_private_rows_and_a_leaky_rule_are_warned_of(db
 
 
 def test_labels_that_a_reveal_has_used_up_are_warned_of(course):
-    again = Course("again", files=SolutionFiles(NO_USAGE))
+    again = Course("again", files=SolutionFiles(NO_USAGE, adds_practice_rows=False))
     assert cautions.about(again.competition) == []
     course.set(revealed_at=timezone.now())
     assert "has been revealed" in cautions.about(again.competition)[0]
