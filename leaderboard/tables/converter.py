@@ -12,6 +12,7 @@ import itertools
 import json
 import re
 import uuid
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -27,6 +28,10 @@ _PERIODS = {
     "S": (1, 19),
 }
 _GROUPED = re.compile(r"\D?[1-9]\d{0,2}\.\d{3}\D{0,2}")
+_ERROR_MARKS = (b' t="e"', b'calcext:value-type="error"')  # in .xlsx, and in .ods
+_XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c\b[^<>]*) t="e"')
+_ODS_ERROR = re.compile(rb'<table:table-cell\b([^<>]*calcext:value-type="error"[^<>]*)')
+_ODS_VALUE = re.compile(rb'\s(?:office|calcext):(?:value-type|value|string-value)="[^"]*"')
 
 
 class Job(NamedTuple):
@@ -53,7 +58,7 @@ def _check_shape(job: Job, rows: int, columns: int) -> None:
 def _workbook(job: Job, noticed: dict[str, Any]) -> Iterator[bytes]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    book = CalamineWorkbook.from_filelike(io.BytesIO(job.data))
+    book = CalamineWorkbook.from_filelike(_with_errors_as_text(job.data))
     sheets = [
         book.get_sheet_by_name(sheet.name)
         for sheet in book.sheets_metadata
@@ -79,6 +84,37 @@ def _workbook(job: Job, noticed: dict[str, Any]) -> Iterator[bytes]:
             if any(isinstance(cell, str) and _GROUPED.fullmatch(cell) for row in batch for cell in row):
                 noticed["numbers_as_text"] = True
             yield _csv(map(_cell, row) for row in batch)
+
+
+def _with_errors_as_text(data: bytes) -> io.BytesIO:
+    """Calamine gives an error such as #N/A as an empty cell. Marked as text, it reads as it would in CSV."""
+    if not data.startswith(b"PK"):
+        return io.BytesIO(data)
+    with zipfile.ZipFile(io.BytesIO(data)) as book:
+        faulty = {name for name in book.namelist() if name.endswith(".xml") and _has_error(book, name)}
+        if not faulty:
+            return io.BytesIO(data)
+        with zipfile.ZipFile(changed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
+            for name in book.namelist():
+                copy.writestr(name, _as_text(book.read(name)) if name in faulty else book.read(name))
+    changed.seek(0)
+    return changed
+
+
+def _has_error(book: zipfile.ZipFile, name: str) -> bool:
+    with book.open(name) as part:
+        text = b""
+        while block := part.read(2**20):
+            text = text[-50:] + block
+            if any(mark in text for mark in _ERROR_MARKS):
+                return True
+    return False
+
+
+def _as_text(xml: bytes) -> bytes:
+    as_string = b'<table:table-cell office:value-type="string"'
+    xml = _ODS_ERROR.sub(lambda cell: as_string + _ODS_VALUE.sub(b"", cell[1]), xml)
+    return _XLSX_ERROR.sub(rb'\1 t="str"', xml)
 
 
 def _cell(value: object) -> str:
