@@ -8,10 +8,29 @@ import nh3
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from leaderboard.web import formulas
+
+# To Markdown, \[1\] is a bracketed 1, so only what has a sign of mathematics is a formula there.
+_BRACKETED = re.compile(r"(?s)\\\(((?:(?!\\\().)+?)\\\)|\\\[((?:(?!(?<!\\)\\\[).)+?)\\\]")
+_MATHEMATICS = re.compile(r"[=^+<>]|(?<!\\)_|\\[A-Za-z]")
+
+
+def _bracketed_formula(state: StateInline, silent: bool) -> bool:
+    r"""LaTeX's own \(x\) and \[x\], as the tokens that dollars give."""
+    found = _BRACKETED.match(state.src, state.pos, state.posMax)
+    if not found or not (found[1] or _MATHEMATICS.search(found[2])):
+        return False
+    if not silent:
+        state.push("math_inline" if found[1] else "math_inline_double", "math", 0).content = (
+            found[1] or found[2]
+        )
+    state.pos = found.end()
+    return True
+
 
 _parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _parser.use(
@@ -22,6 +41,7 @@ _parser.use(
     double_inline=True,
     renderer=lambda tex, options: formulas.to_mathml(tex, is_block=options["display_mode"]),
 )
+_parser.inline.ruler.before("escape", "bracketed_formula", _bracketed_formula)
 _TAGS = nh3.ALLOWED_TAGS | formulas.TAGS
 _ATTRIBUTES = nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(formulas.TAGS, formulas.ATTRIBUTES)
 _SCROLLING = {"div": {"tabindex": "0"}}  # only formulas have one, and a wide one must scroll by keyboard

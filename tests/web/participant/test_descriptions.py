@@ -120,3 +120,33 @@ def test_the_forum_is_a_tab_for_the_class_alone(course, student, browser_of):
     competitions.update(course.competition, {"forum_url": address}, by=None)
     assert parsed(browser_of(student).get(course.url()).text).find("a", href=address).text.startswith("Forum")
     assert address not in Client().get(course.url("leaderboard/")).text
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown", "display"),
+    [
+        (r"\(x^2\)", "x2", "inline"),
+        ("So\n\\[\na_i * b_i * c\n\\]", "ai*bi*c", "block"),
+        (r"$\text{F1\_score}$", "F1_score", "inline"),
+        (r"$\textbf{5\%\&\{a\}\$}$", "5%&{a}$", "inline"),
+        (r"$\operatorname*{argmax}_x$", "argmaxx", "inline"),
+        (r"$\operatorname*{arg\,max}_x$", "argmaxx", "inline"),
+        (r"$x\backslash y$", "x\\y", "inline"),
+    ],
+)
+def test_formulas_are_drawn_as_latex_would(typed, shown, display):
+    formula = parsed(to_html(typed)).math
+    assert (formula.text.replace("∗", "*"), formula["display"]) == (shown, display)
+    assert all(operator.text for operator in formula("mo"))
+
+
+@pytest.mark.parametrize("tex", [r"\unheard x", r"\text{if $x>0$}", r"\text{a {b} c}", r"\frac{a}", "50% x"])
+def test_a_formula_that_would_be_garbled_is_shown_as_typed(tex):
+    assert parsed(to_html(rf"\({tex}\)")).code.text == tex
+
+
+def test_escaped_brackets_and_code_are_no_formulas():
+    assert (
+        parsed(to_html(r"See \[1\], \[my\_file\] and `\(x\)`")).text.strip()
+        == r"See [1], [my_file] and \(x\)"
+    )
