@@ -17,7 +17,7 @@ from benchmarks.tasks import Task
 from leaderboard import models as m
 from leaderboard.domain.accounts import tokens
 from leaderboard.domain.core import pools
-from leaderboard.domain.ending import exact_scores, reports
+from leaderboard.domain.ending import exact_scores, hand_ins
 from leaderboard.domain.grading import points
 from leaderboard.domain.linking import review
 from leaderboard.domain.people import enrollment, teams
@@ -101,7 +101,7 @@ def time_rescore(slug: str, rows: int) -> None:
 def with_handouts(slug: str, students: int, megabytes: int, report_bytes: int) -> dict[str, Any]:
     """A sample submission of that size, a WebP photo of 12 megapixels, and a report from each student."""
     organizer, rng = m.User.objects.create(email=f"organizer@{slug}.example"), np.random.default_rng(0)
-    competition = m.Competition(slug=slug, title=slug, metric="accuracy", asks_for_report=True)
+    competition = m.Competition(slug=slug, title=slug, metric="accuracy", asks_for=["Report"])
     rows = (f"image-{row:0>91},{row % 2}\n" for row in range(megabytes * 2**20 // 100 + 1))
     competitions.create(competition, SolutionFiles(f"id,y\n{''.join(rows)}".encode()), by=organizer)
     grain = Image.fromarray(rng.integers(0, 256, (375, 500, 3), np.uint8))
@@ -109,14 +109,14 @@ def with_handouts(slug: str, students: int, megabytes: int, report_bytes: int) -
     kept = images.add(competition, "photo.webp", photo.getvalue(), by=None)
     users = [enrollment.enroll(competition, f"{n}@{slug}.example", by=None).user for n in range(students)]
     for user in users:
-        reports.hand_in(competition, user, Upload(rng.bytes(report_bytes), "report.pdf"))
+        hand_ins.hand_in(competition, user, Upload(rng.bytes(report_bytes), "report.pdf"))
     sessions = [session(user) for user in users]
     return {"sessions": sessions, "organizer": session(organizer), "photo": [photo.tell(), kept.size]}
 
 
 def with_team(slug: str) -> dict[str, list[str]]:
     """Two teammates, who are asked for a report."""
-    competition = open_competition(slug, 100, asks_for_report=True, max_team_size=2)
+    competition = open_competition(slug, 100, asks_for=["Report"], max_team_size=2)
     people = [enrollment.enroll(competition, f"{n}@{slug}.example", by=None) for n in range(2)]
     users = [each.user for each in people]
     with transaction.atomic():

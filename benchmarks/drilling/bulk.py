@@ -78,9 +78,11 @@ def attachments(stage: Stage, crowd: Crowd, rng: Random) -> Iterator[None]:
     caller, data = Caller(stage.site.port, session=stage.team["sessions"][1]), rng.randbytes(4 * MB)
 
     def attach() -> None:
-        for page in ("team/leave/", "finals/report/") * QUESTIONS:
+        for page in ("team/leave/", "hand-ins/send/") * QUESTIONS:
             key = secrets.token_hex(16)
-            asked = caller.send(f"/competitions/{REPORTS}/{page}", [data], (200,), form_key=key)
+            asked = caller.send(
+                f"/competitions/{REPORTS}/{page}", [data], (200,), form_key=key, hand_in="Report"
+            )
             assert b"Nothing has been changed yet" in asked.body
         stage.attached = data
 

@@ -35,7 +35,7 @@ def _long_rows(stage: Stage) -> Iterator[str]:
 
 def _reports(stage: Stage) -> Iterator[str]:
     rows = stage.query(
-        f"SELECT DISTINCT file_name, key, replaced_at FROM leaderboard_report WHERE {_OF}", REPORTS
+        f"SELECT DISTINCT file_name, key, replaced_at FROM leaderboard_handin WHERE {_OF}", REPORTS
     )
     promised = {name: data for name, data in stage.reports.items() if name not in stage.deleted}
     if {name: stage.stored(key) for name, key, _ in rows} != promised:
@@ -59,8 +59,8 @@ def _final_entries(stage: Stage) -> Iterator[str]:
 
 
 def _strays(stage: Stage) -> Iterator[str]:
-    known = {key for (key,) in stage.query("SELECT key FROM leaderboard_report")}
-    if {f"reports/{path.name}" for path in (stage.store / "reports").iterdir()} != known:
+    known = {key for (key,) in stage.query("SELECT key FROM leaderboard_handin")}
+    if {f"hand-ins/{path.name}" for path in (stage.store / "hand-ins").iterdir()} != known:
         yield "The disk has reports that no row knows."
     waiting = [path.read_bytes() for path in (stage.store.parent / "sealed" / "staged").iterdir()]
     if waiting != [stage.attached]:

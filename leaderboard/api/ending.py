@@ -1,4 +1,4 @@
-"""Finals, final entries, the report and the final standings."""
+"""Finals, final entries and the final standings."""
 
 from dataclasses import replace
 from http import HTTPStatus
@@ -13,20 +13,18 @@ from rest_framework.response import Response
 from leaderboard.api.authentication import caller
 from leaderboard.api.base import CompetitionView, responds, validated
 from leaderboard.api.serializers import (
-    FileSerializer,
     PageQuerySerializer,
     SubmissionSerializer,
     UploadSerializer,
     receipt,
 )
 from leaderboard.domain.core import participation
-from leaderboard.domain.core.errors import not_found
 from leaderboard.domain.core.permissions import Action
-from leaderboard.domain.ending import finals, reports, revealed
+from leaderboard.domain.ending import finals, revealed
 from leaderboard.domain.scoring import public_facts, standings
 from leaderboard.domain.workflows import admission
 from leaderboard.models import Submission
-from leaderboard.web.transfers import report_from, upload_from
+from leaderboard.web.transfers import upload_from
 
 
 class FinalSerializer(serializers.Serializer[Any]):
@@ -65,19 +63,6 @@ class FinalEntrySerializer(UploadSerializer):
         help_text="The id of the final whose place it takes. Without it, and with no place free, that is your "
         "oldest final entry; if picks fill every place, the answer is a 409 with the code `which_final`.",
     )
-
-
-class ReportSerializer(serializers.Serializer[Any]):
-    file_name = serializers.CharField(source="report.file_name")
-    size = serializers.IntegerField(source="report.size")
-    received_at = serializers.DateTimeField(source="report.received_at")
-    is_late = serializers.BooleanField()
-    sender = serializers.CharField(source="report.sender", allow_null=True)
-
-
-class HandInSerializer(ReportSerializer):
-    replaced = ReportSerializer(many=True, help_text="The reports that are no longer graded.")
-    deleted = ReportSerializer(many=True, help_text="Earlier versions for which there was no more room.")
 
 
 class ResultSerializer(serializers.Serializer[Any]):
@@ -146,29 +131,6 @@ class FinalEntries(CompetitionView):
         admitted = admission.submit(self.competition, caller(request), upload)
         status = HTTPStatus.CREATED if admitted.is_new else HTTPStatus.OK
         return Response(receipt(admitted.submission), status)
-
-
-class Report(CompetitionView):
-    needs = Action.COMPETE
-    parser_classes = [MultiPartParser]
-
-    @responds(ReportSerializer)
-    def get(self, request: Request, slug: str) -> Response:
-        """The notebook or report that your team handed in last."""
-        return Response(ReportSerializer(self._latest(request)).data)
-
-    @responds(HandInSerializer, request=FileSerializer)
-    def post(self, request: Request, slug: str) -> Response:
-        """Hand in a notebook or report, in the place of the team's last, which is kept as an earlier version."""
-        file = validated(FileSerializer, request.data)["file"]
-        done = reports.hand_in(self.competition, caller(request), report_from(request, file))
-        return Response(HandInSerializer(vars(self._latest(request)) | vars(done)).data)
-
-    def _latest(self, request: Request) -> reports.Handed:
-        handed = reports.of(self.competition, participation.require(self.competition, caller(request))[1])
-        if not handed:
-            raise not_found("report")
-        return handed[0]
 
 
 class Results(CompetitionView):

@@ -5,7 +5,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from leaderboard.domain.core import deadlines, phases, plug_ins
+from leaderboard.domain.core import deadlines, hand_in_names, phases, plug_ins
 from leaderboard.domain.ending import finals, revealed
 from leaderboard.domain.scoring import explanations, graded_files, public_facts
 from leaderboard.models import Competition, Submission
@@ -42,6 +42,10 @@ class CompetitionSerializer(serializers.ModelSerializer[Competition]):
     your_deadline = serializers.SerializerMethodField(
         help_text="With any extension, late days and accommodation, or an early close."
     )
+    asks_for = serializers.ListField(
+        child=serializers.CharField(), read_only=True, help_text="The names of its hand-ins."
+    )
+    asks_for_report = serializers.SerializerMethodField(help_text="Whether one of them is named Report.")
     features = serializers.SerializerMethodField(help_text="What this site can do that an older one cannot.")
     unavailable = serializers.SerializerMethodField(
         help_text="Empty, or why it cannot be used now. Then `higher_is_better` means nothing."
@@ -70,11 +74,15 @@ class CompetitionSerializer(serializers.ModelSerializer[Competition]):
             "your_deadline",
             "final_picks",
             "grace_hours",
+            "asks_for",
             "asks_for_report",
             "scores_after_reveal",
             "features",
             "unavailable",
         )
+
+    def get_asks_for_report(self, competition: Competition) -> bool:
+        return any(map(hand_in_names.is_report, competition.asks_for))
 
     def get_features(self, competition: Competition) -> list[str]:
         return ["ask_first"]

@@ -5,6 +5,7 @@ from leaderboard.api import (
     competitions,
     ending,
     errors,
+    hand_ins,
     home,
     late_days,
     notices,
@@ -12,7 +13,7 @@ from leaderboard.api import (
     submissions,
     subscriptions,
 )
-from leaderboard.api.organizer import courses, desk, gradebook, grades, people, teams
+from leaderboard.api.organizer import courses, desk, gradebook, grades, people, reproductions, teams
 
 app_name = "api"
 
@@ -34,7 +35,10 @@ in_competition = [
     *desk.urlpatterns,
     path("finals/", ending.Finals.as_view(), name="finals"),
     path("final-entries/", ending.FinalEntries.as_view(), name="final_entries"),
-    path("report/", ending.Report.as_view(), name="report"),
+    path("hand-ins/", hand_ins.HandIns.as_view(), name="hand_ins"),
+    path("hand-ins/<int:id>/file/", hand_ins.HandInFile.as_view(), name="hand_in_file"),
+    path("report/", hand_ins.Report.as_view(), name="report"),
+    *reproductions.urlpatterns,
     path("results/", ending.Results.as_view(), name="results"),
     path("points/", points.Points.as_view(), name="points"),
     *grades.urlpatterns,

@@ -17,7 +17,7 @@ from leaderboard.models.competitions import (
 )
 from leaderboard.models.courses import Course, StaffRole, Student
 from leaderboard.models.entrants import Entrant, FormerMembership, MergeOffer, Participation
-from leaderboard.models.finals import Final, Report
+from leaderboard.models.finals import Final
 from leaderboard.models.grades import (
     BoardTarget,
     PointLevel,
@@ -25,6 +25,7 @@ from leaderboard.models.grades import (
     Publication,
     TermOverride,
 )
+from leaderboard.models.hand_ins import HandIn, Reproduction
 from leaderboard.models.ladders import Ladder, LadderEvent, Standing
 from leaderboard.models.letters import Bulletin, Letter
 from leaderboard.models.linking import (

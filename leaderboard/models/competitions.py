@@ -71,7 +71,7 @@ class Competition(models.Model):
         default=2, validators=[MinValueValidator(1), MaxValueValidator(10)]
     )
     grace_hours = models.PositiveSmallIntegerField(default=0, validators=[MaxValueValidator(24 * 30)])
-    asks_for_report = models.BooleanField(default=False)
+    asks_for = models.JSONField(default=list, blank=True)  # the names of its hand-ins, such as Report
     scores_after_reveal = models.BooleanField(default=False)
 
     # Grades. The scale itself is a `PointScale`.

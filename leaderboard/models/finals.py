@@ -32,23 +32,3 @@ class Final(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["competition", "student", "submission"], name="final_once")
         ]
-
-
-class Report(models.Model):
-    """A notebook or report. It is stored and handed to organizers, and never opened by the site."""
-
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="reports", db_index=False)
-    # Null while staff have moved every member out of its team.
-    student = models.ForeignKey(Student, models.PROTECT, null=True, related_name="+")
-    sender = models.ForeignKey(
-        Student, models.PROTECT, null=True, related_name="+"
-    )  # null: not noted at the time
-    file_name = models.CharField(max_length=200)
-    key = models.CharField(max_length=80)
-    size = models.PositiveIntegerField()
-    received_at = models.DateTimeField()
-    was_late = models.BooleanField(default=False)  # by its sender's deadline of that moment
-    replaced_at = models.DateTimeField(null=True)  # then it is an earlier version, which is not graded
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["competition", "student", "key"], name="report_once")]

@@ -10,11 +10,12 @@ from django.http import FileResponse, HttpRequest, StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
+from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.origins import Client
-from leaderboard.domain.ending import reports
+from leaderboard.domain.ending import hand_ins
 from leaderboard.domain.scoring import uploads
 from leaderboard.domain.scoring.uploads import Upload
-from leaderboard.models import Competition, Report, Submission
+from leaderboard.models import Competition, HandIn, Submission
 from leaderboard.storage import files
 from leaderboard.tables import ALWAYS_READ, MAX_BYTES
 from leaderboard.web.forms import KeepableFile
@@ -46,8 +47,13 @@ def upload_from(
     return _upload(request, file, predictions_in(file, competition), message, ask_first)
 
 
-def report_from(request: HttpRequest, file: UploadedFile) -> Upload:
-    upload = _upload(request, file, contents(file, reports.MAX_BYTES), "", False)
+def work_from(request: HttpRequest, file: UploadedFile | None, link: str) -> Upload | hand_ins.Link | None:
+    """For a hand-in."""
+    if file is None:
+        return hand_ins.Link(link, received_at(request)) if link else None
+    if link:
+        raise Refusal("invalid", "Hand in either a file or a link, not both.")
+    upload = _upload(request, file, contents(file, hand_ins.MAX_BYTES), "", False)
     if isinstance(file, KeepableFile) and upload.received_at - file.received_at <= TIME_TO_ANSWER:
         return replace(upload, received_at=file.received_at)
     return upload
@@ -88,5 +94,5 @@ def submitted_file(submission: Submission) -> FileResponse:
     return attachment(files.open_from(submission.file_key, 0), submission.file_name or "submission.csv")
 
 
-def report_file(report: Report) -> FileResponse:
-    return attachment(files.open_from(report.key, 0), report.file_name)
+def handed_file(version: HandIn) -> FileResponse:
+    return attachment(files.open_from(version.key, 0), version.file_name)

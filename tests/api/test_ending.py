@@ -84,7 +84,7 @@ def test_results_are_sealed_and_then_paged(course, student, classmate, api, monk
 
 
 def test_a_report_is_handed_in(course, api):
-    course.set(asks_for_report=True)
+    course.set(asks_for=["Report"])
     assert api.get(course.api("report/")).status_code == 404
     answer = api.post(course.api("report/"), {"file": SimpleUploadedFile("work.pdf", b"12345")}).json()
     assert (answer["file_name"], answer["size"], answer["is_late"]) == ("work.pdf", 5, False)

@@ -35,4 +35,4 @@ def test_nobody_loses_a_pick_a_final_entry_or_a_report(tmp_path):
         finals = "leaderboard_final own JOIN leaderboard_submission sent ON sent.id = submission_id"
         assert names(finals, "ben") == names(finals, "cleo") == {"ben-140.csv", "cleo-110.csv", "cleo-50.csv"}
         assert names(finals, "gus") == {"gus-260.csv", "gus-180.csv", "gus-80.csv"}
-        assert names("leaderboard_report own", "ben") == {"work.pdf"}
+        assert names("leaderboard_handin own", "ben") == {"work.pdf"}

@@ -14,7 +14,7 @@ from django.utils import timezone
 from leaderboard import storage, tasks
 from leaderboard.domain.accounts import tokens
 from leaderboard.domain.core import receipts, work
-from leaderboard.domain.ending import reports
+from leaderboard.domain.ending import hand_ins
 from leaderboard.domain.people import teams
 from leaderboard.domain.scoring import public_facts, uploads
 from leaderboard.domain.scoring.uploads import Upload
@@ -126,9 +126,9 @@ def test_a_submission_that_gave_its_slot_back_takes_spare_room(course, student, 
 
 def test_uploads_after_the_reveal_share_the_room_with_earlier_reports(course, student, settings):
     settings.SPARE_ROOM_MB = 1
-    course.set(asks_for_report=True, scores_after_reveal=True)
+    course.set(asks_for=["Report"], scores_after_reveal=True)
     for _ in range(2):
-        reports.hand_in(course.competition, student, Upload(bytes(MB)))
+        hand_ins.hand_in(course.competition, student, Upload(bytes(MB)))
     reveal(course)
     with refused("storage_exceeded"):
         course.upload(student, padded(1, MB))

@@ -7,10 +7,11 @@ from datetime import timedelta
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from django.template.loader import render_to_string
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
 from leaderboard.demo import birds, term
-from leaderboard.domain.ending import reports
+from leaderboard.domain.ending import hand_ins
 from leaderboard.domain.grading import term_changes
 from leaderboard.domain.linking import desk
 from leaderboard.domain.oversight import adjustments, announcements
@@ -159,7 +160,7 @@ def _awkward(gallery, owner):
     """Teams, a report, a hold and a rescore, under names that do not fit."""
     deadline, title = timezone.now() + timedelta(days=3), f"{NAMES[0]}: {NAMES[1]}"
     course = Course(
-        "awkward", by=owner, title=title, deadline=deadline, max_team_size=3, asks_for_report=True
+        "awkward", by=owner, title=title, deadline=deadline, max_team_size=3, asks_for=["Report", "Code"]
     )
     course.set(description=DESCRIPTION, forum_url="https://forum.example.edu/")
     people = [course.enroll(f"{'long' * 10}.{number}", by=owner) for number in range(len(NAMES))]
@@ -190,9 +191,19 @@ def _awkward(gallery, owner):
     latest = Submission.objects.latest("pk")
     scorer.score_queued(latest.entrant_id)
     gallery.add("awkward-submission", student.get(course.url(f"submissions/{latest.pk}/")))
-    reports.hand_in(course.competition, teammate, Upload(b"draft", f"{'draft_' * 12}v1.ipynb"))
-    replacing = form(student, course.url("finals/"), "Replace it").send(file=("report.pdf", b"text"))
+    hand_ins.hand_in(course.competition, teammate, Upload(b"draft", f"{'draft_' * 12}v1.ipynb"))
+    replacing = form(student, course.url("hand-ins/"), "Update it").send(file=("report.pdf", b"text"))
     forms.agree(gallery.add("awkward-report-question", replacing))
+    code = {"hand_in": "Code", "link": f"https://git.example.edu/{'model' * 30}", "submission": latest.pk}
+    refused = student.post(course.url("hand-ins/send/"), code | {"link": "my laptop"})
+    gallery.add("awkward-hand-in-refused", refused)
+    gallery.add("awkward-hand-ins", student.post(course.url("hand-ins/send/"), code, follow=True))
+    run = course.url(f"manage/reports/{latest.entrant_id}/run/")
+    gallery.add("awkward-run-none", organizer.get(run))
+    organizer.post(run, {"file": file(predictions(110))}, follow=True)
+    gallery.add("awkward-run", organizer.post(f"{run}verdict/", {"verdict": "yes"}, follow=True))
+    gallery.add("awkward-all-hand-ins", organizer.get(course.url("manage/reports/")))
+    gallery.add("awkward-run-first", organizer.get(reverse("desk", args=[course.slug])))
     gallery.walk("awkward", student, course.slug)
     for wrong in (90, 91, 92):
         asked = student.post(submit, {"file": file(predictions(wrong)), "intent": "final"}, follow=True)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from leaderboard.domain.core.permissions import Viewer
-from leaderboard.domain.ending import exact_scores, reports
+from leaderboard.domain.ending import exact_scores, hand_ins
 from leaderboard.domain.grading import marks, overrides, points
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.people import staff
@@ -23,7 +23,7 @@ LEVELS = {"Baseline": 4, "Tree": 8, "Forest": 10}
 
 def homework(term, slug="hw"):
     """Before any mark, Red (ann, bo) has 48 + 5 + 10 of 100, and Blue (cy, di) 60 + 0 + 0. Ed sends nothing."""
-    hw, now = term.add(slug, asks_for_report=True), timezone.now()
+    hw, now = term.add(slug, asks_for=["Report"]), timezone.now()
     benchmarks.add(hw.competition, "Tree", predictions(280, 250), by=None)
     benchmarks.add(hw.competition, "Forest", predictions(120, 150), by=None)
     scale = Scale(
@@ -56,7 +56,7 @@ def quiz(term, slug, wrong, **settings):
 
 
 def hand_in(hw, user, name):
-    reports.hand_in(hw.competition, user, Upload(f"The text of {name}".encode(), name))
+    hand_ins.hand_in(hw.competition, user, Upload(f"The text of {name}".encode(), name))
 
 
 def rescale(hw, **changes):

@@ -3,7 +3,7 @@
 from leaderboard import models
 from leaderboard.domain.core import deadlines, pools
 from leaderboard.domain.courses import creation
-from leaderboard.domain.ending import finals, reports
+from leaderboard.domain.ending import finals, hand_ins
 from leaderboard.domain.people import accommodations, assigned_teams, late_days, roster_import
 from tests.support.course import Course
 
@@ -74,6 +74,6 @@ def standing(course, user):
         course.quota(user).remaining,
         sorted(pools.submissions_of(competition, [course.student(user).pk]).values_list("pk", flat=True)),
         list(finals.selection(competition, entrant).ids),
-        [each.report.key for each in reports.of(competition, entrant)],
+        [each.version.key for each in hand_ins.of(competition, entrant)],
         deadlines.of_person(competition, user),
     )

@@ -38,16 +38,18 @@ ROUTES = {
         class_postmortem
         spend_late_days take_back_late_days api:late_days api:announcements
         points api:points
-        finals swap_final reset_finals report_file api:finals
+        finals swap_final reset_finals api:finals
+        hand_ins hand_in_file api:hand_in_file
     """,
     Action.COMPETE: """
         download starter_notebook submit api:submissions api:check api:files api:file
-        hand_in_report api:report api:final_entries
+        hand_in api:hand_ins api:report api:final_entries
     """,
     Action.ASSIST: """
         dashboard people teams late_days entrant all_submissions staff_submission_file
         grant revoke_grant refund extend api:not_started
         marks mark unmark mark_sheet staff_report_file api:marks api:mark api:import_marks api:staff_report_file
+        reproduction record_reproduction api:reproduction api:reproduction_run
     """,
 }
 # The same under a course.

@@ -22,12 +22,13 @@ from django.db import connection
 from django.test import Client, TestCase
 
 from leaderboard.celery import app
-from leaderboard.domain.core.permissions import Action
-from leaderboard.domain.ending import exact_scores
-from leaderboard.domain.grading import points
+from leaderboard.domain.core.permissions import Action, Viewer
+from leaderboard.domain.ending import exact_scores, hand_ins
+from leaderboard.domain.grading import points, reproductions
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.people import late_days, staff
 from leaderboard.domain.scoring import reference_lines, vault
+from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import benchmarks, data_files, downloads
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.domain.workflows import recovery
@@ -86,6 +87,7 @@ def play(holdout):
         limit=4,
         max_team_size=2,
         further_metrics=["f1"],
+        asks_for=["Code"],
         deadline=NOW + timedelta(days=1),
     )
     staff.appoint(course.competition, assistant, StaffRole.Role.ASSISTANT, by=organizer)
@@ -117,6 +119,11 @@ def play(holdout):
     ace = course.enroll("ace")
     for misses in (14, 13, 3):  # on the finest steps: a climb, a stay that is better, and a climb
         course.submit(ace, wrong_on({*range(misses - 1), 500}))
+    hand_ins.hand_in(course.competition, student, Upload(b"code"), "Code")
+    for user in (student, rival):  # the organizer can see which files count, and must leave no trace of that
+        checking, team = Viewer(course.competition, organizer), course.entrant(user).pk
+        reproductions.plan_upload_run(checking, team, wrong_on(range(450, 600))).apply()
+        reproductions.plan_record(checking, team, True).apply()
     return course, {"student": student, "assistant": assistant, "visitor": None, "organizer": organizer}
 
 
@@ -138,7 +145,9 @@ def fetch_all(user, wanted=lambda route: True, files=FILES[:1]):
         return seen[f"{label} {path}"]
 
     for route in filter(wanted, routes()):
-        takes_file = any(word in route.name for word in ("submit", "api:submissions", "check", "entry"))
+        takes_file = any(
+            word in route.name for word in ("submit", "api:submissions", "check", "entry", "reproduction")
+        )
         for number, path in enumerate(route.paths([3, 1, 2], **TEXTS)):
             status, headers, _, _ = ask("GET", "get", path)
             if status in (401, 403) or headers.get("Location", "").startswith("/accounts/login/"):
@@ -201,7 +210,12 @@ def observe(holdout, caplog):
         }
         seen["student"] = fetch_all(people["student"], files=FILES)
         seen["assistant"] = fetch_all(
-            people["assistant"], lambda route: "/manage/" in route.pattern or "<slug:course>" in route.pattern
+            people["assistant"],
+            lambda route: (
+                route.action is Action.ASSIST
+                or "/manage/" in route.pattern
+                or "<slug:course>" in route.pattern
+            ),
         )
         seen["visitor"] = fetch_all(None, lambda route: route.action in (None, Action.SEE_BOARD, Action.JOIN))
         control = fetch_all(people["organizer"], lambda route: route.name == "all_submissions")
@@ -209,6 +223,9 @@ def observe(holdout, caplog):
         recovery.sweep()
         seen["after the close"] = fetch_all(
             people["student"], lambda route: route.action not in (None, Action.ORGANIZE)
+        )
+        seen["assistant, after the close"] = fetch_all(
+            people["assistant"], lambda route: "reproduction" in route.name
         )
         exact = list(SealedScore.objects.order_by("submission").values_list("public", "private"))
         assert Submission.objects.count() == len(exact)
@@ -230,6 +247,7 @@ def test_twins_look_the_same_to_all_but_their_organizers(db, caplog):
     assert first_control != second_control, "the comparison cannot see a sealed score"
     assert {200, 202, 304, 400, 403, 404} <= {status for status, *_ in first["student"].values()}
     assert first["messages"]["all"]
+    assert any("The same predictions in" in body for *_, body in first["assistant, after the close"].values())
 
     for who, answers in first.items():
         assert answers.keys() == second[who].keys()

@@ -21,9 +21,16 @@ class CourseSerializer(serializers.Serializer[Any]):
 class CourseSettingsSerializer(serializers.ModelSerializer[Competition]):
     """But for the title, these are what a new competition starts from."""
 
+    asks_for = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="The names of the hand-ins."
+    )
+    asks_for_report = serializers.BooleanField(
+        required=False, help_text="Whether one of them is named Report."
+    )
+
     class Meta:
         model = Competition
-        fields = ("title", "time_zone", *creation.DEFAULTS)
+        fields = ("title", "time_zone", *creation.DEFAULTS, "asks_for_report")
         extra_kwargs = {"title": {"required": False}}
 
 

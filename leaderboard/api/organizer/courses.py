@@ -17,7 +17,7 @@ from leaderboard.api.organizer.course_serializers import (
     GatherSerializer,
 )
 from leaderboard.domain import accounts
-from leaderboard.domain.core import permissions
+from leaderboard.domain.core import hand_in_names, permissions
 from leaderboard.domain.core.permissions import Action
 from leaderboard.domain.courses import copying, creation, gathering
 
@@ -40,13 +40,19 @@ class Courses(APIView):
 class Settings(ManageCourseView):
     @responds(CourseSettingsSerializer)
     def get(self, request: Request, course: str) -> Response:
-        return Response(creation.settings_of(self.course))
+        current = creation.settings_of(self.course)
+        return Response(current | {"asks_for_report": any(map(hand_in_names.is_report, current["asks_for"]))})
 
     @responds(CourseSettingsSerializer, request=CourseSettingsSerializer)
     def patch(self, request: Request, course: str) -> Response:
         changes = validated(CourseSettingsSerializer, request.data)
         if "email_domains" in changes:
             changes["email_domains"] = accounts.clean_domains(changes["email_domains"])
+        before = creation.settings_of(self.course)["asks_for"]
+        had_report = any(map(hand_in_names.is_report, before))
+        if changes.pop("asks_for_report", had_report) != had_report:
+            others = [name for name in changes.get("asks_for", before) if not hand_in_names.is_report(name)]
+            changes["asks_for"] = others if had_report else [hand_in_names.REPORT, *others]
         creation.update(self.course, changes, by=caller(request))
         return self.get(request, course)
 

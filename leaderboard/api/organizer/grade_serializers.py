@@ -5,6 +5,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from leaderboard.api.hand_ins import VersionSerializer
 from leaderboard.domain.grading import marks
 from leaderboard.domain.grading.gradebook import Status
 from leaderboard.domain.grading.lms_files import Layout
@@ -111,18 +112,11 @@ class MarkedMemberSerializer(Base):
     comment = serializers.CharField(source="mark_comment")
 
 
-class HandedSerializer(Base):
-    id = serializers.IntegerField(source="report.pk")
-    file_name = serializers.CharField(source="report.file_name")
-    received_at = serializers.DateTimeField(source="report.received_at")
-    is_late = serializers.BooleanField()
-
-
 class PaperSerializer(Base):
     id = serializers.IntegerField(source="paper.id")
     team = serializers.CharField(source="paper.team.name")
     is_awaited = serializers.BooleanField(source="paper.is_awaited")
-    reports = HandedSerializer(source="paper.handed", many=True)
+    reports = VersionSerializer(source="paper.handed", many=True)
     members = MarkedMemberSerializer(many=True)
 
 

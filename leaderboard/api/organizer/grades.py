@@ -33,7 +33,7 @@ from leaderboard.domain.grading.lms_files import Layout
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.scoring import reference_lines, unsealing
 from leaderboard.domain.scoring.reference_lines import Reference
-from leaderboard.web.transfers import attachment, contents, report_file
+from leaderboard.web.transfers import attachment, contents, handed_file
 from leaderboard.web.views import one
 
 DOWNLOAD = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
@@ -189,7 +189,7 @@ class MarksImport(MarksView):
 class ReportFile(MarksView):
     @responds(DOWNLOAD)
     def get(self, request: Request, slug: str, id: int) -> FileResponse:
-        return report_file(marks.report(self.viewer, id))
+        return handed_file(marks.version(self.viewer, id))
 
 
 urlpatterns = [

@@ -10,7 +10,7 @@ from leaderboard import wording
 from leaderboard.domain.core import finalists, more_time, participation, pools
 from leaderboard.domain.core.errors import forbidden
 from leaderboard.domain.core.finalists import Finalist
-from leaderboard.models import Competition, Entrant, Report, Student, Submission, User
+from leaderboard.models import Competition, Entrant, HandIn, Student, Submission, User
 
 LATE_DAY = timedelta(hours=24)
 
@@ -76,7 +76,7 @@ def _missed(competition: Competition, entrant: Entrant, sender: Student, at: dat
 def is_late(
     competition: Competition,
     finalist: Finalist,
-    work: Submission | Report,
+    work: Submission | HandIn,
     held: more_time.ByPerson | None = None,
 ) -> bool:
     """Nothing makes work late that was on time when it came, and more time granted since excuses it.
@@ -102,7 +102,7 @@ def running_extensions(competition: Competition, at: datetime) -> list[Finalist]
 
 
 def end_of_grace(competition: Competition, deadline: datetime) -> datetime:
-    """Until then a final entry or a report is still taken, as late."""
+    """Until then a final entry or a hand-in is still taken, as late."""
     return deadline + timedelta(hours=competition.grace_hours)
 
 

@@ -1,7 +1,7 @@
 """The one cap on what students make the site keep in a competition.
 
 A file that the course needs has a place, which pays for it up to an ordinary size: a submission while it costs a
-slot, the first few final entries, the current report, and the file of a form that waits for an answer. Every other
+slot, the first few final entries, the current hand-ins, and the file of a form that waits for an answer. Every other
 byte takes the pool's spare room. The count follows people, so teams that merge or part carry it with them.
 """
 
@@ -46,7 +46,7 @@ class Room:
         raise Refusal(
             "storage_exceeded",
             f"This file does not fit in the {settings.SPARE_ROOM_MB:,} MB that you have here for final entries, "
-            f"oversized files and earlier reports, of which you have used {before / MB:,.0f} MB. "
+            f"oversized files and earlier versions of hand-ins, of which you have used {before / MB:,.0f} MB. "
             f"It has cost you no slot. {cure}",
             HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
         )
@@ -75,7 +75,7 @@ class Room:
             default=Value(_NO_PLACE),
         )
         sent = pools.submissions_of(self.competition, self.people)
-        replaced = self.competition.reports.filter(student__in=self.people).exclude(replaced_at=None)
+        replaced = self.competition.hand_ins.filter(student__in=self.people).exclude(replaced_at=None)
         rows = sent.values_list("received_at", "file_key", place, "stored_bytes").union(
             replaced.values_list("received_at", "key", Value(_NO_PLACE), "size")
         )

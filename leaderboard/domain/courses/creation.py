@@ -16,7 +16,7 @@ from leaderboard.models import Competition, Course, StaffRole, User
 
 DEFAULTS = (
     *("limit", "period", "is_rolling", "access", "email_domains", "board_is_public", "forum_url"),
-    *("uses_course_teams", "max_team_size", "final_picks", "grace_hours", "asks_for_report"),
+    *("uses_course_teams", "max_team_size", "final_picks", "grace_hours", "asks_for"),
     "scores_after_reveal",
 )
 

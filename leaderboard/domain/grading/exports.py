@@ -7,10 +7,18 @@ from datetime import datetime
 
 from django.db.models import Max, Min
 
-from leaderboard.domain.core import audit, finalists, periods
+from leaderboard.domain.core import audit, periods
 from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.ending import exact_scores, reports, results
-from leaderboard.domain.grading import export_checks, gradebook, lms_files, marks, points, scales
+from leaderboard.domain.ending import exact_scores, results
+from leaderboard.domain.grading import (
+    export_checks,
+    gradebook,
+    hand_in_columns,
+    lms_files,
+    marks,
+    points,
+    scales,
+)
 from leaderboard.domain.grading.gradebook import Line
 from leaderboard.domain.grading.lms_files import Columns, Item, Layout
 from leaderboard.domain.scoring import public_facts, unsealing
@@ -51,7 +59,7 @@ def export(competition: Competition, layout: Layout, *, by: User | None) -> byte
         "points_by_scale": [lms_files.points(line.earned) for line in lines],
         "override_reason": [line.override and line.override.reason for line in lines],
         **_uploads(competition, ids),
-        **(_reports(competition, ids) if competition.asks_for_report else {}),
+        **hand_in_columns.columns(competition, lines),
         "provisional": [_yes(not competition.revealed_at)] * len(lines),
         "awaits": [" ".join(line.awaits) for line in lines],
         **(_parts(competition, lines) if scale and scale.has_parts else {}),
@@ -112,19 +120,6 @@ def _weeks(competition: Competition) -> list[datetime]:
     while spans[-1].end <= last:
         spans.append(periods.containing(weekly, spans[-1].end))
     return [span.start for span in spans]
-
-
-def _reports(competition: Competition, people: list[int]) -> Columns:
-    by_student = {
-        person: min(own, key=lambda each: each.is_late)
-        for finalist, own in reports.by_finalist(competition, finalists.ranked(competition)).items()
-        for person in finalist.people
-    }
-    handed = [by_student.get(person) for person in people]
-    return {
-        "report": [each and each.report.file_name for each in handed],
-        "report_late": [each and _yes(each.is_late) for each in handed],
-    }
 
 
 def _parts(competition: Competition, lines: list[Line]) -> Columns:

@@ -22,7 +22,7 @@ def sheet(viewer: Viewer) -> bytes:
 
     def rows() -> Iterator[list[object]]:
         for paper in papers:
-            names = " | ".join(each.report.file_name for each in paper.handed)
+            names = " | ".join(str(each.version) for each in paper.handed)
             for person in (person_of[each] for each in paper.team.people if each in person_of):
                 own = paper.marks.get(person.student_id)
                 given = (f"{own.mark:.15g}", own.comment) if own else (None, None)

@@ -13,10 +13,10 @@ from leaderboard.domain.core.changes import Change, naming
 from leaderboard.domain.core.errors import Refusal, conflict, not_found
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.core.permissions import Viewer
-from leaderboard.domain.ending import reports
-from leaderboard.domain.ending.reports import Handed
+from leaderboard.domain.ending import hand_ins
+from leaderboard.domain.ending.hand_ins import Handed
 from leaderboard.domain.grading import earning, publishing
-from leaderboard.models import Competition, Entrant, Participation, PointScale, Report, User
+from leaderboard.models import Competition, Entrant, HandIn, Participation, PointScale, User
 
 LONGEST_COMMENT = 5000
 MOST_A_RECORD = 50  # every mark is on record, in lines that a page can show
@@ -43,7 +43,7 @@ def given_in(competition: Competition) -> dict[int, Mark]:
 
 @dataclass(frozen=True, slots=True)
 class Paper:
-    """A team's report, or the lack of one, with its members' marks."""
+    """A team's hand-ins, or the lack of any, with its members' marks."""
 
     team: Finalist
     handed: list[Handed]
@@ -56,9 +56,9 @@ class Paper:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether a report has come in since a mark was given."""
+        """Whether anything has come in since a mark was given."""
         return any(
-            each.report.received_at > mark.marked_at for each in self.handed for mark in self.marks.values()
+            each.version.received_at > mark.marked_at for each in self.handed for mark in self.marks.values()
         )
 
     @property
@@ -89,11 +89,9 @@ def require_out_of(competition: Competition) -> float:
 def papers(competition: Competition) -> list[Paper]:
     """One for each team that can be ranked, in an order that marking does not change."""
     teams = sorted(finalists.ranked(competition))
-    handed = reports.by_finalist(competition, teams)
+    handed = hand_ins.by_finalist(competition, teams)
     given = given_in(competition)
-    took_part = (
-        set() if competition.asks_for_report else set(competition.finals.values_list("student", flat=True))
-    )
+    took_part = set() if competition.asks_for else set(competition.finals.values_list("student", flat=True))
     return [
         Paper(
             team,
@@ -119,7 +117,7 @@ def papers_for(viewer: Viewer) -> list[Paper]:
 
 def one(among: list[Paper], entrant_id: int) -> Paper:
     if (paper := next((each for each in among if each.id == entrant_id), None)) is None:
-        raise not_found("report")
+        raise not_found("team")
     return paper
 
 
@@ -139,11 +137,11 @@ def team_names(among: Sequence[Paper]) -> dict[int, str]:
     }
 
 
-def report(viewer: Viewer, report_id: int) -> Report:
+def version(viewer: Viewer, pk: int) -> HandIn:
     """Any version, of a team that this member of staff may mark."""
-    found = viewer.competition.reports.filter(pk=report_id).first()
+    found = viewer.competition.hand_ins.filter(pk=pk).first()
     if found is None or not any(found.student_id in paper.team.people for paper in papers_for(viewer)):
-        raise not_found("report")
+        raise not_found("hand-in")
     return found
 
 

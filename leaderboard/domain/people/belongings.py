@@ -1,7 +1,8 @@
 """What goes with a person when their team changes.
 
-Charges, graded files and reports are copied to every member of a team, so leaving needs no copy. When students
-merge or leave, an extension, late days and a granted slot stay with those who hold them.
+Charges, graded files and hand-ins are copied to every member of a team, so leaving needs no copy. When students
+merge or leave, an extension, late days, a granted slot and the staff's verdict on their code stay with those who hold
+them.
 """
 
 import json
@@ -18,13 +19,15 @@ from leaderboard.models import (
     Competition,
     Entrant,
     GrantHolder,
+    HandIn,
     Participation,
-    Report,
     Student,
 )
+from leaderboard.storage import files
 
 Record = dict[str, Any]  # as `FormerMembership.left_behind` keeps it
 _OWN = ("extended_until", "late_days", "mark", "mark_comment", "marked_at")
+_WITH_FILES = ("hand_ins", "reproductions")  # a stored file is kept, and backed up, only while a row names it
 
 
 def share(competition: Competition, team: Entrant, people: list[int]) -> None:
@@ -32,7 +35,7 @@ def share(competition: Competition, team: Entrant, people: list[int]) -> None:
     sent = pools.submissions_of(competition, people)
     _copy_to(people, Charge, sent.values(submission_id=F("pk")))
     graded_files.share(competition, people, team.ladder.leader_id)
-    _copy_to(people, Report, competition.reports.filter(student__in=people).values())
+    _copy_to(people, HandIn, competition.hand_ins.filter(student__in=people).values())
 
 
 def _holdings(competition: Competition) -> dict[str, QuerySet[Any]]:
@@ -40,7 +43,8 @@ def _holdings(competition: Competition) -> dict[str, QuerySet[Any]]:
         "charges": Charge.objects.filter(submission__competition=competition),
         "grants": GrantHolder.objects.filter(grant__competition=competition),
         "finals": competition.finals.all(),
-        "reports": competition.reports.all(),
+        "hand_ins": competition.hand_ins.all(),
+        "reproductions": competition.reproductions.all(),
     }
 
 
@@ -77,11 +81,12 @@ def give_up(competition: Competition, own: Participation, staying: list[int]) ->
     """Take all of the team's work from one member. Returns what `take_back` needs."""
     held = {name: rows.filter(student=own.student_id) for name, rows in _holdings(competition).items()}
     record: Record = {name: list(rows.order_by("pk").values()) for name, rows in held.items()}
-    record["reports"] = [row["id"] for row in record["reports"]]
     record["own"] = {name: getattr(own, name) for name in _OWN}
     _copy_to(staying, GrantHolder, record["grants"])
-    if not staying:  # a stored file is kept, and backed up, only while a row names it
-        held["reports"].update(student=None)
+    for name in _WITH_FILES:
+        record[name] = [row["id"] for row in record[name]]
+        if not staying:
+            held[name].update(student=None)
     for rows in held.values():
         rows.delete()
     return dict(json.loads(json.dumps(record, default=str)))
@@ -90,21 +95,28 @@ def give_up(competition: Competition, own: Participation, staying: list[int]) ->
 def take_back(competition: Competition, own: Participation, record: Record) -> None:
     """For the last member of a team, who returns to it."""
     holdings = _holdings(competition)
-    holdings.pop("reports").filter(pk__in=record["reports"], student=None).update(student=own.student_id)
+    for name in _WITH_FILES:
+        holdings.pop(name).filter(pk__in=record[name], student=None).update(student=own.student_id)
     for name, rows in holdings.items():
         rows.model.objects.bulk_create(_copy(rows.model, row, own.student_id) for row in record[name])
     competition.participations.filter(pk=own.pk).update(extended_until=record["own"]["extended_until"])
 
 
-def erase_left_behind(competition: Competition, student: Student) -> QuerySet[Report]:
-    """Remove the comments on their marks. Returns the reports that nobody holds since they were moved."""
-    reports = []
+def erase_left_behind(competition: Competition, student: Student) -> QuerySet[HandIn]:
+    """Remove what staff wrote on their work. Returns the hand-ins that nobody holds since they were moved."""
+    handed = []
     for former in participation.former(competition, student):
         if former.left_behind:
-            reports += former.left_behind["reports"]
+            handed += former.left_behind["hand_ins"]
+            competition.reproductions.filter(pk__in=former.left_behind["reproductions"]).update(note="")
             former.left_behind["own"]["mark_comment"] = ""
             former.save(update_fields=["left_behind"])
-    return competition.reports.filter(pk__in=reports, student=None)
+    return competition.hand_ins.filter(pk__in=handed, student=None)
+
+
+def delete_unheld_files(rows: QuerySet[Any], keys: set[str]) -> None:
+    """Call once the loss of these keys is committed. A former teammate's row may still name the same file."""
+    files.delete(*keys.difference(rows.filter(key__in=keys).values_list("key", flat=True), [""]))
 
 
 def leave_behind(competition: Competition, student: Student, staying: list[int]) -> None:

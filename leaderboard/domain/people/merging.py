@@ -147,9 +147,12 @@ def _has_acted(part: Participation) -> bool:
         return False
     competition, student, entrant = part.competition, part.student, part.entrant
     # What they have sent may have stayed with a team that they were moved out of.
-    work = [competition.submissions.filter(sender=student), competition.reports.filter(sender=student)]
+    work = [competition.submissions.filter(sender=student), competition.hand_ins.filter(sender=student)]
     if competition.revealed_at or len(pools.members(entrant)) == 1:
-        work += [pools.submissions_of(competition, [student.pk]), competition.reports.filter(student=student)]
+        work += [
+            pools.submissions_of(competition, [student.pk]),
+            competition.hand_ins.filter(student=student),
+        ]
     return bool(
         any(each.exists() for each in work)
         or len(pools.people(entrant.ladder_id)) > len(pools.members(entrant))

@@ -144,8 +144,8 @@ def _work(competition: Competition, entrant: Entrant) -> str:
         f"a score of {wording.score(ladder.release, competition.grid)}" if ladder.leader_id else "no score"
     )
     files = wording.count(len(graded_files.of(competition, *members)), "graded file")
-    has_report = competition.reports.filter(student__in=members).exists()
-    return f"{score}, {files} and a report" if has_report else f"{score} and {files}"
+    has_handed_in = competition.hand_ins.filter(student__in=members).exists()
+    return f"{score}, {files} and hand-ins" if has_handed_in else f"{score} and {files}"
 
 
 def _on_deadline(competition: Competition, move: _Move) -> Iterator[str]:

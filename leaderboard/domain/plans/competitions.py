@@ -8,7 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from leaderboard import wording
-from leaderboard.domain.core import periods, phases, quota
+from leaderboard.domain.core import hand_in_names, periods, phases, quota
 from leaderboard.domain.core.changes import Change, rising_and_falling
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.core.phases import Phase
@@ -97,6 +97,11 @@ def _settings(old: Competition, new: Competition, everyone: str) -> Iterator[str
         yield f"The grace period changes from {old.grace_hours} to {hours}, for {everyone}."
     if old.final_picks != new.final_picks:
         yield f"The number of graded files changes from {old.final_picks} to {new.final_picks}, for {everyone}."
+    asked = set(map(hand_in_names.slug, new.asks_for))
+    handed = set(map(hand_in_names.slug, old.hand_ins.values_list("name", flat=True).distinct()))
+    for name in old.asks_for:
+        if hand_in_names.slug(name) in handed - asked:
+            yield f"“{name}” is no longer asked for. What was handed in stays under that name, and leaves the export."
     if _limit(old) != _limit(new):
         yield f"The limit changes from {_limit(old)} to {_limit(new)}, for {everyone}."
 

@@ -16,7 +16,7 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from leaderboard.domain import accounts
-from leaderboard.domain.core import audit, dates, locks, periods
+from leaderboard.domain.core import audit, dates, hand_in_names, locks, periods
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.people import assigned_teams, participations, staff
@@ -39,7 +39,7 @@ _FIXED_BY_THE_REVEAL = {
     "reset_time": "when a week begins",
     "final_picks": "the number of finals",
     "grace_hours": "the grace period",
-    "asks_for_report": "whether a report is due",
+    "asks_for": "what is to be handed in",
 }
 
 
@@ -188,6 +188,7 @@ def validate(row: Competition | Course, *, unset: Collection[str] = ()) -> None:
     if row.slug in RESERVED_SLUGS or type(row).objects.exclude(pk=row.pk).filter(slug=row.slug).exists():
         raise _slug_taken(row)
     if isinstance(row, Competition):
+        hand_in_names.validate(row.asks_for)
         if row.access == Competition.Access.DOMAIN and not row.email_domains:
             raise Refusal("bad_setting", "Name the e-mail domain that may join, for instance example.edu.")
         if row.is_rolling and not row.renews_slots:

@@ -17,7 +17,7 @@ from leaderboard.storage import files
 
 
 def is_untouched(competition: Competition) -> bool:
-    work = competition.submissions, competition.arrivals, competition.reports
+    work = competition.submissions, competition.arrivals, competition.hand_ins
     return not (competition.revealed_at or any(rows.exists() for rows in work))
 
 

@@ -19,6 +19,7 @@ from leaderboard.models import (
     Decision,
     Entrant,
     Participation,
+    Reproduction,
     Student,
     TermOverride,
     User,
@@ -31,6 +32,7 @@ _TYPED = {"reason", "text", audit.PERSONAL, audit.ADDRESS}
 _WRITTEN = (
     (Decision, "student__course", ("student", "other"), ("reason", "message")),
     (Participation, "competition__course", ("student",), ("override_reason", "mark_comment")),
+    (Reproduction, "competition__course", ("student",), ("note",)),
     (TermOverride, "student__course", ("student",), ("reason",)),
     (Announcement, "competition__course", (), ("text",)),
 )

@@ -24,6 +24,7 @@ from leaderboard.models import (
     OneTimeLink,
     Participation,
     Reply,
+    Reproduction,
     Student,
     Submission,
     Subscription,
@@ -32,7 +33,6 @@ from leaderboard.models import (
     User,
 )
 from leaderboard.models.courses import ERASED
-from leaderboard.storage import files
 
 
 def obstacle(user: User) -> str:
@@ -78,6 +78,7 @@ def erase(user: User) -> None:
         of_student.objects.filter(student__in=students).delete()
     for owned in (user.bulletins, user.signals, user.tokens, user.links):
         owned.all().delete()
+    Reproduction.objects.filter(student__in=students).update(note="")
     parts.update(mark_comment="", own_name="")
     Submission.objects.filter(sender__in=students).update(file_name="submission.csv", message="")
     Notice.objects.filter(student__in=students).update(needs_mail=False)
@@ -115,18 +116,16 @@ def _leave_anonymously(competition: Competition, student: Student, user: User) -
     if pools.members(entrant) == [student.pk]:
         _unname(entrant)
         standings.rename(entrant.ladder)
-        own |= competition.reports.filter(student=student)
+        own |= competition.hand_ins.filter(student=student)
     keys = set(own.values_list("key", flat=True))
     own.delete()
-    # A former teammate may have the same file.
-    keys -= set(competition.reports.filter(key__in=keys).values_list("key", flat=True))
-    transaction.on_commit(lambda: files.delete(*keys))
+    transaction.on_commit(lambda: belongings.delete_unheld_files(competition.hand_ins.all(), keys))
 
 
 def _keep_on_time(competition: Competition, entrant: Entrant, student: Student) -> None:
     """Their accommodation is about to go, and the team must not pay for the work that it excused."""
     finalist = finalists.of(competition, entrant)
-    for rows in (competition.submissions, competition.reports):
+    for rows in (competition.submissions, competition.hand_ins):
         sent = rows.filter(sender=student, was_late=True)
         excused = [each.pk for each in sent if not deadlines.is_late(competition, finalist, each)]
         sent.filter(pk__in=excused).update(was_late=False)

@@ -19,8 +19,9 @@ from leaderboard.models import (
     Competition,
     Final,
     FormerMembership,
+    HandIn,
     Participation,
-    Report,
+    Reproduction,
     Submission,
     Subscription,
     User,
@@ -97,7 +98,14 @@ def everything(user: User) -> dict[str, Any]:
         ),
         "mail": list(user.bulletins.order_by("pk").values("announcement", "deadline", "sent_at", **where)),
         "reports": list(
-            Report.objects.filter(student__user=user).values("file_name", "received_at", **where)
+            HandIn.objects.filter(student__user=user).values(
+                "name", "file_name", "link", "submission", "received_at", **where
+            )
+        ),
+        "reproductions": list(
+            Reproduction.objects.filter(student__user=user, competition__in=over)
+            .exclude(is_reproduced=None)
+            .values("is_reproduced", "decided_at", **where)
         ),
         "published_grades": _grades(user, over),
         # Without the hashes, by which two people could compare their devices.

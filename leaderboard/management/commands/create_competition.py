@@ -8,6 +8,7 @@ from django.conf import settings
 
 from leaderboard import wording
 from leaderboard.domain import accounts
+from leaderboard.domain.core import hand_in_names
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.site_address import site_url
 from leaderboard.domain.courses import creation
@@ -77,6 +78,12 @@ class Command(SiteCommand):
         add("--access", choices=Competition.Access.values, help="default: link")
         add("--domains", nargs="+", action="extend", default=[], metavar="DOMAIN", help="for --access domain")
         add("--teams", type=_teams, metavar="SIZE", help="how large students' own teams may be, or: course")
+        add(
+            "--hand-in",
+            action="append",
+            metavar="NAME",
+            help="ask for this too, such as Report or Code; repeat it",
+        )
         add("--organizer", metavar="EMAIL", help="default: the site's owner")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -130,6 +137,7 @@ def _competition(options: dict[str, Any]) -> Competition:
         "reset_time": options["reset_time"],
         "access": options["access"],
         "email_domains": accounts.clean_domains(" ".join(options["domains"])) or None,
+        "asks_for": options["hand_in"] and hand_in_names.split(",".join(options["hand_in"])),
         **(options["teams"] or {}),
     }
     for name, value in given.items():

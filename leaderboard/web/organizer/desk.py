@@ -9,6 +9,7 @@ from django.urls import path
 
 from leaderboard import wording
 from leaderboard.domain.core.permissions import Action, Viewer
+from leaderboard.domain.grading import marks, run_first
 from leaderboard.domain.linking import alike, cases, decisions, desk, dossier, ties
 from leaderboard.domain.linking.cases import Case
 from leaderboard.domain.linking.decisions import Ruling
@@ -99,11 +100,13 @@ def queue(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             return go(viewer, "case", made.pk)
     which = next((each for each in desk.Queue if each == request.GET.get("queue")), desk.Queue.MAIN)
     state = desk.state(competition)
-    rows = paged(request, state.queues[which])
+    rows, to_run = paged(request, state.queues[which]), run_first.listing(viewer)
     return page(
         request,
         viewer,
         "organizer/desk.html",
+        to_run=to_run,
+        team_names=marks.team_names([each.paper for each in to_run.entries]),
         which=which,
         rows=rows,
         entries=desk.entries(competition, list(rows)),

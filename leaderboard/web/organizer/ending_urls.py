@@ -1,6 +1,6 @@
 from django.urls import path
 
-from leaderboard.web.organizer import grades, marking, results
+from leaderboard.web.organizer import grades, marking, reproductions, results
 
 urlpatterns = [
     path("results/", results.show, name="manage_results"),
@@ -20,4 +20,6 @@ urlpatterns = [
     path("reports/files/<int:pk>/", marking.report, name="staff_report_file"),
     path("reports/<int:pk>/", marking.mark, name="mark"),
     path("reports/<int:pk>/unmark/", marking.unmark, name="unmark"),
+    path("reports/<int:pk>/run/", reproductions.show, name="reproduction"),
+    path("reports/<int:pk>/run/verdict/", reproductions.record, name="record_reproduction"),
 ]

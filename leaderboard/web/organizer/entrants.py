@@ -13,7 +13,7 @@ from leaderboard.domain.core import deadlines, pools
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.core.quota import quota
-from leaderboard.domain.ending import reports
+from leaderboard.domain.ending import hand_ins
 from leaderboard.domain.grading import marks
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import team_moves
@@ -80,7 +80,7 @@ def entrant(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         extension=ExtensionForm(initial={"until": adjustments.extension_of(shown)}),
         extension_as_shown=_extension_as_shown(shown),
         events=shown.ladder.events.select_related("holdout").order_by("-pk")[:EVENTS_SHOWN],
-        **_reports(viewer, members),
+        **_hand_ins(viewer, members),
         **listing(
             request,
             viewer,
@@ -89,11 +89,11 @@ def entrant(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     )
 
 
-def _reports(viewer: Viewer, members: list[int]) -> dict[str, Any]:
-    """The page for marking has them too, but exists only where a report earns points."""
-    for paper in marks.papers_for(viewer) if viewer.competition.asks_for_report else ():
+def _hand_ins(viewer: Viewer, members: list[int]) -> dict[str, Any]:
+    has_any = viewer.competition.hand_ins.filter(student__in=members).exists()
+    for paper in marks.papers_for(viewer) if has_any else ():
         if set(paper.team.people) & set(members):
-            earlier = reports.replaced_of(viewer.competition, paper.team, paper.team.people)
+            earlier = hand_ins.replaced_of(viewer.competition, paper.team, paper.team.people)
             return {"handed": paper.handed, "earlier": earlier}
     return {}
 

@@ -54,7 +54,7 @@ class ScaleForm(forms.Form):
         "Weight of the checkpoint", required=False, help_text="All of it, or nothing."
     )
     checkpoint = MomentField(label="Checkpoint", required=False, help_text="Any upload before then meets it.")
-    report_weight = _points("Weight of the report", required=False, help_text="Staff mark it under Reports.")
+    report_weight = _points("Weight of the report", required=False, help_text="Staff mark it under Hand-ins.")
     report_out_of = _points("The report is marked out of", required=False, initial=10)
     is_hidden = forms.BooleanField(
         label="Hide these points from students for now",

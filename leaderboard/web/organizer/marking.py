@@ -1,4 +1,4 @@
-"""Marking reports, one after another or from a file. Nothing here is sealed, so assistants do it too."""
+"""The list of hand-ins, and marking them, one after another or from a file. Assistants do it too."""
 
 import codecs
 import io
@@ -10,11 +10,11 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 
 from leaderboard import wording
 from leaderboard.domain.core.permissions import Action, Viewer
-from leaderboard.domain.ending import reports
-from leaderboard.domain.grading import mark_sheets, marks, publishing
+from leaderboard.domain.ending import hand_ins
+from leaderboard.domain.grading import mark_sheets, marks, publishing, reproductions
 from leaderboard.domain.grading.marks import Given, Paper
 from leaderboard.web.posts import questions, stale
-from leaderboard.web.transfers import attachment, contents, report_file
+from leaderboard.web.transfers import attachment, contents, handed_file
 from leaderboard.web.views import (
     FORM,
     WRITE,
@@ -72,7 +72,7 @@ def listing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             return go(viewer, "marks")
     papers = marks.papers_for(viewer)
     ordered = sorted(papers, key=lambda paper: not (paper.is_expected or paper.marks))
-    rows = paged(request, ordered, PAGE_SIZE)
+    rows, given = paged(request, ordered, PAGE_SIZE), reproductions.verdicts(viewer.competition)
     return page(
         request,
         viewer,
@@ -81,6 +81,7 @@ def listing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         rows=rows,
         people=marks.members(viewer.competition, list(rows)),
         team_names=marks.team_names(list(rows)),
+        verdicts={paper.id: reproductions.verdict_of(paper.team, given) for paper in rows},
         **_progress(viewer, papers, None),
     )
 
@@ -116,7 +117,7 @@ def mark(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "organizer/mark.html",
         form=form,
         paper=paper,
-        earlier=reports.replaced_of(viewer.competition, paper.team, paper.team.people),
+        earlier=hand_ins.replaced_of(viewer.competition, paper.team, paper.team.people),
         team_names=marks.team_names([paper]),
         members=marks.members(viewer.competition, [paper])[paper.id],
         as_shown=_as_shown(paper),
@@ -125,7 +126,7 @@ def mark(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 _NEWER = {
-    "reports": "The team has handed in another report since you opened this page.",
+    "reports": "The team has handed in something new since you opened this page.",
     "members": "The team’s members have changed since you opened this page.",
     "marks": "Someone else has marked this team since you opened this page.",
 }
@@ -133,7 +134,7 @@ _NEWER = {
 
 def _as_shown(paper: Paper) -> stale.Values:
     return {
-        "reports": str([each.report.key for each in paper.handed]),
+        "reports": str([each.version.received_at for each in paper.handed]),
         "members": str(paper.team.people),
         "marks": str([(person, each.mark, each.comment) for person, each in paper.marks.items()]),
     }
@@ -148,7 +149,7 @@ def unmark(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 @competition_view(Action.ASSIST)
 def report(request: HttpRequest, viewer: Viewer, pk: int) -> FileResponse:
-    return report_file(marks.report(viewer, pk))
+    return handed_file(marks.version(viewer, pk))
 
 
 @competition_view(Action.ASSIST, WRITE)

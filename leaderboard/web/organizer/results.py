@@ -9,7 +9,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from leaderboard.domain.core import participation
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
-from leaderboard.domain.ending import closing, exact_scores, report_archive, results
+from leaderboard.domain.ending import closing, exact_scores, hand_in_archive, results
 from leaderboard.domain.plans.competitions import plan_close, plan_reopen
 from leaderboard.domain.scoring import public_facts, standings, unsealing
 from leaderboard.web.posts import questions
@@ -33,7 +33,7 @@ def show(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         blockers=blockers,
         is_settling=is_settling,
         can_reopen=closing.can_reopen(competition),
-        report_count=competition.reports.filter(replaced_at=None).values("key").distinct().count(),
+        hand_in_count=competition.hand_ins.filter(replaced_at=None).values("key").distinct().count(),
         may_look=may_look,
         **(_standings(request, viewer) if may_look else {}),
     )
@@ -88,5 +88,5 @@ def reveal(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def download_reports(request: HttpRequest, viewer: Viewer) -> StreamingHttpResponse:
     competition = viewer.competition
     return attachment_in_pieces(
-        report_archive.stream(competition, by=viewer.user), f"{competition.slug}-reports.zip"
+        hand_in_archive.stream(competition, by=viewer.user), f"{competition.slug}-hand-ins.zip"
     )

@@ -11,6 +11,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from leaderboard.domain import accounts
+from leaderboard.domain.core import hand_in_names
 from leaderboard.domain.setup import competitions
 from leaderboard.models import Competition
 from leaderboard.web.forms import ClockInput, MomentField
@@ -22,7 +23,7 @@ GROUPS = {
     "Limit": ["limit", "period", "reset_weekday", "reset_time", "is_rolling"],
     "Who takes part": ["access", "email_domains", "board_is_public"],
     "Teams": ["uses_course_teams", "max_team_size", "merge_deadline"],
-    "The end": ["final_picks", "grace_hours", "asks_for_report", "scores_after_reveal"],
+    "The end": ["final_picks", "grace_hours", "asks_for", "scores_after_reveal"],
 }
 
 
@@ -31,7 +32,22 @@ def zone_choices() -> list[tuple[str, str]]:
     return [(name, name.replace("_", " ")) for name in competitions.zones()]
 
 
+class NamesField(forms.CharField):
+    """A list, typed with commas."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return hand_in_names.split(super().clean(value))
+
+
 class SettingsForm(forms.ModelForm):
+    asks_for = NamesField(
+        label="What to hand in beside predictions",
+        required=False,
+        help_text="Names with commas between them, such as: Report, Code. Each is one file or one link.",
+    )
     time_zone = forms.ChoiceField(
         choices=zone_choices,
         help_text="Dates are entered and shown in this zone. Changing it moves no date that is already saved.",
@@ -55,7 +71,6 @@ class SettingsForm(forms.ModelForm):
         labels = {
             "final_picks": "Finals for each entrant",
             "grace_hours": "Grace period, in hours",
-            "asks_for_report": "Ask for a notebook or report with the finals",
             "scores_after_reveal": "After the reveal, go on scoring uploads: unranked, under the same limit",
             "mails_reminder": "If the site has mail, remind each student a day before their deadline",
             "opens_at": "Opens",
@@ -72,7 +87,7 @@ class SettingsForm(forms.ModelForm):
         }
         help_texts = {
             "final_picks": "The best private score among them counts.",
-            "grace_hours": "It takes final entries and reports after the deadline, and marks them as late.",
+            "grace_hours": "It takes final entries and hand-ins after the deadline, and marks them as late.",
             "max_team_size": "1 means that everyone competes alone.",
             "merge_deadline": "If empty, at the deadline.",
             "description": "Markdown: the task, the data, the rules. Formulas go between $ signs, in TeX.",
@@ -129,6 +144,8 @@ class SettingsForm(forms.ModelForm):
     def _text(self, name: str, value: object) -> str:
         if isinstance(value, datetime | time):
             return value.replace(tzinfo=None).isoformat(timespec="minutes").replace("T", " ")
+        if isinstance(value, list):
+            return ", ".join(value)
         if isinstance(value, bool):
             return "yes" if value else "no"
         text = str(dict(getattr(self.fields[name], "choices", ())).get(value, "" if value is None else value))

@@ -70,7 +70,7 @@ def test_a_report_goes_with_the_place(term):
     hw, new = homework(term), account("ed.new")
     hand_in(hw, term.user("ed"), "ed.pdf")
     student_accounts.set_account(term.place("ed"), new)
-    assert hw.competition.reports.get(student__user=new).file_name == "ed.pdf"
+    assert hw.competition.hand_ins.get(student__user=new).file_name == "ed.pdf"
 
 
 def test_a_corrected_address_costs_no_published_mark(term):

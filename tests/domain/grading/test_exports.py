@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Viewer
-from leaderboard.domain.ending import reports
+from leaderboard.domain.ending import hand_ins
 from leaderboard.domain.grading import exports, points
 from leaderboard.domain.grading.exports import Layout
 from leaderboard.domain.grading.points import Level, Scale
@@ -43,14 +43,14 @@ def graded(course, roster, layout):
 
 
 def test_a_row_has_identity_ranks_scores_weeks_and_benchmarks(course, student):
-    course.set(time_zone="Europe/Berlin", asks_for_report=True)
+    course.set(time_zone="Europe/Berlin", asks_for=["Report"])
     for name, wrong in [("Tree", 250), ("Forest", 123)]:
         benchmarks.add(course.competition, name, predictions(0, wrong), by=None)
     # In Berlin the second is just into a new week, and the clocks change in the week after it.
     course.submit(student, 300, at=datetime(2024, 3, 17, 22, 30, tzinfo=UTC))
     course.submit(student, 301, at=datetime(2024, 3, 17, 23, 30, tzinfo=UTC))
     course.submit(student, predictions(200, 123), at=datetime(2024, 3, 31, 22, 30, tzinfo=UTC))
-    reports.hand_in(course.competition, student, Upload(b"{}", "work.ipynb"))
+    hand_ins.hand_in(course.competition, student, Upload(b"{}", "work.ipynb"))
     reveal(course)
     assert exported(course)["student"] == {
         "email": "student@example.edu",
@@ -80,6 +80,7 @@ def test_a_row_has_identity_ranks_scores_weeks_and_benchmarks(course, student):
         "week_of_2024-04-01": "1",
         "report": "work.ipynb",
         "report_late": "no",
+        **dict.fromkeys(["made_by_report", "reproduced", "reproduced_note", "run_agreement"], ""),
         "provisional": "no",
         "awaits": "",
     }

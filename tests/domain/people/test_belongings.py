@@ -7,7 +7,7 @@ import time_machine
 from django.utils import timezone
 
 from leaderboard.domain.core import deadlines, participation
-from leaderboard.domain.ending import closing, finals, reports
+from leaderboard.domain.ending import closing, finals, hand_ins
 from leaderboard.domain.grading import points
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import merge_offers, pseudonyms, roster, staff, team_moves, teams
@@ -23,7 +23,7 @@ DAY = timedelta(days=1)
 
 @pytest.fixture(autouse=True)
 def _graded_teams(course):
-    course.set(max_team_size=2, limit=9, deadline=timezone.now() + DAY, asks_for_report=True)
+    course.set(max_team_size=2, limit=9, deadline=timezone.now() + DAY, asks_for=["Report"])
     scale = points.Scale(PointScale.Shape.TIERS, [points.Level(0.7, 80), points.Level(0.9, 100)], 0, 50)
     points.save(course.competition, scale, by=None)
 
@@ -68,7 +68,7 @@ def test_a_late_entry_stands_beside_the_punctual_finals(course, student):
 def test_a_pick_and_a_report_from_before_a_merge_go_to_both(course, student, classmate, parting):
     _, best, _ = (course.submit(student, predictions(*wrong)) for wrong in [(250,), (251, 50), (252,)])
     finals.choose(course.competition, student, [best.pk])
-    reports.hand_in(course.competition, student, Upload(b"work", "work.pdf"))
+    hand_ins.hand_in(course.competition, student, Upload(b"work", "work.pdf"))
     assert team_up(course, student, classmate)
     if parting == "student is dropped":
         drop(student)

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from leaderboard.domain.ending import closing, reports
+from leaderboard.domain.ending import closing, hand_ins
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import (
     assigned_teams,
@@ -35,7 +35,7 @@ def term(organizer):
 
 @pytest.fixture
 def hw(term):
-    return term.add("hw", deadline=timezone.now() + 7 * DAY, asks_for_report=True)
+    return term.add("hw", deadline=timezone.now() + 7 * DAY, asks_for=["Report"])
 
 
 def everyone(term, hw):
@@ -55,7 +55,7 @@ def test_an_import_that_moves_someone_changes_nothing_where_work_was_sent(term, 
 STARTS = {
     "a queued upload": lambda term, hw, user: hw.upload(user, 200),
     "a final entry": lambda term, hw, user: final_entry(hw, user, 200),
-    "a report": lambda term, hw, user: reports.hand_in(
+    "a report": lambda term, hw, user: hand_ins.hand_in(
         hw.competition, user, Upload(b"x", received_at=timezone.now())
     ),
     "an extension": lambda term, hw, user: adjustments.extend(
@@ -127,7 +127,7 @@ def test_an_upload_between_the_plan_and_its_work_keeps_its_team(term, hw):
 @pytest.mark.parametrize("door", ["by hand", "import", "own account"])
 def test_a_newcomer_simply_joins_and_changes_nothing_for_the_others(term, hw, door):
     hw.submit(term.user("ann"), 50)
-    reports.hand_in(hw.competition, term.user("bo"), Upload(b"x", received_at=timezone.now()))
+    hand_ins.hand_in(hw.competition, term.user("bo"), Upload(b"x", received_at=timezone.now()))
     adjustments.extend(hw.entrant(term.user("ann")), timezone.now() + 9 * DAY, by=None)
     before = everyone(term, hw)
     if door == "by hand":

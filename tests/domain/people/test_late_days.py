@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from leaderboard.domain.core import deadlines
 from leaderboard.domain.core.errors import Refusal
-from leaderboard.domain.ending import closing, finals, reports
+from leaderboard.domain.ending import closing, finals, hand_ins
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import late_days, roster, student_accounts
 from leaderboard.domain.scoring.uploads import Upload
@@ -179,7 +179,7 @@ def test_the_reveal_waits_for_each_kind_and_names_whom(term, alone, teams, clock
 
 def test_an_accommodation_is_its_holders_alone_and_reaches_later_competitions(term, clock):
     term.accommodate("ann", hours=48)
-    later = term.add("later", deadline=DUE, uses_course_teams=True, grace_hours=24, asks_for_report=True)
+    later = term.add("later", deadline=DUE, uses_course_teams=True, grace_hours=24, asks_for=["Report"])
     ann, bo = term.user("ann"), term.user("bo")
     clock.move_to(DUE + HOUR)
     later.submit(ann, 200)
@@ -188,7 +188,7 @@ def test_an_accommodation_is_its_holders_alone_and_reaches_later_competitions(te
     entry = Upload(predictions(100), received_at=DUE + HOUR, is_final_entry=True)
     admission.submit(later.competition, bo, entry)
     for sender in (ann, bo):
-        reports.hand_in(
+        hand_ins.hand_in(
             later.competition, sender, Upload(b"text", received_at=DUE + HOUR, file_name=sender.email)
         )
     shown = [
@@ -199,7 +199,9 @@ def test_an_accommodation_is_its_holders_alone_and_reaches_later_competitions(te
 
     def late_reports():
         return [
-            each.report.file_name for each in reports.of(later.competition, later.entrant(bo)) if each.is_late
+            each.version.file_name
+            for each in hand_ins.of(later.competition, later.entrant(bo))
+            if each.is_late
         ]
 
     assert late_reports() == [bo.email]

@@ -6,7 +6,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from leaderboard.domain.ending import finals, reports
+from leaderboard.domain.ending import finals, hand_ins
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import late_days, staff, student_accounts, team_moves
 from leaderboard.domain.scoring.uploads import Upload
@@ -29,12 +29,12 @@ def term(organizer):
 def hw(term):
     """Red, Blue and Ed have each sent something, and have different deadlines."""
     term.give_late_days(3)
-    hw = term.add("hw", deadline=timezone.now() + 7 * DAY, asks_for_report=True, is_rolling=True)
+    hw = term.add("hw", deadline=timezone.now() + 7 * DAY, asks_for=["Report"], is_rolling=True)
     with time_machine.travel(timezone.now() + timedelta(minutes=1)):
         for who, wrongs in {"bo": (50, 60), "cy": (300,), "ed": (200,)}.items():
             sent = [hw.submit(term.user(who), wrong) for wrong in wrongs]
             finals.choose(hw.competition, term.user(who), [sent[-1].pk])
-            reports.hand_in(hw.competition, term.user(who), Upload(who.encode(), received_at=timezone.now()))
+            hand_ins.hand_in(hw.competition, term.user(who), Upload(who.encode(), received_at=timezone.now()))
     for who in ("bo", "ed"):
         late_days.spend(hw.competition, term.user(who), 2)
         adjustments.grant_slot(hw.competition, hw.entrant(term.user(who)), by=None)
@@ -150,7 +150,7 @@ def test_an_erasure_reaches_what_was_left_behind(term, hw):
     plan(term, hw, "ed", "cy").apply()
     erasure.erase(term.user("ed"))
     assert "Good, ed" not in str(list(FormerMembership.objects.values()))
-    assert not hw.competition.reports.filter(student=None).exists()
+    assert not hw.competition.hand_ins.filter(student=None).exists()
     assert not hw.competition.entrants.filter(name=name).exists()
 
 

@@ -194,10 +194,10 @@ def test_a_stale_tab_saves_only_what_was_edited_in_it(course, tab):
     course.set(description="Two\nlines", reset_time="09:30", deadline=DEADLINE + timedelta(seconds=7))
     first, second = tab("settings/", "Save"), tab("settings/", "Save")
     assert "changed nothing" in text(second.send())
-    agree(first.send(deadline="2027-04-03T12:00", asks_for_report="on"))
+    agree(first.send(deadline="2027-04-03T12:00", asks_for="Report"))
     assert "The settings are saved." in text(second.send(title="New"))
     saved = course.competition
-    assert (saved.title, saved.deadline.month, saved.asks_for_report) == ("New", 4, True)
+    assert (saved.title, saved.deadline.month, saved.asks_for) == ("New", 4, ["Report"])
 
     failed = second.send(title="Newer", limit=0)
     asked = form(second.client, failed, "Save").send(limit=2)
@@ -285,7 +285,7 @@ def test_an_absurd_date_is_an_error_everywhere(course, student, tab, absurd, tmp
 
 
 @pytest.mark.parametrize(
-    "typed", [{"final_picks": 1}, {"grace_hours": 5}, {"asks_for_report": "on"}, {"reset_weekday": 2}]
+    "typed", [{"final_picks": 1}, {"grace_hours": 5}, {"asks_for": "Report"}, {"reset_weekday": 2}]
 )
 def test_after_the_reveal_the_ending_is_fixed(course, tab, typed):
     ending.reveal(course)

@@ -5,7 +5,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from leaderboard.domain.ending import closing, reports
+from leaderboard.domain.ending import closing, hand_ins
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.models import Participation, PointScale, Submission
@@ -134,14 +134,14 @@ def test_with_no_private_rows_the_organizer_is_warned_against_grading(organizer,
 
 
 def test_reports_come_as_one_zip(course, student, post):
-    course.set(asks_for_report=True)
-    reports.hand_in(course.competition, student, Upload(b"{}", "work.ipynb"))
+    course.set(asks_for=["Report"])
+    hand_ins.hand_in(course.competition, student, Upload(b"{}", "work.ipynb"))
     with zipfile.ZipFile(io.BytesIO(post("results/reports.zip").getvalue())) as bundle:
         assert bundle.read(read_csv(bundle.read("index.csv"))[0]["file"]) == b"{}"
 
 
 def test_pages_and_exports_have_a_fixed_number_of_queries(course, browser, post):
-    course.set(asks_for_report=True)
+    course.set(asks_for=["Report"])
     post("results/look/")
     post("grades/", **SCALE)
     asked = [

@@ -71,7 +71,7 @@ def test_reports_are_marked_one_after_another_and_handed_back(term, hw, browser)
     ann = browser_of(term.user("ann"))
     first = browser.get(hw.url("manage/reports/")).context["following"]
     assert (
-        browser.get(hw.url(f"manage/reports/files/{first.handed[0].report.pk}/")).getvalue()
+        browser.get(hw.url(f"manage/reports/files/{first.handed[0].version.pk}/")).getvalue()
         == b"The text of ann.pdf"
     )
     marking = form(browser, paper(term, hw, "ann"), "Save, and mark the next")
@@ -121,13 +121,13 @@ def test_a_newer_mark_or_report_is_not_passed_over(term, hw, browser):
     opened = form(browser, paper(term, hw, "ann"), "Save, and mark the next")
     mark(term, hw, "ann", 2)
     hand_in(hw, term.user("bo"), "better.pdf")
-    assert "Newer report" in text(browser.get(hw.url("manage/reports/")))
+    assert "Newer work" in text(browser.get(hw.url("manage/reports/")))
     asked = opened.send(mark=9)
-    assert "handed in another report" in effects(asked)
+    assert "handed in something new" in effects(asked)
     assert "Someone else has marked" in effects(asked)
     assert marks_of(hw)["bo"] == (2, "")
     form(browser, paper(term, hw, "ann"), "Save, and mark the next").send()
-    assert "Newer report" not in text(browser.get(hw.url("manage/reports/")))
+    assert "Newer work" not in text(browser.get(hw.url("manage/reports/")))
     agree(form(browser, paper(term, hw, "ann"), "Remove the mark").send())
     assert marks_of(hw) == {}
 
@@ -162,7 +162,7 @@ def test_an_assistant_marks_only_their_sections(term, hw):
     assert "Ann" not in listed
     sheet = read_csv(helper.post(hw.url("manage/reports/sheet/")).getvalue())
     assert {row["section"] for row in sheet} == {"B"}
-    for report in hw.competition.reports.filter(file_name="ann.pdf"):
+    for report in hw.competition.hand_ins.filter(file_name="ann.pdf"):
         assert helper.get(hw.url(f"manage/reports/files/{report.pk}/")).status_code == 404
     assert helper.post(paper(term, hw, "ann"), {"mark": 1}).status_code == 404
     assert "nobody whose report you can mark" in text(send_marks(helper, hw, "ann@,1,\ncy@,1,"))

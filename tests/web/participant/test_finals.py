@@ -79,16 +79,6 @@ def test_with_no_private_rows_there_is_nothing_to_pick_and_stays_count(organizer
     assert 'value="final"' not in browser.get(course.url("submit/")).text
 
 
-def test_a_report_is_handed_in_and_comes_back_as_a_download(course, browser):
-    course.set(asks_for_report=True)
-    assert "you have not handed it in" in text(browser.get(course.url("finals/")))
-    file = SimpleUploadedFile("work.html", b"<script>1</script>")
-    assert "work.html" in text(browser.post(course.url("finals/report/"), {"file": file}, follow=True))
-    download = browser.get(course.url("finals/report/file/"))
-    assert download["Content-Disposition"].startswith("attachment")
-    assert download.getvalue() == b"<script>1</script>"
-
-
 def test_standings_and_exact_scores_appear_at_the_reveal_and_not_before(
     course, student, classmate, browser, client
 ):

@@ -7,7 +7,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from leaderboard.domain.ending import finals, reports
+from leaderboard.domain.ending import finals, hand_ins
 from leaderboard.domain.scoring import vault
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.models.sealed import KeptFile
@@ -19,20 +19,20 @@ from tests.support.pages import file
 
 @pytest.fixture(autouse=True)
 def team(course, student, classmate):
-    course.set(asks_for_report=True, max_team_size=2, limit=9)
+    course.set(asks_for=["Report"], max_team_size=2, limit=9)
     assert team_up(course, student, classmate)
 
 
 @pytest.fixture
 def report_form(course, student, classmate, browser_of):
     """Opened before a teammate handed in theirs."""
-    opened = form(browser_of(student), course.url("finals/"), "Hand it in")
-    reports.hand_in(course.competition, classmate, Upload(b"theirs", "theirs.pdf"))
+    opened = form(browser_of(student), course.url("hand-ins/"), "Hand it in")
+    hand_ins.hand_in(course.competition, classmate, Upload(b"theirs", "theirs.pdf"))
     return opened
 
 
 def graded(course, user):
-    return [each.report.file_name for each in reports.of(course.competition, course.entrant(user))]
+    return [each.version.file_name for each in hand_ins.of(course.competition, course.entrant(user))]
 
 
 def stored(settings):
@@ -48,23 +48,21 @@ def test_the_page_asks_before_it_replaces_a_teammates_report_and_keeps_that(
     assert "1 earlier version, not graded theirs.pdf" in text(agree(asked))
     assert (graded(course, student), KeptFile.objects.count()) == (["mine.pdf"], 0)
 
-    old = course.competition.reports.filter(file_name="theirs.pdf").earliest("pk").pk
-    shown = reports.earlier_versions(course.competition, course.entrant(student))[0].report.pk
-    assert report_form.client.get(course.url(f"finals/report/file/?id={shown}")).getvalue() == b"theirs"
+    old = course.competition.hand_ins.filter(file_name="theirs.pdf").earliest("pk").pk
+    shown = hand_ins.earlier_versions(course.competition, course.entrant(student))[0].version.pk
+    assert report_form.client.get(course.url(f"hand-ins/{shown}/file/")).getvalue() == b"theirs"
     team_page = browser_of(organizer).get(course.url(f"manage/entrants/{course.entrant(student).pk}/"))
-    assert "1 earlier version, not graded theirs.pdf" in text(team_page)
+    assert "1 earlier version, not graded Report: theirs.pdf" in text(team_page)
     assert browser_of(organizer).get(course.url(f"manage/reports/files/{old}/")).getvalue() == b"theirs"
-    assert (
-        browser_of(course.enroll("other")).get(course.url(f"finals/report/file/?id={old}")).status_code == 404
-    )
+    assert browser_of(course.enroll("other")).get(course.url(f"hand-ins/{old}/file/")).status_code == 404
     assert not effects(
-        form(report_form.client, course.url("finals/"), "Replace it").send(file=("new.pdf", b"x"))
+        form(report_form.client, course.url("hand-ins/"), "Update it").send(file=("new.pdf", b"x"))
     )
 
 
 def test_it_asks_again_if_another_report_came_meanwhile(course, classmate, report_form):
     asked = report_form.send(file=("mine.pdf", b"mine"))
-    reports.hand_in(course.competition, classmate, Upload(b"newer", "newer.pdf"))
+    hand_ins.hand_in(course.competition, classmate, Upload(b"newer", "newer.pdf"))
     again = agree(asked)
     assert "in place of newer.pdf" in effects(again)
     agree(again)

@@ -22,7 +22,8 @@ def check_files(competition: Competition) -> Check:
     for what, rows in (
         ("Data file", competition.data_files),
         ("Image", competition.images),
-        ("Report", competition.reports),
+        ("Hand-in", competition.hand_ins),
+        ("Run of the code", competition.reproductions.exclude(key="")),
     ):
         for pk, key, size in rows.values_list("pk", "key", "size"):
             check.examined += 1

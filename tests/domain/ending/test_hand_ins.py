@@ -7,34 +7,41 @@ from datetime import timedelta
 
 import pytest
 from django.db import transaction
+from django.utils import timezone
 
 from leaderboard.domain.core.errors import Refusal
-from leaderboard.domain.ending import report_archive, reports
+from leaderboard.domain.ending import hand_in_archive, hand_ins
 from leaderboard.domain.people import teams
 from leaderboard.domain.scoring.uploads import Upload
+from leaderboard.domain.setup import competitions
+from leaderboard.domain.workflows.verification import verify
 from leaderboard.storage import files
-from tests.support.course import team_up
-from tests.support.ending import end, read_csv
+from tests.support.course import refused, team_up
+from tests.support.ending import end, exported, read_csv
+
+REPOSITORY = "https://git.example.edu/ann/model/tree/4f2a"
 
 
 @pytest.fixture
 def hand_in(course):
-    course.set(asks_for_report=True)
-    return lambda user, data, name="work.ipynb": reports.hand_in(course.competition, user, Upload(data, name))
+    course.set(asks_for=["Report"])
+    return lambda user, data, name="work.ipynb": hand_ins.hand_in(
+        course.competition, user, Upload(data, name)
+    )
 
 
 def zipped(course):
-    return zipfile.ZipFile(io.BytesIO(b"".join(report_archive.stream(course.competition, by=None))))
+    return zipfile.ZipFile(io.BytesIO(b"".join(hand_in_archive.stream(course.competition, by=None))))
 
 
 def earlier(course, user):
     return [
-        each.report.file_name for each in reports.earlier_versions(course.competition, course.entrant(user))
+        each.version.file_name for each in hand_ins.earlier_versions(course.competition, course.entrant(user))
     ]
 
 
 def key_of(course, user):
-    return reports.of(course.competition, course.entrant(user))[0].report.key
+    return hand_ins.of(course.competition, course.entrant(user))[0].version.key
 
 
 def test_a_new_report_replaces_the_teams_but_not_the_copy_of_someone_who_left(
@@ -64,7 +71,7 @@ def test_a_report_is_always_taken_and_its_senders_own_versions_give_way_first(
     first = key_of(course, student)
     assert not hand_in(student, bytes(400_000), "second").deleted
     done = hand_in(student, bytes(2**21), "third")
-    assert [[each.report.file_name for each in some] for some in (done.replaced, done.deleted)] == [
+    assert [[each.version.file_name for each in some] for some in (done.replaced, done.deleted)] == [
         ["second"],
         ["first"],
     ]
@@ -87,7 +94,7 @@ def test_the_zip_needs_neither_disk_nor_memory(course, student, hand_in, monkeyp
     hand_in(student, random.Random(0).randbytes(8 * 2**20))
     monkeypatch.setattr(tempfile, "TemporaryFile", None)
     tracemalloc.start()
-    size = sum(map(len, report_archive.stream(course.competition, by=None)))
+    size = sum(map(len, hand_in_archive.stream(course.competition, by=None)))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 2**21 < 8 * 2**20 < size
@@ -95,21 +102,21 @@ def test_the_zip_needs_neither_disk_nor_memory(course, student, hand_in, monkeyp
 
 def test_the_index_tells_of_a_report_that_went_during_the_download(course, student, hand_in):
     hand_in(student, b"text")
-    pieces = report_archive.stream(course.competition, by=None)
+    pieces = hand_in_archive.stream(course.competition, by=None)
     files.delete(key_of(course, student))
     index = read_csv(zipfile.ZipFile(io.BytesIO(b"".join(pieces))).read("index.csv"))
     assert [row["file"] for row in index] == ["(deleted during this download)"]
 
 
 def test_a_refused_report_leaves_the_earlier_one(course, student, hand_in, monkeypatch):
-    monkeypatch.setattr(reports, "MAX_BYTES", 5)
+    monkeypatch.setattr(hand_ins, "MAX_BYTES", 5)
     hand_in(student, b"kept")
     for data, reason in [(b"", "is empty"), (b"too long", "can have")]:
         with pytest.raises(Refusal, match=reason):
             hand_in(student, data)
     with end(course), pytest.raises(Refusal, match="closed on"):
         hand_in(student, b"late")
-    course.set(asks_for_report=False)
+    course.set(asks_for=[])
     with pytest.raises(Refusal, match="does not ask"):
         hand_in(student, b"more")
     assert files.get(key_of(course, student)) == b"kept"
@@ -139,3 +146,87 @@ def test_a_late_report_stands_beside_the_punctual_one_under_its_own_name(course,
         index = read_csv(bundle.read("index.csv"))
         found = [(row["file"].partition("/")[2], bundle.read(row["file"]), row["late"]) for row in index]
     assert found == [("रिपोर्ट.pdf", b"later", "yes"), ("2-रिपोर्ट.pdf", b"on time", "no")]
+
+
+@pytest.fixture
+def hand_in_code(course):
+    course.set(asks_for=["Report", "Code"])
+
+    def send(user, address=REPOSITORY, **more):
+        return hand_ins.hand_in(
+            course.competition, user, hand_ins.Link(address, timezone.now()), "code", **more
+        )
+
+    return send
+
+
+def held(course, user):
+    own = hand_ins.of(course.competition, course.entrant(user))
+    return {each.version.name: (str(each.version), each.version.submission_id) for each in own}
+
+
+def test_each_name_has_versions_of_its_own(course, student, hand_in, hand_in_code):
+    made = course.submit(student, 200).pk
+    hand_in(student, b"text", "report.pdf")
+    hand_ins.hand_in(course.competition, student, Upload(b"print()", "model.py"), "Code")
+    assert [str(each.version) for each in hand_in_code(student, submission_id=made).replaced] == ["model.py"]
+    assert held(course, student) == {"Report": ("report.pdf", None), "Code": (REPOSITORY, made)}
+    assert earlier(course, student) == ["model.py"]
+    assert verify(course.competition).problems == []
+    row = exported(course)["student"]
+    assert [row[name] for name in ("report", "handed_in_code", "late_code", "made_by_code")] == [
+        *("report.pdf", REPOSITORY, "no", str(made))
+    ]
+
+
+def test_a_change_of_capitals_leaves_no_version_behind(course, student, hand_in_code):
+    hand_in_code(student)
+    course.set(asks_for=["CODE"])
+    assert len(hand_in_code(student, f"{REPOSITORY}/2").replaced) == 1
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "javascript:alert(1)",
+        "ftp://example.edu/code",
+        "example.edu/code",
+        "https://example.edu/a b",
+        "https://example.edu/\u202eedoc",
+        "https://example.edu/\0",
+        "https://example.edu/" + "a" * 500,
+    ],
+)
+def test_a_link_is_a_plain_web_address(course, student, hand_in_code, address):
+    with refused("bad_link"):
+        hand_in_code(student, address)
+    assert held(course, student) == {}
+
+
+def test_only_an_own_submission_can_be_named_and_only_in_time(course, student, classmate, hand_in_code):
+    own, other = course.submit(student, 200).pk, course.submit(classmate, 100).pk
+    with refused("not_handed_in"):
+        hand_ins.name_submission(course.competition, student, "Code", own)
+    with refused("not_found"):
+        hand_in_code(student, submission_id=other)
+    hand_in_code(student)
+    with refused("not_found"):
+        hand_ins.name_submission(course.competition, student, "Code", other)
+    hand_ins.name_submission(course.competition, student, "Code", own)
+    with end(course), refused("closed"):
+        hand_ins.name_submission(course.competition, student, "Code", None)
+    assert held(course, student) == {"Code": (REPOSITORY, own)}
+
+
+def test_the_zip_holds_a_link_as_text_and_lists_what_is_missing(course, student, hand_in_code):
+    hand_in_code(student)
+    with zipped(course) as bundle:
+        code, report = read_csv(bundle.read("index.csv"))
+        assert bundle.read(code["file"]).decode().strip() == code["link"] == REPOSITORY
+    assert (code["hand_in"], report["hand_in"], report["file"]) == ("Code", "Report", "")
+
+
+@pytest.mark.parametrize("names", [["Code", "code"], ["?"], ["a, b"], ["x" * 41], list("abcdef")])
+def test_names_are_few_short_and_distinct(course, names):
+    with refused("bad_setting"):
+        competitions.update(course.competition, {"asks_for": names}, by=None)

@@ -1,15 +1,16 @@
-"""All graded reports as one zip, which is packed as it is sent: it takes no room on the disk or in memory."""
+"""All graded hand-ins as one zip, which is packed as it is sent: it takes no room on the disk or in memory."""
 
 import io
 import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import count
 from typing import Any, NamedTuple
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, finalists
-from leaderboard.domain.ending import reports
+from leaderboard.domain.ending import hand_ins
 from leaderboard.models import Competition, User
 from leaderboard.storage import files
 from leaderboard.tables import write_csv
@@ -26,30 +27,39 @@ class _Line(NamedTuple):
     file: str = ""
     received_at: str = ""
     late: str = ""
+    hand_in: str = ""
+    link: str = ""
+    submission: int | None = None
 
 
 def stream(competition: Competition, *, by: User | None) -> Iterator[bytes]:
-    """A folder for each finalist's report, and an index that also lists those who sent none.
+    """A folder for each finalist, and an index that also lists what they have not handed in.
 
     The rows are read now, since the pieces are asked for in threads that have no database.
     """
     ranked = finalists.ranked(competition)
-    handed = reports.by_finalist(competition, ranked)
+    handed = hand_ins.by_finalist(competition, ranked)
     addresses = dict(competition.participations.values_list("student", "student__email"))
-    index, keys = [], {}
+    index, keys, taken = [], {}, set[str]()
     for finalist in ranked:
         emails = [addresses[student_id] for student_id in finalist.people]
         own = handed.get(finalist, [])
-        for number, found in enumerate(own, 1):
-            name = _safe(found.report.file_name)
-            path = f"{_safe(emails[0])}-{finalist.entrant_id}/{f'{number}-' if number > 1 else ''}{name}"
-            at = found.report.received_at.astimezone(competition.zone).isoformat(timespec="seconds")
-            index.append(_Line(finalist.name, " ".join(emails), path, at, "yes" if found.is_late else "no"))
-            keys[path] = found.report.key
-        if not own:
-            index.append(_Line(finalist.name, " ".join(emails)))
-    template = "Downloaded {reports}."
-    audit.record(competition, by, "download_reports", template, wording.count(len(keys), "report"))
+        team, folder = _Line(finalist.name, " ".join(emails)), f"{_safe(emails[0])}-{finalist.entrant_id}"
+        for found in own:
+            version = found.version
+            name = _safe(version.file_name)
+            paths = (f"{folder}/{f'{number}-' if number > 1 else ''}{name}" for number in count(1))
+            path = next(each for each in paths if each.casefold() not in taken)
+            taken.add(path.casefold())  # on some systems, capitals do not tell files apart
+            keys[path] = version.key
+            at = version.received_at.astimezone(competition.zone).isoformat(timespec="seconds")
+            late = "yes" if found.is_late else "no"
+            index.append(_Line(*team[:2], path, at, late, version.name, version.link, version.submission_id))
+        index += [
+            team._replace(hand_in=name) for name in competition.asks_for if not hand_ins.named(own, name)
+        ]
+    template = "Downloaded {hand_ins}."
+    audit.record(competition, by, "download_reports", template, wording.count(len(keys), "hand-in"))
     return _packed(keys, index)
 
 
@@ -88,4 +98,4 @@ class _Pipe(io.RawIOBase):
 def _safe(name: str) -> str:
     """One part of a path, on any system: no separator, no leading dot, and short enough in bytes."""
     kept = re.sub(r'[\\/:*?"<>|\x00-\x1f]+', "_", name)
-    return kept.encode()[-200:].decode(errors="ignore").strip(" .-") or "report"
+    return kept.encode()[-200:].decode(errors="ignore").strip(" .-") or "file"

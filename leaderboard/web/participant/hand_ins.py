@@ -1,0 +1,130 @@
+"""Handing in a report, code or whatever else is asked for."""
+
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+
+from leaderboard import wording
+from leaderboard.domain.core import hand_in_names
+from leaderboard.domain.core.permissions import Action, Viewer
+from leaderboard.domain.ending import hand_ins
+from leaderboard.models import HandIn
+from leaderboard.web import transfers
+from leaderboard.web.participant.situation import situation
+from leaderboard.web.posts import questions
+from leaderboard.web.views import WRITE, competition_view, go, page, refusals_in, reporting, signed_in
+
+
+class HandInForm(forms.Form):
+    hand_in = forms.CharField(widget=forms.HiddenInput)
+    file = forms.FileField(
+        label=f"A file, up to {hand_ins.MAX_BYTES // 2**20} MB", required=False, allow_empty_file=True
+    )
+    link = forms.CharField(
+        label="Or a link",
+        required=False,
+        widget=forms.URLInput({"placeholder": "https://"}),
+        help_text="Link to one fixed version, such as a commit, and let the staff open it.",
+    )
+    submission = forms.TypedChoiceField(
+        label="Which submission did it make?", coerce=int, empty_value=None, required=False
+    )
+
+    def __init__(self, viewer: Viewer, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        own = hand_ins.nameable(viewer.competition, [viewer.student.pk] if viewer.student else [])
+        choices = [(pk, f"#{pk} {name}") for pk, name in own.values_list("pk", "file_name")]
+        self.fields["submission"].choices = [("", "None, or I am not sure"), *choices]  # type: ignore[attr-defined]
+
+
+@competition_view(Action.TAKE_PART)
+def show(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    return _page(request, viewer)
+
+
+def _page(request: HttpRequest, viewer: Viewer, refused: HandInForm | None = None) -> HttpResponse:
+    """What is no longer asked for is shown too, with no form."""
+    competition, entrant = viewer.competition, viewer.entrant
+    handed = hand_ins.of(competition, entrant) if entrant else []
+    earlier = hand_ins.earlier_versions(competition, entrant) if entrant else []
+    asked = {hand_in_names.slug(name): name for name in competition.asks_for}
+    names = asked | {
+        slug: each.version.name
+        for each in handed
+        if (slug := hand_in_names.slug(each.version.name)) not in asked
+    }
+    cards = []
+    for number, (slug, name) in enumerate(names.items()):
+        own = hand_ins.named(handed, name)
+        if refused and hand_in_names.slug(refused.data["hand_in"]) == slug:
+            form = refused
+        else:
+            initial = {"hand_in": name, "submission": own[0].version.submission_id if own else None}
+            form = HandInForm(viewer, initial=initial)
+        form.auto_id = f"id_{number}_%s"
+        shown = {"name": name, "handed": own, "earlier": hand_ins.named(earlier, name)}
+        cards.append(shown | {"form": form if slug in asked else None})
+    return page(request, viewer, "participant/hand_ins.html", situation=situation(viewer), cards=cards)
+
+
+@competition_view(Action.COMPETE, WRITE)
+def send(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    competition, user = viewer.competition, signed_in(request)
+    form, name = HandInForm(viewer, request.POST, request.FILES), ""
+    with reporting(request, ""):
+        name = hand_in_names.require(competition, request.POST.get("hand_in", ""))
+    if not name:
+        return go(viewer, "hand_ins")
+    if form.is_valid():
+        with refusals_in(form):
+            sent = form.cleaned_data
+            if work := transfers.work_from(request, sent["file"], sent["link"]):
+                confirm = partial(
+                    _ask_before_replacing, request, viewer, name, sent["link"] or sent["file"].name
+                )
+                hand_ins.hand_in(
+                    competition, user, work, name, submission_id=sent["submission"], confirm=confirm
+                )
+                messages.success(request, f"“{name}” is handed in.")
+            else:
+                at = transfers.received_at(request)
+                hand_ins.name_submission(competition, user, name, sent["submission"], at)
+                messages.success(
+                    request, f"Saved which submission “{name}” made. You sent no new file or link."
+                )
+            return go(viewer, "hand_ins")
+    return _page(request, viewer, form)
+
+
+def _ask_before_replacing(
+    request: HttpRequest, viewer: Viewer, name: str, new: str, replacement: hand_ins.Replacement
+) -> None:
+    """Replacing one's own version needs no question, as long as it is kept."""
+
+    def describe(version: HandIn) -> str:
+        sender = "you" if version.sender == viewer.student else version.sender or "your team"
+        at = wording.moment(version.received_at, viewer.competition.zone)
+        return f"{version}, which {sender} handed in on {at}"
+
+    deleted = [each.version for each in replacement.deleted]
+    said = [
+        f"{new} will be graded in place of {describe(version)}."
+        + ("" if version.key in {each.key for each in deleted} else " That one stays as an earlier version.")
+        for version in (each.version for each in replacement.replaced)
+        if version.sender != viewer.student
+    ]
+    if deleted:
+        listed = wording.first_few([describe(version) for version in deleted], 5)
+        said.append(
+            f"There is no room for every earlier version, so this deletes {listed}. "
+            "To keep a copy, cancel and download it first."
+        )
+    questions.ask(request, f"Replace “{name}”", *said)
+
+
+@competition_view(Action.TAKE_PART)
+def file(request: HttpRequest, viewer: Viewer, pk: int) -> FileResponse:
+    return transfers.handed_file(hand_ins.own_version(viewer.competition, signed_in(request), pk))
