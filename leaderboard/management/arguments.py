@@ -38,8 +38,10 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     for each in PARAMETERS.values():
         add(
             f"--{each.name}",
-            type=int if each.is_whole else float,
-            help=f"{each.help} Default: {each.default}.",
+            type=type(each.default),
+            choices=each.choices or None,
+            action="append" if each.takes_several else "store",
+            help=f"{each.help}{' Repeat it for several.' * each.takes_several} Default: {each.default}.",
         )
 
 

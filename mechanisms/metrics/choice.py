@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Any
 
 from .base import Kind, Metric, Target
 from .combined import Annotated, ColumnMean, Padded
 from .kaggle import KaggleMetric
-from .parameters import PARAMETERS, filled_in
+from .parameters import PARAMETERS, Value, filled_in
 from .registry import metric_type
+from .regression import Pinball
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class Choice:
     """One metric for each target column, or one for them all. Raises ValueError where they do not fit."""
 
     names: tuple[str, ...]
-    parameters: Mapping[str, float] = field(default_factory=dict)
+    parameters: Mapping[str, Value] = field(default_factory=dict)
     beta: float = 1.0
 
     def __post_init__(self) -> None:
@@ -32,6 +34,10 @@ class Choice:
                 f"{self.types[0].title} has no {unused[0]}. Leave it out, or choose another metric."
             )
         given = {name: PARAMETERS[name].checked(value) for name, value in self.parameters.items()}
+        if isinstance(given.get("quantile"), tuple) and not (
+            len(self.names) == 1 and issubclass(self.types[0], Pinball)
+        ):
+            raise ValueError("Several quantiles need the metric pinball, and one target. Give one quantile.")
         object.__setattr__(self, "parameters", used | given)
 
     @property
@@ -113,7 +119,7 @@ class Choice:
         return Annotated(metric) if weighted or grouped else metric
 
     def _one(self, chosen: type[Metric], *targets: Target) -> Metric:
-        own = {name: self.parameters[name] for name in chosen.uses}
+        own: dict[str, Any] = {name: self.parameters[name] for name in chosen.uses}
         metric = chosen(classes=len(targets[0].classes), positive=targets[0].positive, beta=self.beta, **own)
         if isinstance(metric, KaggleMetric):
             metric.targets = targets

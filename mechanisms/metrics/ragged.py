@@ -74,7 +74,7 @@ class Ragged:
         return int(inside) + narrowed(sizes).nbytes
 
     @cached_property
-    def remembered(self) -> dict[str, Any]:
+    def remembered(self) -> dict[Any, Any]:
         """For what is worked out from these rows and needed again, as a holdout's is for each upload."""
         return {}
 

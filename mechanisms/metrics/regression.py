@@ -1,6 +1,7 @@
 """Metrics of predicted numbers."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -123,11 +124,17 @@ class Pinball(_Error):
     uses = ("quantile",)
 
     def per_row(self, truth: Array, predicted: Array) -> Array:
-        errors = truth - predicted
-        return errors * (self.parameters["quantile"] - (errors < 0))
+        """With several quantiles, predictions have a column for each, and a row's loss is their mean."""
+        errors = truth[:, None] - predicted.reshape(len(truth), -1)
+        return (errors * (np.array(self.parameters["quantile"]) - (errors < 0))).mean(axis=1)
 
-    def best_guess(self, truth: Array) -> float:
-        return float(np.quantile(truth, self.parameters["quantile"], method="inverted_cdf"))
+    def best_guess(self, truth: Array) -> Any:
+        return np.quantile(truth, self.parameters["quantile"], method="inverted_cdf")
+
+    def typical(self, truth: Array) -> Array:
+        best = self.best_guess(truth)
+        actual = truth[:, None] if np.ndim(best) else truth
+        return actual + np.random.default_rng(0).permutation(best - actual) / 3
 
 
 class RSquared(Weighable):

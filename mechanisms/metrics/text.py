@@ -2,22 +2,30 @@
 
 import re
 import string
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from .base import Answers, Array, Kind, Metric, Pooled, RowMean, UndefinedMetric, ZeroToOne
+from .base import Answers, Array, Kind, Metric, Pooled, RowMean, UndefinedMetric, ZeroToOne, share
 from .fingerprints import fingerprints
 from .padding import as_ragged, padded
 from .ragged import Ragged, alike_in_size
+from .tokens import (
+    Measure,
+    Split,
+    all_texts,
+    as_sequences,
+    compare_tokens,
+    of_words,
+    shared_ngrams,
+    true_tokens,
+    with_best_answer,
+)
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLES = re.compile(r"\b(?:a|an|the)\b")
-_BATCH_BYTES = 2**18  # lists of words take many times the room of their text
-
-Measure = Callable[[Ragged, Ragged], Array]
+_BATCH_BYTES = 2**18
 
 
 def decoded(texts: Ragged) -> list[str]:
@@ -25,37 +33,23 @@ def decoded(texts: Ragged) -> list[str]:
     return [text.strip() for text in texts.tolist()]
 
 
-def _best(measure: Measure, truth: Answers, predicted: Answers, *, sign: int = 1) -> Array:
-    """Each row's least measure, over its right answers; with a sign of -1, its greatest.
-
-    A measure may give several numbers for a pair of texts, a row of the result for each. The first decides.
-    """
-    truth, predicted = as_ragged(Kind.TEXT, truth), as_ragged(Kind.TEXT, predicted)
-    if not truth.is_nested:
-        return measure(truth, predicted)
-    rows = truth.owners()
-    found = measure(truth.values(), predicted[rows])
-    order = np.lexsort((sign * np.atleast_2d(found)[0], rows))
-    return found[..., order[truth.sizes.cumsum() - truth.sizes]]
+def _compare_texts(measure: Measure, truth: Answers, predicted: Answers, *, sign: int = 1) -> Array:
+    return with_best_answer(measure, sign=sign)(as_ragged(Kind.TEXT, truth), as_ragged(Kind.TEXT, predicted))
 
 
-def _in_batches(
-    measure: Callable[[list[Any], list[Any]], Any], numbers: int = 1, *, raw: bool = False
-) -> Measure:
+def _in_batches(measure: Callable[[list[Any], list[Any]], Any], *, raw: bool = False) -> Measure:
     """With `raw`, plain ASCII stays bytes: decoding is most of the cost."""
 
     def measured(right: Ragged, given: Ragged) -> Array:
-        found = np.empty((numbers, len(right)))
+        found = np.empty(len(right))
         for rows in alike_in_size(right.sizes + given.sizes, _BATCH_BYTES):
             sides = right[rows], given[rows]
             texts = [padded(Kind.TEXT, side) for side in sides]
             if raw and all(each.view(np.uint8).max() < 128 for each in texts) and _are_bare(*sides).all():
-                found[:, rows] = measure(*(each.tolist() for each in texts))
+                found[rows] = measure(*(each.tolist() for each in texts))
             else:
-                found[:, rows] = measure(
-                    *([text.decode().strip() for text in each.tolist()] for each in texts)
-                )
-        return found if numbers > 1 else found[0]
+                found[rows] = measure(*([text.decode().strip() for text in each.tolist()] for each in texts))
+        return found
 
     return measured
 
@@ -73,26 +67,32 @@ def _are_bare(*sides: Ragged) -> Array:
     return found
 
 
-def _edits(first: Sequence[Sequence[str]], second: Sequence[Sequence[str]]) -> Array:
+def _edits(first: Sequence[Any], second: Sequence[Any]) -> Array:
     from rapidfuzz.distance import Levenshtein  # here, so that the other metrics need numpy only
     from rapidfuzz.process import cpdist
 
     return np.asarray(cpdist(first, second, scorer=Levenshtein.distance))
 
 
-class _OfText(Metric):
+class OfText(Metric):
     kind = Kind.TEXT
     takes_ragged = True
 
+    def require_tokens(self, split: Split, truth: Answers) -> None:
+        if not all_texts(true_tokens(split, as_ragged(self.kind, truth))).sizes.any():
+            raise UndefinedMetric(
+                f"{self.title} needs words in the right answers, and there are none. Add some."
+            )
 
-class ExactMatch(_OfText, ZeroToOne, RowMean):
+
+class ExactMatch(OfText, ZeroToOne, RowMean):
     name = "exact_match"
     title = "Exact match"
     summary = "The share of rows whose text you got exactly right."
     all_or_nothing = True
 
     def per_row(self, truth: Answers, predicted: Answers) -> Array:
-        return _best(_are_equal, truth, predicted, sign=-1)
+        return _compare_texts(_are_equal, truth, predicted, sign=-1)
 
 
 def _are_equal(right: Ragged, given: Ragged) -> Array:
@@ -104,7 +104,7 @@ def _are_equal(right: Ragged, given: Ragged) -> Array:
     return found
 
 
-class TokenF1(_OfText, ZeroToOne, RowMean):
+class TokenF1(OfText, ZeroToOne, RowMean):
     name = "token_f1"
     title = "Token F1"
     summary = (
@@ -112,22 +112,19 @@ class TokenF1(_OfText, ZeroToOne, RowMean):
     )
 
     def per_row(self, truth: Answers, predicted: Answers) -> Array:
-        return _best(_in_batches(lambda *sides: list(map(_f1, *sides))), truth, predicted, sign=-1)
+        return compare_tokens(with_best_answer(_f1, sign=-1), _squad_words, truth, predicted)
 
 
-def _words(text: str) -> list[str]:
+def _squad_words(texts: list[str]) -> Ragged:
     """As SQuAD's evaluation script normalizes them."""
-    return _ARTICLES.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split()
+    return of_words(_ARTICLES.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split() for text in texts)
 
 
-def _f1(right_text: str, given_text: str) -> float:
-    right, given = _words(right_text), _words(given_text)
-    return (
-        1.0 if right == given else 2 * (Counter(right) & Counter(given)).total() / (len(right) + len(given))
-    )
+def _f1(right: Ragged, given: Ragged) -> Array:
+    return share(2 * shared_ngrams(right, given, 1)[0], right.sizes + given.sizes, empty=1)
 
 
-class EditDistance(_OfText, RowMean):
+class EditDistance(OfText, RowMean):
     name = "levenshtein"
     title = "Mean edit distance"
     summary = "How many characters must be added, removed or replaced to make your text right, on average."
@@ -135,16 +132,19 @@ class EditDistance(_OfText, RowMean):
     perfect = 0.0
 
     def per_row(self, truth: Answers, predicted: Answers) -> Array:
-        return _best(_in_batches(_edits, raw=True), truth, predicted)
+        return _compare_texts(_in_batches(_edits, raw=True), truth, predicted)
 
 
-def _word_edits(right: list[str], given: list[str]) -> tuple[Array, list[int]]:
+def _spaced_words(texts: list[str]) -> Ragged:
+    return of_words(map(str.split, texts))
+
+
+def _word_edits(right: Ragged, given: Ragged) -> Array:
     """With the number of true words."""
-    words = [text.split() for text in right]
-    return _edits(words, [text.split() for text in given]), list(map(len, words))
+    return np.array([_edits(as_sequences(right), as_sequences(given)), right.sizes])
 
 
-class WordErrorRate(_OfText, Pooled):
+class WordErrorRate(OfText, Pooled):
     name = "wer"
     title = "Word error rate"
     summary = "The words that must be added, removed or replaced in your texts, as a share of the true words."
@@ -152,10 +152,8 @@ class WordErrorRate(_OfText, Pooled):
     perfect = 0.0
 
     def parts(self, truth: Answers, predicted: Answers) -> tuple[Array, Array]:
-        edits, words = _best(_in_batches(_word_edits, 2), truth, predicted)
+        edits, words = compare_tokens(with_best_answer(_word_edits), _spaced_words, truth, predicted)
         return edits, words
 
     def check_defined(self, truth: Answers) -> None:
-        texts = as_ragged(self.kind, truth)
-        if not any(decoded(texts.values() if texts.is_nested else texts)):
-            raise UndefinedMetric(f"{self.title} divides by the true words, and there are none. Add some.")
+        self.require_tokens(_spaced_words, truth)

@@ -61,6 +61,8 @@ def _can_follow(own: type[Metric], further: type[Metric], layout: Layout) -> boo
     """Whether a solution and predictions that were read for one metric hold what the other needs."""
     if (further.ordered and not own.ordered) or (further.single_truth and not own.single_truth):
         return False
+    if layout.kind is Kind.NUMBERS and len(layout.answer.columns) > 1:  # quantiles, where it takes one number
+        return False
     return further.kind is own.kind or (layout.kind is Kind.PROBABILITIES and further.kind.has_classes)
 
 

@@ -36,7 +36,7 @@ class Key:
     name: str
     ignored: np.ndarray
     metric: type[Metric]
-    parameters: Mapping[str, float]
+    parameters: Mapping[str, Any]
     report: Report
     positive: str | None = None
     classes: tuple[str, ...] = ()  # where the header gives them

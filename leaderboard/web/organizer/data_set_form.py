@@ -7,6 +7,7 @@ from django import forms
 from leaderboard.domain.setup.datasets.plan import Plan
 from leaderboard.tables import CODE_PAGES, Outline, Reading
 from leaderboard.web.organizer.scoring_forms import SolutionForm, target_values
+from mechanisms.metrics.parameters import written
 
 
 class ReadingForm(forms.Form):
@@ -108,5 +109,5 @@ def _values(plan: Plan) -> dict[str, Any]:
         "keeps_repeats_together": plan.keeps_repeats_together,
         "test_percent": round(100 * plan.test_share),
         "public_percent": round(100 * plan.public_share),
-        **{name: f"{value:g}" for name, value in plan.parameters.items()},
+        **{name: written(value) for name, value in plan.parameters.items()},
     }

@@ -13,11 +13,44 @@ from leaderboard.tables import Outline
 from leaderboard.web.transfers import contents
 from mechanisms import RECOMMENDED_RULE, RULES
 from mechanisms.metrics import Choice, metric_types
-from mechanisms.metrics.parameters import PARAMETERS
+from mechanisms.metrics.parameters import PARAMETERS, Parameter, written
 
 
 def _metrics() -> list[tuple[str, str]]:
     return [(name, f"{metric.title} ({metric.kind})") for name, metric in metric_types().items()]
+
+
+class NumbersField(forms.CharField):
+    """One number or several."""
+
+    def prepare_value(self, value: Any) -> str:
+        return "" if value is None else written(value)
+
+    def clean(self, value: Any) -> tuple[float, ...] | None:
+        words = super().clean(value).replace(",", " ").split()
+        return tuple(map(forms.FloatField().clean, words)) or None
+
+
+def _field_for(parameter: Parameter) -> forms.Field:
+    name, default = parameter.name, parameter.default
+    if parameter.choices:
+        choices = [("", f"The default, {default}"), *((each, each) for each in parameter.choices)]
+        return forms.TypedChoiceField(
+            choices=choices, empty_value=None, required=False, help_text=parameter.help
+        )
+    field = (
+        NumbersField
+        if parameter.takes_several
+        else forms.IntegerField
+        if parameter.is_whole
+        else forms.FloatField
+    )
+    several = " For several, put spaces between them." * parameter.takes_several
+    return field(
+        label=name if len(name) == 1 else None,
+        required=False,
+        help_text=f"{parameter.help}{several} If empty, {default}.",
+    )
 
 
 class RuleForm(forms.Form):
@@ -80,13 +113,7 @@ class SolutionForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for name, each in PARAMETERS.items():
-            field = forms.IntegerField if each.is_whole else forms.FloatField
-            self.fields[name] = field(
-                label=name if len(name) == 1 else None,
-                required=False,
-                help_text=f"{each.help} If empty, {each.default}.",
-            )
+        self.fields |= {name: _field_for(each) for name, each in PARAMETERS.items()}
 
     def further(self) -> list[forms.BoundField]:
         """The fields that few competitions need."""

@@ -43,7 +43,7 @@ def draw(kind, rng, rows):
     if kind is Kind.TAGS:
         return padded([rng.choices(TAGS, k=rng.randint(1, 6)) for _ in range(rows)])
     lists = draw_lists(rng, rows, 1)
-    return np.array([" ".join(row[:3]) for row in lists]) if kind is Kind.TEXT else padded(lists)
+    return np.array([" ".join(row) for row in lists]) if kind is Kind.TEXT else padded(lists)
 
 
 @pytest.mark.parametrize("k", [1, 3, 5])
@@ -169,7 +169,7 @@ def test_the_baseline_of_a_ranking_is_the_commonest_items():
     assert get_metric("top_k_accuracy", k=2).constant(truth, 1).tolist() == [["c", "b"]]
 
 
-@pytest.mark.parametrize("name", ["wer", "micro_f1", "map_at_k"])
+@pytest.mark.parametrize("name", ["wer", "chrf", "rouge_l", "micro_f1", "map_at_k"])
 def test_a_holdout_of_empty_answers_is_refused(name):
     with pytest.raises(UndefinedMetric, match="Add some"):
         get_metric(name).check(np.array(["", ""]))

@@ -8,6 +8,8 @@ from statistics import fmean
 
 import numpy as np
 import pytest
+import sacrebleu
+from rapidfuzz.distance import LCSseq
 from seqeval.metrics.sequence_labeling import get_entities
 
 from mechanisms.metrics import (
@@ -89,6 +91,9 @@ ROW_VALUES = {
     "samples_f1": lambda right, given: f1(set(right), set(given)),
     "exact_match": lambda right, given: float(right == given),
     "token_f1": lambda right, given: f1(right.split(), given.split()),
+    "rouge_l": lambda right, given: (
+        2 * LCSseq.similarity(right.split(), given.split()) / max(1, len(f"{right} {given}".split()))
+    ),
     "levenshtein": edits,
     "dice": lambda right, given: f1(pixels(right), pixels(given)),
 }
@@ -102,12 +107,14 @@ ROW_PARTS = {
 def obvious(name, truth, predicted):
     if name in ROW_VALUES:
         return fmean(map(ROW_VALUES[name], truth, predicted))
+    if name in ("bleu", "chrf"):
+        return getattr(sacrebleu, f"corpus_{name}")(predicted, [truth]).score
     above, below = zip(*map(ROW_PARTS[name], truth, predicted), strict=True)
     return sum(above) / sum(below)
 
 
 def make(name):
-    return get_metric(name, **dict.fromkeys(get_metric(name).uses, K))
+    return get_metric(name, **{"k": K} if "k" in get_metric(name).uses else {})
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -118,6 +125,7 @@ def test_any_rows_of_uneven_answers_score_as_obvious_code_does_padded_or_not(nam
         "fingerprints._CACHED_ITEMS",
         "masks._CACHED_NUMBERS",
         "text._BATCH_BYTES",
+        "tokens._BATCH_BYTES",
     ):
         monkeypatch.setattr(f"mechanisms.metrics.{limit}", 8 ** (seed + 1))
     metric, rng = make(name), random.Random(seed)

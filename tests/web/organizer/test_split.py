@@ -16,6 +16,7 @@ from leaderboard.models.sealed import Split, StagedFile
 from leaderboard.processes import child, runner
 from leaderboard.storage import files
 from leaderboard.tables.roles import read_frame
+from mechanisms.metrics.parameters import PARAMETERS, written
 from tests.support.forms import agree, form
 from tests.support.pages import file, text
 from tests.support.sheets import table
@@ -223,6 +224,10 @@ class TestPages:
                 lambda n: f"{n % 7},{n // 5}",
                 {"metric": "pinball", "quantile": 0.9, "time_column": "t"},
             ),
+            ("y", lambda n: n % 7, {"metric": "pinball", "quantile": (0.1, 0.5, 0.9)}),
+            ("y", lambda n: f"今天的天气很好{n}", {"metric": "bleu", "tokenize": "zh"}),
+            ("y", lambda n: f"O B-t{n % 5} I-t{n % 5}", {"metric": "span_f1"}),
+            ("y", lambda n: f"c{n % 5}", {"metric": "ari"}),
         ],
         ids=[
             "top-k",
@@ -235,11 +240,16 @@ class TestPages:
             "groups",
             "weights",
             "time",
+            "quantiles",
+            "tokenizer",
+            "tags",
+            "clusters",
         ],
     )
     def test_each_kind_of_answer(self, browser, organizer, header, cells, choices):
         data = table(f"x,{header}", ((n * 37 % 301, cells(n)) for n in range(300)))
-        competition = create(browser, data, target_column="y", **choices)
+        typed = {name: written(value) for name, value in choices.items()}
+        competition = create(browser, data, target_column="y", **typed)
         layout = public_facts.layout(public_facts.holdout(competition))
         assert layout.id_texts() == offered(competition, "test.csv")[0].to_pylist()
         assert (layout.is_weighted, layout.group_column) == (
@@ -247,7 +257,7 @@ class TestPages:
             choices.get("group_column", ""),
         )
         assert dict(competition.scoring.parameters) == {
-            name: choices[name] for name in ("k", "quantile") if name in choices
+            name: choices[name] for name in PARAMETERS if name in choices
         }
         sample = files.get(downloads.content(competition, downloads.SAMPLE_NAME).key)
         assert uploads.check(competition, organizer, sample).practice.rows > 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from leaderboard.domain.core.errors import Refusal, refusing_bad_metric
 from leaderboard.tables import DataSet, Reading, name_key
 from mechanisms.metrics import Choice, Metric
+from mechanisms.metrics.parameters import Value
 
 ID_COLUMN = "id"
 WEIGHT_COLUMN = "Weight"
@@ -14,7 +15,7 @@ WEIGHT_COLUMN = "Weight"
 class Plan:
     targets: tuple[str, ...]
     metrics: tuple[str, ...]  # one for all targets, or one for each
-    parameters: dict[str, float] = field(default_factory=dict)
+    parameters: dict[str, Value] = field(default_factory=dict)
     beta: float = 1.0
     positive: str | None = None
     drop: tuple[str, ...] = ()
