@@ -18,7 +18,7 @@ Announce = Callable[[int, bytes], None]  # is told the size and the start of wha
 _PIECE = 2**18
 _START = 1_000
 _MARKUP = 4  # a workbook's parts may be this many times as large as its table
-_TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".gz"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".gz"}
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 DAMAGE = (
     zipfile.BadZipFile,
@@ -33,7 +33,7 @@ DAMAGE = (
 
 
 def gunzip(data: bytes, most: int, announce: Announce) -> bytes:
-    with _damage_refused("gzip"):
+    with damage_refused("gzip"):
         return _read(lambda: pa.CompressedInputStream(pa.BufferReader(data), "gzip"), most, announce)
 
 
@@ -41,28 +41,28 @@ def unzip(data: bytes, most: int, announce: Announce) -> tuple[str, bytes] | Non
     """The name and bytes of a zip file's one table; None if the file is a workbook of allowed size."""
     if data.count(b"PK\x01\x02") > MAX_ARCHIVE_FILES:
         raise too_many(MAX_ARCHIVE_FILES, "files in it")
-    with _damage_refused("zip or Excel"), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        files = [info for info in archive.infolist() if _is_users(info.filename)]
+    with damage_refused("zip or Excel"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        files = [info for info in archive.infolist() if is_users(info.filename)]
         if WORKBOOK_PARTS.isdisjoint(info.filename for info in files):
             table = _the_table(files)
-            _check_members([table], most)
+            check_members([table], most)
             return table.filename, _read(lambda: archive.open(table), most, announce)
         most = min(MAX_UNPACKED_BYTES, _MARKUP * most)
-        _check_members(files, most)
+        check_members(files, most)
         for info in files:
             _size(archive.open(info), most)  # fails for a part that is longer than it claims
         return None
 
 
 @contextmanager
-def _damage_refused(kind: str) -> Iterator[None]:
+def damage_refused(kind: str) -> Iterator[None]:
     try:
         yield
     except DAMAGE:
         raise refusal(f"The {kind} file is damaged or cut short. Make it again, or send plain CSV.") from None
 
 
-def _is_users(name: str) -> bool:
+def is_users(name: str) -> bool:
     """Not a folder, nor something that macOS or Windows slips into one."""
     path = PurePosixPath(name.replace("\\", "/"))
     hidden = path.name.startswith((".", "~$")) or path.name.lower() in ("thumbs.db", "desktop.ini")
@@ -75,7 +75,7 @@ def _the_table(files: list[zipfile.ZipInfo]) -> zipfile.ZipInfo:
         raise refusal("This is a Word, Pages or Numbers document. Export the table as CSV.")
     suffixes = [PurePosixPath(name).suffix.lower() for name in names]
     # Beside another table, a .json file most often describes it.
-    wanted = _TABLE_SUFFIXES.intersection(suffixes) or {".json"}
+    wanted = TABLE_SUFFIXES.intersection(suffixes) or {".json"}
     tables = [info for info, suffix in zip(files, suffixes, strict=True) if suffix in wanted] or files
     if len(tables) != 1:
         held = listing([info.filename for info in tables]) or "no file"
@@ -83,7 +83,7 @@ def _the_table(files: list[zipfile.ZipInfo]) -> zipfile.ZipInfo:
     return tables[0]
 
 
-def _check_members(files: list[zipfile.ZipInfo], most: int) -> None:
+def check_members(files: list[zipfile.ZipInfo], most: int) -> None:
     if any(info.flag_bits & 1 for info in files):
         raise refusal("The zip file has a password. Send the table without one.")
     # zipfile unpacks the other methods without a bound on memory.

@@ -22,5 +22,7 @@ MAX_ROSTER_ROWS = 50_000
 MAX_ROSTER_CELLS = 2_000_000
 MAX_MAGNITUDE = 1e30
 MAX_ARCHIVE_FILES = 1_000
+MAX_MEDIA_FILES = 100_000  # in a data set of folders
+MAX_MEDIA_BYTES = 32 * 2**20  # of one picture or sound
 MAX_CONVERSION_MEMORY = 2**30  # for a workbook or a Parquet file
 MAX_CONVERSION_SECONDS = 30

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from . import arrays
 from .arrays import Texts
+from .class_folders import ClassFolders, read_folders
 from .dialect import SEPARATORS, without_fence
 from .encoding import WIDE_MARKS, as_utf8, require_text
 from .first_row import Header, find_header
@@ -20,6 +21,7 @@ from .problems import BadFile, Problem, check_shape, listing, quote, refusal
 from .records import Records, cut, cut_strict
 from .source import EMPTY, unpacked
 from .spelling import name_key
+from .writing import exact_csv
 
 OPENING_BYTES = 2**21
 """So much of a file's text is enough to show how it is read."""
@@ -45,6 +47,7 @@ class DataSet:
     form: Form
     records: Records
     rows: np.ndarray  # each row's record
+    folders: ClassFolders | None = None  # has a file for each record below the header
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -117,7 +120,7 @@ def read_data_set(
     With a `form`, the data is what `unpacked` has given.
     """
     reading = reading or Reading()
-    data, form = (data, form) if form else unpacked(data)
+    data, form, folders = (data, form, None) if form else _as_text(data, names, reading.encoding)
     records, form = _records(data, form, reading.encoding, is_whole=is_whole)
     rows = records.filled()
     if not is_whole:
@@ -136,12 +139,19 @@ def read_data_set(
     check_shape(1, len(found.names))
     unique = Frame(tuple(name.strip() for name in found.names), Grid([], rows), None).unique_names()
     records = records if form.lines is None else replace(records, own_lines=form.lines)
-    return DataSet(found.names if found.line else unique, unique, found.line, form, records, rows)
+    return DataSet(found.names if found.line else unique, unique, found.line, form, records, rows, folders)
+
+
+def _as_text(data: bytes, names: Sequence[str], encoding: str) -> tuple[bytes, Form, ClassFolders | None]:
+    if found := read_folders(data, names, encoding):
+        folders, (header, *rows), form = found
+        return exact_csv(header, rows), form, folders
+    return *unpacked(data), None
 
 
 def opening_of(data: bytes) -> bytes:
     """The start of a file's text, for `read_opening`. Other formats say first what they were, between NULs."""
-    text, form = unpacked(data)
+    text, form, _ = _as_text(data, (), "UTF-8")
     told = json.dumps([form.format, form.has_header, *form.notes]).encode()
     facts = b"" if form.format == "CSV" else b"\0%b\0" % told
     return (facts + text[:OPENING_BYTES])[:OPENING_BYTES]

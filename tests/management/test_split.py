@@ -1,6 +1,7 @@
 import pytest
 
 from leaderboard.management.standalone import score, split
+from tests.support.media import PETS, zip_of
 from tests.support.sheets import table
 
 SALES = table("key,day,note,sold", ((f"k{n}", n // 4, f"n{n % 9}", n * 37 % 101) for n in range(200)))
@@ -40,3 +41,14 @@ def test_no_file_is_written_over_unasked(run, tmp_path):
     assert (tmp_path / "made/solution.csv").read_bytes() == first
     run("--out made --replace")
     assert (tmp_path / "made/solution.csv").read_bytes() != first
+
+
+def test_a_zip_of_folders_needs_no_column_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "train.zip").write_bytes(zip_of(PETS))
+    split.main(["train.zip", "--metric", "accuracy", "--out", "made"])
+    made = {path.name for path in (tmp_path / "made").iterdir()}
+    assert made == {"train.csv", "test.csv", "solution.csv", "train.zip", "test.zip"}
+    assert (tmp_path / "made/train.csv").read_text().startswith("id,file,label\n")
+    with pytest.raises(SystemExit, match=r"write over train\.zip itself"):
+        split.main(["train.zip", "--metric", "accuracy", "--out", ".", "--replace"])

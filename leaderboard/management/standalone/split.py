@@ -3,6 +3,7 @@
 import argparse
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ from leaderboard.domain.setup.datasets.plan import Plan
 from leaderboard.management.arguments import add_scoring_arguments, chosen_metric, file_bytes, positive
 from leaderboard.options import Parser
 from leaderboard.processes import Progress
-from leaderboard.tables import CODE_PAGES, Reading
+from leaderboard.tables import CODE_PAGES, Reading, listing
 
 
 def main(words: list[str]) -> None:
@@ -22,9 +23,7 @@ def main(words: list[str]) -> None:
     pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own holds on to what it has freed
     try:
         with tqdm(total=1, disable=None, leave=False, bar_format="{percentage:3.0f}% |{bar}|") as bar:
-            summary = _split(
-                options.file, _plan(options), options.out, lambda share: bar.update(share - bar.n)
-            )
+            summary = _split(options, lambda share: bar.update(share - bar.n))
     except Refusal as refusal:
         sys.exit(str(refusal))
     for line in (*summary.notes, *(f"Warning: {warning}" for warning in summary.warnings)):
@@ -37,7 +36,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Split a labelled data set into train.csv, test.csv and solution.csv.",
     )
     add = parser.add_argument
-    add("file", type=Path)
+    add("file", type=Path, help="a table, or a zip with a folder of pictures or sounds for each class")
     add("--out", type=Path, required=True, metavar="FOLDER")
     add_scoring_arguments(parser)
     add("--drop", action="append", default=[], metavar="NAME", help="a column to leave out; may be repeated")
@@ -62,22 +61,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _plan(options: argparse.Namespace) -> Plan:
-    taken = [name for name in parts.FILES if (options.out / name).exists()]
-    if any((options.out / name).resolve() == options.file.resolve() for name in taken):
-        raise Refusal(
-            "in_the_way", f"The split would write over {options.file} itself. Choose another folder."
-        )
-    if taken and not options.replace:
-        raise Refusal(
-            "in_the_way",
-            f"{options.out} already has {taken[0]}, and no split can be made twice. "
-            "Choose another folder, or add --replace.",
-        )
-    if not options.target_column:
-        raise Refusal("no_target", "Name the column to predict with --target-column.")
     choice = chosen_metric(vars(options))
     return Plan(
-        targets=tuple(options.target_column),
+        targets=tuple(options.target_column or ()),
         metrics=choice.names,
         parameters=dict(choice.parameters),
         beta=choice.beta,
@@ -94,10 +80,35 @@ def _plan(options: argparse.Namespace) -> Plan:
     )
 
 
-def _split(file: Path, plan: Plan, folder: Path, progress: Progress) -> parts.Summary:
-    divided = parts.divide(parts.read(file_bytes(file), plan), plan, progress)
-    # Under other names until all three are whole, so that no failure leaves files that do not fit together.
-    drafts = {name: folder / f".{name}.part" for name in parts.FILES}
+def _require_room(options: argparse.Namespace, names: list[str]) -> None:
+    taken = [name for name in names if (options.out / name).exists()]
+    if any((options.out / name).resolve() == options.file.resolve() for name in taken):
+        raise Refusal(
+            "in_the_way", f"The split would write over {options.file} itself. Choose another folder."
+        )
+    if taken and not options.replace:
+        raise Refusal(
+            "in_the_way",
+            f"{options.out} already has {taken[0]}, and no split can be made twice. "
+            "Choose another folder, or add --replace.",
+        )
+
+
+def _split(options: argparse.Namespace, progress: Progress) -> parts.Summary:
+    plan, folder = _plan(options), options.out
+    table = parts.read(file_bytes(options.file), plan)
+    names = [*parts.FILES, *(parts.ARCHIVES.values() if table.folders else ())]
+    _require_room(options, names)
+    if not plan.targets:
+        if not table.folders or len(table.names) > 2:
+            raise Refusal(
+                "no_target",
+                f"Name the column to predict with --target-column: {listing(table.names, most=20)}.",
+            )
+        plan = replace(plan, targets=table.names[1:])
+    divided = parts.divide(table, plan, progress)
+    # Under other names until all are whole, so that no failure leaves files that do not fit together.
+    drafts = {name: folder / f".{name}.part" for name in names}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with ExitStack() as cleanup:

@@ -11,10 +11,10 @@ from django.utils.cache import add_never_cache_headers
 from django_htmx.http import HttpResponseClientRefresh
 
 from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.setup.datasets import jobs, parts
+from leaderboard.domain.setup.datasets import jobs
 from leaderboard.domain.setup.datasets.plan import ID_COLUMN
 from leaderboard.domain.setup.solutions import SolutionFiles
-from leaderboard.tables import Reading, outline_of_data_set
+from leaderboard.tables import Reading, class_folders, outline_of_data_set
 from leaderboard.web.organizer import drafts
 from leaderboard.web.organizer.data_set_form import DataSetForm, ReadingForm
 from leaderboard.web.organizer.scoring_forms import RuleForm
@@ -51,6 +51,7 @@ def plan(request: HttpRequest, staged_id: int, file_name: str) -> HttpResponse:
         "outline": shape,
         "preview": preview,
         "file_name": file_name,
+        "is_folders": table.form.format == class_folders.FORMAT,
         "refused": earlier.outcome if earlier and not form.is_bound else None,
     }
     return render(request, "organizer/create_plan.html", context)
@@ -72,7 +73,7 @@ def result(request: HttpRequest, staged_id: int) -> HttpResponse:
         return response
     if not (state and state.outcome and (summary := state.outcome.summary)):
         return redirect(back)
-    form = drafts.NewSettingsForm(request, generated=(parts.TRAIN_FILE, parts.TEST_FILE))
+    form = drafts.NewSettingsForm(request, generated=summary.offered)
     rule = RuleForm(*posted(request), initial=drafts.inherited(form.previous))
     if form.is_valid() & rule.is_valid():
         with refusals_in(form):

@@ -1,6 +1,8 @@
 """From a labelled data set to a draft, and the files that then go to students."""
 
 import gzip
+import json
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from leaderboard.storage import files
 from leaderboard.tables.roles import read_frame
 from mechanisms.metrics.parameters import PARAMETERS, written
 from tests.support.forms import agree, form
+from tests.support.media import PETS, zip_of
 from tests.support.pages import file, text
 from tests.support.sheets import table
 
@@ -96,6 +99,24 @@ def test_a_data_set_and_a_title_are_enough(browser):
 
 @pytest.mark.usefixtures("in_this_process")
 class TestPages:
+    def test_a_zip_of_folders_becomes_two_tables_and_two_archives(self, browser):
+        with nothing_left_staged():
+            assert "its folder is its class" in text(upload(browser, zip_of(PETS)))
+            competition = create(browser, zip_of(PETS))
+        given = {each.name: each for each in offers.on_offer(competition)}
+        assert set(given) == {"train.csv", "test.csv", "train.zip", "test.zip"}
+        assert not any(each.has_other_ids for each in given.values())
+        assert public_facts.layout(public_facts.holdout(competition)).classes == ("cat", "dog")
+        with files.open(given["test.zip"].key) as stream:
+            assert zipfile.ZipFile(stream).namelist()[1:] == offered(competition, "test.csv")[1].to_pylist()
+
+    def test_json_lines_are_shown_and_split_under_their_own_names(self, browser):
+        data = "\n".join(
+            json.dumps({"2024": n * 37 % 101, "label": "ab"[n % 2]}) for n in range(200)
+        ).encode()
+        assert "Is that wrong?" not in text(upload(browser, data))
+        assert offered(create(browser, data), "train.csv").names == ("id", "2024", "label")
+
     def test_a_warning_comes_before_the_draft_and_can_be_acted_on(self, browser):
         with nothing_left_staged():
             first = split(browser, upload(browser), test_percent=40)

@@ -40,8 +40,11 @@ def split(plan: Plan, progress: Progress) -> Iterator[bytes]:
     except Refusal as refusal:
         yield _told(Outcome(None, refusal.detail, refusal.problems))
         return
+    # An archive is kept in the place of its table, which it holds too.
+    kept = [parts.ARCHIVES.get(name, name) if divided.summary.has_archives else name for name in parts.FILES]
     for name, piece in divided.pieces(progress):
-        yield bytes([parts.FILES.index(name)]) + piece
+        if name in kept:
+            yield bytes([kept.index(name)]) + piece
     yield _told(Outcome(divided.summary))
 
 

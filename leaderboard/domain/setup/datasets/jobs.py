@@ -3,6 +3,7 @@
 import hashlib
 import io
 import logging
+import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -135,10 +136,13 @@ def solution(user: User, split_id: int) -> bytes:
 def hand_over(user: User, split_id: int, competition: Competition) -> None:
     """Offer the train and test files in the competition that was made from this split's solution."""
     split = _splits(user).get(pk=split_id)
-    source = msgspec.convert(split.outcome, Outcome).source_digest
+    outcome = msgspec.convert(split.outcome, Outcome)
     with vault.store.open(split.train_key) as train, vault.store.open(split.test_key) as test:
         given = {parts.TRAIN_FILE: train, parts.TEST_FILE: test}
-        data_files.add_all(competition, given, split_from=source, by=user)
+        if outcome.summary and outcome.summary.has_archives:
+            for name, archive in parts.ARCHIVES.items():
+                given[archive], given[name] = given[name], io.BytesIO(zipfile.ZipFile(given[name]).read(name))
+        data_files.add_all(competition, given, split_from=outcome.source_digest, by=user)
     discard(user)
 
 

@@ -1,7 +1,7 @@
 """Splitting a data set, and writing its three files a piece at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from leaderboard import wording
 from leaderboard.domain.core.errors import refusing_bad_file, refusing_bad_metric
 from leaderboard.domain.setup.datasets import dealing, doubts
 from leaderboard.domain.setup.datasets.dealing import TRAIN
+from leaderboard.domain.setup.datasets.media import Media, zipped
 from leaderboard.domain.setup.datasets.plan import ID_COLUMN, Columns, Plan, arrange
 from leaderboard.domain.setup.datasets.survey import Survey, survey
 from leaderboard.processes import Progress
@@ -19,8 +20,14 @@ from leaderboard.tables import BadFile, DataSet, Usage, arrays, read_data_set, r
 from leaderboard.tables.writing import as_csv, header_line
 
 TRAIN_FILE, TEST_FILE, SOLUTION_FILE = FILES = ("train.csv", "test.csv", "solution.csv")
+ARCHIVES = {TRAIN_FILE: "train.zip", TEST_FILE: "test.zip"}
+"""A data set of folders has these too. Each holds its table, and the files that the table names."""
 UNUSABLE = "The data set cannot be used."
 
+_ARCHIVES_NOTE = (
+    "The pictures or sounds are in train.zip and test.zip, named after their fresh ids. "
+    "Their old names, order and times are gone."
+)
 _ROWS_CHECKED_AT_ONCE = 100_000
 _SURVEY_SHARE = 0.4  # of the time
 
@@ -33,6 +40,11 @@ class Summary:
     warnings: list[str]
     targets: list[str]  # as the solution names them
     group: str | None
+    has_archives: bool = False
+
+    @property
+    def offered(self) -> list[str]:
+        return [TRAIN_FILE, TEST_FILE, *(ARCHIVES.values() if self.has_archives else ())]
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +57,9 @@ class Parts:
 
     def pieces(self, progress: Progress = lambda share: None) -> Iterator[tuple[str, bytes]]:
         """A file's name, and its next bytes."""
+        return self._tables(progress)
+
+    def _tables(self, progress: Progress) -> Iterator[tuple[str, bytes]]:
         columns, sealed = self._columns, self._columns.sealed
         usage_name = "split" if "Usage" in sealed.values() else "Usage"
         yield TRAIN_FILE, header_line([ID_COLUMN, *(columns.titles[place] for place in columns.train)])
@@ -66,6 +81,31 @@ class Parts:
                 progress(_SURVEY_SHARE + (1 - _SURVEY_SHARE) * done / len(self._order))
 
 
+@dataclass(frozen=True, repr=False)
+class _PartsWithMedia(Parts):
+    _media: Media
+    _names: list[str]
+    _test_size: int  # that a test file is padded to
+
+    def pieces(self, progress: Progress = lambda share: None) -> Iterator[tuple[str, bytes]]:
+        tables = dict.fromkeys(FILES, b"")
+        for name, piece in self._tables(lambda share: None):
+            tables[name] += piece
+        yield from tables.items()
+        for name, archive in ARCHIVES.items():
+            yield from ((archive, piece) for piece in zipped(self._files(name, tables[name], progress)))
+
+    def _files(self, name: str, table: bytes, progress: Progress) -> Iterator[tuple[str, bytes]]:
+        is_train = self._usage[self._order] == TRAIN
+        rows, done, size = self._order[is_train], 0, 0
+        if name == TEST_FILE:
+            rows, done, size = self._order[~is_train], len(rows), self._test_size
+        yield name, table
+        for number, row in enumerate(rows, done):
+            yield self._names[row], self._media.content(row).ljust(size, b"\0")
+            progress(_SURVEY_SHARE + (1 - _SURVEY_SHARE) * number / len(self._order))
+
+
 def read(data: bytes, plan: Plan) -> DataSet:
     with refusing_bad_file(UNUSABLE):
         return read_data_set(data, plan.reading, names=plan.targets)
@@ -81,20 +121,38 @@ def divide(
     rng = rng or np.random.default_rng()
     with refusing_bad_file(UNUSABLE):
         columns = arrange(table, plan, row_counters(table))
-        found = survey(table, columns, lambda share: progress(_SURVEY_SHARE * share))
+        found = survey(table, columns, lambda share: progress(_SURVEY_SHARE * share * (not table.folders)))
+        media = None
+        if table.folders:
+            media = Media.read(table.folders, found.table, lambda share: progress(_SURVEY_SHARE * share))
+            found = replace(found, fingerprints=media.fingerprints)
         pa.default_memory_pool().release_unused()
         usage, dealing_warnings = dealing.deal(found, columns, plan, rng)
         pa.default_memory_pool().release_unused()
         reading_notes = _check_answers(found, columns, plan, rng)
     notes = [*table.form.notes, *_reading(table, columns), *columns.notes, *found.notes, *reading_notes]
     warnings = [*table.records.warnings, *found.warnings, *dealing_warnings]
-    summary = Summary(
-        [*notes, _sizes(usage)],
-        [*warnings, *doubts.about(found, columns, usage, rng)],
-        columns.target_names,
-        columns.group_name,
+    warnings += doubts.about(found, replace(columns, features=[]) if media else columns, usage, rng)
+    summary = Summary([*notes, _sizes(usage)], warnings, columns.target_names, columns.group_name)
+    order = _shuffled(len(usage), rng)
+    if media is None:
+        return Parts(summary, found.table, columns, usage, order)
+    labels = arrays.trimmed(found.cells[next(iter(columns.targets))])
+    more, test_size = media.doubts(labels, usage == TRAIN, rng)
+    summary = replace(
+        summary, notes=[*summary.notes, _ARCHIVES_NOTE], warnings=warnings + more, has_archives=True
     )
-    return Parts(summary, found.table, columns, usage, _shuffled(len(usage), rng))
+    names = media.fresh_names(labels, usage == TRAIN, order)
+    return _PartsWithMedia(
+        summary, _renamed(found.table, names), columns, usage, order, media, names, test_size
+    )
+
+
+def _renamed(table: DataSet, names: list[str]) -> DataSet:
+    """With these names in its first column."""
+    fresh = arrays.texts_of(names)
+    lines = (as_csv([fresh[part], *grid.columns[1:]]) for part, grid in table.batches())
+    return read_data_set(b"".join([header_line(table.header), *lines]), form=table.form)
 
 
 def _shuffled(count: int, rng: np.random.Generator) -> NDArray[np.int32]:
@@ -136,6 +194,7 @@ def _reading(table: DataSet, columns: Columns) -> list[str]:
     header = f", under the header on line {table.header_line}"
     header = header if table.header_line and not table.form.has_header else ""
     size = f"{wording.count(len(table), 'row')} of {wording.count(len(table.names), 'column')}"
+    size = f"{wording.count(len(table), 'file')}, each as a row" if table.folders else size
     return [f"Read {size}{header}. Students predict {targets}."]
 
 

@@ -94,6 +94,8 @@ def arrange(table: DataSet, plan: Plan, counters: list[int]) -> Columns:
     ]
     gone = {*named, *counted, *targets, weight}
     features = [place for place in range(len(table.names)) if place not in gone]
+    if table.folders:  # students get the file alone, since its other folders may be finer classes
+        features = [place for place in features if place == 0]
     if not features:
         raise Refusal(
             "no_features",

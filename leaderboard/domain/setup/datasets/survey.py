@@ -71,5 +71,8 @@ def survey(table: DataSet, columns: Columns, progress: Progress) -> Survey:
 
 
 def _rows(table: DataSet, flagged: np.ndarray) -> str:
+    if table.folders:
+        name = table.folders.members[table.rows[flagged][0] - 1].filename
+        return f"{wording.count(int(flagged.sum()), 'file')}, such as “{wording.one_line(name, 100)}”,"
     first, *others = table.grid().lines[flagged][:2].tolist()
     return f"{wording.count(int(flagged.sum()), 'row')} ({'the first ' * len(others)}on line {first})"

@@ -46,7 +46,7 @@ def split(data, target="y", metric="accuracy", seed=0, **options):
     divided = parts.divide(parts.read(data, plan), plan, rng=np.random.default_rng(seed))
     files = dict.fromkeys(parts.FILES, b"")
     for name, piece in divided.pieces():
-        files[name] += piece
+        files[name] = files.get(name, b"") + piece
     return Result(files, " ".join(divided.summary.notes), " ".join(divided.summary.warnings))
 
 
