@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from django.utils.crypto import salted_hmac
 
@@ -110,6 +109,9 @@ def count_far_ahead(
         lead = merits[count - 1] - bar
         halves_the_error = perfect is not None and 2 * lead >= sign * perfect - bar
         is_beyond_luck = lead >= (LEAST_STEPS - SLACK) * grid.step_at(sign * bar)
-        if is_beyond_luck and (halves_the_error or (len(rest) >= 3 and lead > bar - median(rest))):
+        middle = rest[
+            max(len(rest) // 2, min(len(rest) - 1, 4))
+        ]  # in a small class, the median says too little
+        if is_beyond_luck and (halves_the_error or (len(rest) >= 3 and lead > bar - middle)):
             return count
     return 0

@@ -30,7 +30,7 @@ class HandInForm(forms.Form):
         help_text="Link to one fixed version, such as a commit, and let the staff open it.",
     )
     submission = forms.TypedChoiceField(
-        label="Which submission did it make?", coerce=int, empty_value=None, required=False
+        label="If it is code, which submission did it make?", coerce=int, empty_value=None, required=False
     )
 
     def __init__(self, viewer: Viewer, *arguments: Any, **options: Any) -> None:
