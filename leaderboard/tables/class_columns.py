@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from .grid import Grid
-from .header import Row
+from .header import Frame, Row
 from .limits import MAX_ROSTER_CELLS, MAX_ROSTER_ROWS
-from .problems import too_many
+from .problems import listing, too_many
 from .spelling import name_key
 
 # Each pattern is matched against a header without its case, spaces and punctuation.
@@ -16,20 +19,25 @@ _MAIL = (
 )
 EMAIL = re.compile(rf"(?:student|students|school|university|campus|primary|preferred)?(?:{_MAIL})")
 LOGIN = re.compile(r"sisloginid|login(?:id|name)?s?|user(?:name)?s?|netids?|anmeldename")
-NOT_THE_STUDENT = re.compile(r"parent|guardian|advis[eo]r|teacher|instructor|tutor|supervisor|contact")
+NOT_THE_STUDENT = re.compile(
+    r"parent|guardian|advis[eo]r|teacher|instructor|tutor|supervisor|contact|grader|marke[rd]"
+)
 FULL_NAME = re.compile(r"(?:student|full|display)?name|students?|nomcomplet|nombrecompleto")
 FIRST_NAME = re.compile(r"first(?:name)?|givennames?|forename|vorname|prénom|nombre")
 LAST_NAME = re.compile(r"last(?:name)?|surname|familyname|nachname|nom(?:defamille)?|apellidos?")
 SECTION = re.compile(
     r"(?:course|lab|class)?sections?(?:name)?|groups?|class|tutorial|lab|gruppen?|groupes?|grupos?"
 )
-TEAM = re.compile(r"(?:project)?teams?(?:name|number|no|nr)?|projectgroup|groupname|équipe|equipo")
+TEAM = re.compile(
+    r"(?:project)?teams?(?:name|number|num|no|nr|id|code)?|projectgroup|group(?:name|title|code)|équipe|equipo"
+)
 IDENTIFIER = re.compile(
     r"(?:sis|student|user|sisuser|integration|org|orgdefined|campus|university|s|u)?id(?:number|nummer)?"
     r"|(?:student|matriculation|registration|candidate|roll)(?:number|no|nr)|matrikel(?:nummer|nr)"
     rf"|numérodidentification|númerodeid|{LOGIN.pattern}"
 )
 _HEADERS = (EMAIL, LOGIN, FULL_NAME, FIRST_NAME, LAST_NAME, SECTION, TEAM, IDENTIFIER)
+_MOST_NAMED = 20
 _REMARK = re.compile(r"\([^()0-9]*\)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e]")
 
@@ -49,6 +57,36 @@ def has_address(row: Row) -> bool:
     return any("@" in cell for cell in row)
 
 
+def keys_of(headers: Sequence[str]) -> list[str]:
+    """A form may add a remark, as in "Team (optional)". It is dropped where no other column could be meant."""
+    keys, bare = [*map(name_key, headers)], _without_remarks(headers)
+    for pattern in (EMAIL, TEAM, SECTION):
+        places = [place for place, key in enumerate(bare) if pattern.fullmatch(key)]
+        if len(places) == 1:
+            keys[places[0]] = bare[places[0]]
+    return keys
+
+
+def _without_remarks(headers: Sequence[str]) -> list[str]:
+    """A number in brackets is no remark: it marks one of Canvas's assignments."""
+    return [
+        "" if NOT_THE_STUDENT.search(each.lower()) else name_key(_REMARK.sub("", each)) for each in headers
+    ]
+
+
+def team_column(keys: list[str]) -> int | None:
+    """A team's name goes before its code."""
+    places = [place for place, key in enumerate(keys) if TEAM.fullmatch(key)]
+    return min(places, key=lambda place: keys[place].endswith(("id", "code")), default=None)
+
+
+def unused(frame: Frame, used: Collection[int | None]) -> list[str]:
+    """A note that names all other columns, if there are any."""
+    names = [name for place, name in enumerate(frame.unique_names()) if place not in used]
+    what = "These columns were" if len(names) > 1 else "This column was"
+    return [f"{what} not used: {listing(names, most=_MOST_NAMED)}."] if names else []
+
+
 def first_of(keys: list[str], pattern: re.Pattern[str]) -> int | None:
     return next((place for place, key in enumerate(keys) if pattern.fullmatch(key)), None)
 
@@ -60,10 +98,42 @@ def is_canvas_gradebook(keys: list[str]) -> bool:
     )
 
 
+def only_students(frame: Frame) -> Frame:
+    """Without the rows that an LMS's export has for others. Its notes name them."""
+    keys, names = keys_of(frame.names), name_columns(frame.names)
+    logins = [place for kind in (LOGIN, EMAIL) for place, key in enumerate(keys) if kind.fullmatch(key)]
+    is_canvas, kept = is_canvas_gradebook(keys), []
+    skipped: dict[str, list[str]] = {}
+    for number, row in enumerate(frame.body.top(len(frame))):
+        cells, name = dict(zip(keys, row, strict=True)), plain_name(" ".join(row[place] for place in names))
+        login = next((row[place] for place in logins if row[place]), "")
+        if is_canvas and _is_canvas_furniture(name, cells["id"], login):
+            why, login = "Canvas's own rows", name or "settings"
+        elif cells.get("username", "").casefold().endswith("_previewuser"):
+            why = "Blackboard's preview users"
+        elif "username" in cells and name_key(cells.get("availability", "")) in ("no", "unavailable"):
+            why = "those whom Blackboard lists as unavailable"
+        else:
+            kept.append(number)
+            continue
+        skipped.setdefault(why, []).append(login)
+    if not skipped:
+        return frame
+    notes = (f"Skipped {why}: {listing(who, most=_MOST_NAMED)}." for why, who in skipped.items())
+    body = frame.body.only(np.array(kept, int))
+    return replace(frame, body=replace(body, form=body.form.noting(*notes)))
+
+
+def _is_canvas_furniture(name: str, canvas_id: str, login: str) -> bool:
+    """Points Possible and posting policies have no id. The test student's login is a hash, or absent."""
+    if not canvas_id and not login:
+        return not name or name_key(name) == "pointspossible"
+    is_hash = re.fullmatch("[0-9a-f]{32,}", login) is not None
+    return name_key(name) in ("studenttest", "teststudent") and (is_hash or "@" not in login)
+
+
 def name_columns(headers: Sequence[str]) -> list[int]:
-    """A form may add a remark, as in "Name (preferred)". A number there is one of Canvas's assignments."""
-    remarked = ["" if NOT_THE_STUDENT.search(each.lower()) else _REMARK.sub("", each) for each in headers]
-    return _names([*map(name_key, headers)]) or _names([*map(name_key, remarked)])
+    return _names([*map(name_key, headers)]) or _names(_without_remarks(headers))
 
 
 def _names(keys: list[str]) -> list[int]:

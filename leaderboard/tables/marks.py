@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .class_columns import EMAIL, IDENTIFIER, has_address, require_class_size
+from .class_columns import EMAIL, IDENTIFIER, has_address, only_students, require_class_size, unused
 from .header import Frame, Hints, frame_of
 from .numeric import Rules, read_numbers
 from .people import Who, who_of_rows
@@ -54,6 +54,7 @@ def read_marks(
     frame = frame_of(grid, Hints(is_name, is_data=has_address))
     if frame.header_line is None:
         raise refusal('The file has no header. Name its columns "email", "mark" and "comment".', 1)
+    frame = only_students(frame)
     report = Report(notes=list(frame.form.notes))
     rows = _rows(
         frame, identify, column, Rules(0, out_of, range_cure=f"Give marks from 0 to {out_of:g}."), report
@@ -73,13 +74,17 @@ def _rows(
     frame: Frame, identify: Identify, column: str, rules: Rules, report: Report
 ) -> list[tuple[int, MarkRow]]:
     """Each person once, with their line."""
-    if (people := who_of_rows(frame)) is None:
+    if (whose := who_of_rows(frame)) is None:
         raise refusal(
             f"No column says whose marks these are; the columns are {listing(frame.unique_names())}. "
             'Add a column named "email", or one of the roster\'s id columns.',
             frame.header_line,
         )
     at_marks, at_comments = _marks(frame, column), _only(frame, _COMMENT, "comments")
+    people, used = whose
+    # The site's own sheet has these for whoever fills it in.
+    used += [place for place, name in enumerate(frame.names) if name in ("section", "team", "report")]
+    report.notes += unused(frame, {at_marks, at_comments, *used})
     lines, cells = frame.body.lines.tolist(), frame[at_marks].to_pylist()
     comments = (
         [None] * len(frame) if at_comments is None else list(map(as_typed, frame[at_comments].to_pylist()))
@@ -92,8 +97,8 @@ def _rows(
     ]
     if not len(given):
         return []
-    if skipped := len(frame) - len(given):
-        report.note(f"Skipped {count(skipped, 'row')} without a mark.")
+    if skipped := [str(who) for who, cell in zip(people, cells, strict=True) if cell in _NO_MARK]:
+        report.note(f"Skipped {count(len(skipped), 'row')} without a mark: {listing(skipped)}.")
     body = frame.body.only(given)
     marks = read_numbers(body, [body.columns[at_marks]], rules, report)[:, 0]
     if at_comments is not None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from . import class_columns as columns
-from .addresses import cleaned
+from .addresses import cleaned, is_address
 from .header import Frame
 from .spelling import name_key
 
@@ -52,15 +52,17 @@ def merged_ids(known: Mapping[str, str], listed: Mapping[str, str]) -> dict[str,
     return {**known, **{header: value or known.get(header, "") for header, value in taken.items()}}
 
 
-def who_of_rows(frame: Frame) -> list[Who] | None:
-    """None for a table with no column of addresses or ids. An address counts under any of those headers."""
-    keys = [name_key(name) for name in frame.names]
+def who_of_rows(frame: Frame) -> tuple[list[Who], list[int]] | None:
+    """With the columns that say so. None for a table with no addresses or ids."""
+    keys = columns.keys_of(frame.names)
     if "canvasuserid" in keys:
         keys = [_AS_IN_THE_GRADEBOOK.get(key, key) for key in keys]
     elif columns.is_canvas_gradebook(keys):
         keys = [CANVAS_ID if key == PLAIN_ID else key for key in keys]
     mails = [place for place, key in enumerate(keys) if columns.EMAIL.fullmatch(key)]
     ids = [place for place, key in enumerate(keys) if columns.IDENTIFIER.fullmatch(key) or key == CANVAS_ID]
+    if not any("@" in cell for place in mails + ids for cell in frame[place].to_pylist()):
+        mails += _other_addresses(frame, keys, may_repeat=not (mails or ids))
     if not (mails or ids):
         return None
     names, found = columns.name_columns(frame.names), []
@@ -70,4 +72,18 @@ def who_of_rows(frame: Frame) -> list[Who] | None:
         own = [id_of(keys[place], row[place]) for place in ids if row[place].strip("#")]
         name = columns.plain_name(" ".join(row[place] for place in names))
         found.append(Who(next(addresses, "").lower(), name, (*own, *logins)))
-    return found
+    return found, [*mails, *ids, *names]
+
+
+def _other_addresses(frame: Frame, keys: list[str], *, may_repeat: bool) -> list[int]:
+    """The one column of addresses, whatever its header. Beside ids, those that repeat are more likely the staff's."""
+    found = []
+    for place, key in enumerate(keys):
+        cells = [cell for cell in frame[place].to_pylist() if cell]
+        if (
+            cells
+            and not columns.NOT_THE_STUDENT.search(key)
+            and all(is_address(cleaned(each)) for each in cells)
+        ):
+            found += [place] if may_repeat or len(set(cells)) == len(cells) else []
+    return found if len(found) == 1 else []

@@ -16,16 +16,19 @@ from .class_columns import (
     LOGIN,
     NOT_THE_STUDENT,
     SECTION,
-    TEAM,
     exact_id,
     first_of,
     has_address,
     is_canvas_gradebook,
     is_header,
+    keys_of,
     name_columns,
+    only_students,
     plain_name,
     require_class_size,
+    team_column,
     team_name,
+    unused,
 )
 from .encoding import decode
 from .grid import Grid
@@ -78,7 +81,7 @@ def read_roster(
     grid = read_grid(data, decoder=partial(decode, encoding=encoding))
     require_class_size(grid)
     report = Report(notes=list(grid.form.notes))
-    frame = None if _is_bare_list(grid) else _frame(grid)
+    frame = None if _is_bare_list(grid) else only_students(_frame(grid))
     found = list(_listed(grid, report) if frame is None else _tabled(frame, names, report))
     if len(found) > MAX_ROSTER_ROWS:
         raise too_many(MAX_ROSTER_ROWS, "people")
@@ -131,14 +134,16 @@ def _frame(grid: Grid) -> Frame:
 
 def _tabled(frame: Frame, named: Sequence[str], report: Report) -> Iterator[RosterEntry]:
     report.notes = list(frame.form.notes)
-    keys = [name_key(name) for name in frame.names]
+    if not len(frame):
+        return
+    keys = keys_of(frame.names)
     frame = _without_brightspace_marks(frame, keys)
     canvas = is_canvas_gradebook(keys)
     two_names = canvas and "student" not in keys
     email = _email_column(frame, keys, report)
     names = [frame.names.index(header) for header in named if header and header in frame.names]
     names = names or _name_columns(frame, keys, email)
-    section, team = first_of(keys, SECTION), first_of(keys, TEAM)
+    section, team = first_of(keys, SECTION), team_column(keys)
     identifiers = [
         place
         for place, key in enumerate(keys)
@@ -149,14 +154,10 @@ def _tabled(frame: Frame, named: Sequence[str], report: Report) -> Iterator[Rost
     for place in identifiers:
         if arrays.matches(frame[place], r"[0-9][.,][0-9]+[eE]\+[0-9]+").any():
             report.note(f"A spreadsheet may have rounded the numbers in {frame.title(place)}.")
+    report.notes += unused(frame, {email, *names, section, team, *identifiers})
     sections = {} if section is None else _sections(frame[section].to_pylist(), keys[section], report)
     for row, line in zip(frame.body.top(len(frame)), frame.body.lines.tolist(), strict=True):
         name = plain_name(" ".join(row[place] for place in names))
-        if canvas and _is_canvas_furniture(name, row[keys.index("id")], row[email]):
-            report.note(
-                f"Skipped Canvas's row {quote(name)}." if name else "Skipped Canvas's row of settings."
-            )
-            continue
         ids = {frame.names[place]: exact_id(row[place]) for place in identifiers}
         if two_names:
             ids["Student"] = ", ".join(filter(None, row[:2]))  # as Canvas's other layout has it
@@ -203,14 +204,6 @@ def _listed_in(text: str, written: Collection[str]) -> list[str]:
         if joint[0] == ", and ":
             return [*head.split(", "), tail]
     return [text]
-
-
-def _is_canvas_furniture(name: str, canvas_id: str, login: str) -> bool:
-    """Points Possible and posting policies have no id. The test student's login is a hash, or absent."""
-    if not canvas_id and not login:
-        return not name or name_key(name) == "pointspossible"
-    is_hash = re.fullmatch("[0-9a-f]{32,}", login) is not None
-    return name_key(name) in ("studenttest", "teststudent") and (is_hash or "@" not in login)
 
 
 def _email_column(frame: Frame, keys: list[str], report: Report) -> int:

@@ -1,5 +1,6 @@
-"""Reads who is in which team: a group export from Canvas or Moodle, or any table with a column of teams."""
+"""Reads who is in which team: a group export from Canvas, Moodle or Blackboard, or any table with a column of teams."""
 
+import re
 from dataclasses import dataclass
 
 from . import class_columns as columns
@@ -9,7 +10,7 @@ from .problems import listing, refusal
 from .source import read_grid
 from .spelling import name_key
 
-_GROUP = ("group", "groups", "gruppe", "gruppen", "groupe", "groupes", "grupo", "grupos")
+_GROUP = re.compile(r"(?:groups?|gruppen?|groupes?|grupos?)(?:number|num|no|nr|id)?")
 # What Moodle writes, in English, German, French and Spanish, for someone who is in none.
 _NO_GROUP = ("nogroup", "nogroups", "keinegruppe", "keinegruppen", "aucungroupe", "singrupo")
 
@@ -21,20 +22,27 @@ class TeamEntry:
     line: int
 
 
-def read_teams(data: bytes) -> list[TeamEntry]:
+@dataclass(frozen=True)
+class TeamList:
+    entries: list[TeamEntry]
+    notes: list[str]
+
+
+def read_teams(data: bytes) -> TeamList:
     grid = read_grid(data)
     columns.require_class_size(grid)
-    frame = frame_of(grid, Hints(columns.is_header, is_data=columns.has_address))
-    keys = [name_key(name) for name in frame.names]
-    people, team = who_of_rows(frame), columns.first_of(keys, columns.TEAM)
+    frame = columns.only_students(frame_of(grid, Hints(columns.is_header, is_data=columns.has_address)))
+    keys = columns.keys_of(frame.names)
+    found, team = who_of_rows(frame), columns.team_column(keys)
     if team is None:
-        team = next((place for place, key in enumerate(keys) if key in _GROUP), None)
-    if team is None or people is None:
+        team = columns.first_of(keys, _GROUP)
+    if team is None or found is None:
         lacking = "Team" if team is None else "Email"
         raise refusal(
             f'There is no column named "{lacking}"; the columns are {listing(frame.unique_names())}. Add one.',
             frame.header_line,
         )
+    people, used = found
     entries = [
         TeamEntry(who, "" if name_key(cell) in _NO_GROUP else columns.team_name(cell), line)
         for who, cell, line in zip(people, frame[team].to_pylist(), frame.body.lines.tolist(), strict=True)
@@ -42,4 +50,4 @@ def read_teams(data: bytes) -> list[TeamEntry]:
     ]
     if not entries:
         raise refusal("The file lists nobody.")
-    return entries
+    return TeamList(entries, [*frame.form.notes, *columns.unused(frame, {team, *used})])

@@ -1,6 +1,11 @@
+import io
+import zipfile
+
 import pytest
 
 from leaderboard.tables import BadFile, read_marks, write_csv
+
+from .cast import workbook
 
 KNOWN = {"ann@example.edu": 1, "bo@example.edu": 2, "7": 1}
 
@@ -76,3 +81,46 @@ def test_a_faulty_row_is_named_by_its_line(row, words):
 def test_a_sheet_that_leaves_a_doubt_is_refused(text, words):
     with pytest.raises(BadFile, match=words):
         read(text)
+
+
+def test_unused_columns_and_skipped_rows_are_named():
+    text = b"Who,team,mark,new mark\nann@example.edu,A,5,6\nbo@example.edu,A,,7\n"
+    assert read_marks(text, identify, out_of=10, longest_comment=30).notes == (
+        'This column was not used: "new mark".',
+        'Skipped 1 row without a mark: "bo@example.edu".',
+    )
+
+
+def test_canvas_own_rows_are_no_marks():
+    text = (
+        "Student,ID,SIS Login ID,Essay\nPoints Possible,,,10\nAnn,101,ann@example.edu,7\nTest Student,9,,3\n"
+    )
+    assert read(text, column="Essay") == [(1, 7, None)]
+
+
+def as_libreoffice_saves(rows):
+    def cell(text):
+        error = 'office:string-value="" calcext:value-type="error"' if text.startswith("#") else ""
+        return (
+            f'<table:table-cell office:value-type="string" {error}><text:p>{text}</text:p></table:table-cell>'
+        )
+
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr(
+            "content.xml",
+            f'<office:spreadsheet><table:table table:name="a">{body}</table:table></office:spreadsheet>',
+        )
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!"])
+def test_an_error_in_a_workbook_gets_the_answer_that_it_gets_in_csv(error):
+    rows, answers = [["email", "mark"], ["ann@example.edu", "5"], ["bo@example.edu", error]], set()
+    for data in (write_csv(rows[0], rows[1:]), workbook(marks=rows), as_libreoffice_saves(rows)):
+        with pytest.raises(BadFile, match=error) as bad:
+            read(data)
+        answers.add(tuple(bad.value.problems))
+    assert len(answers) == 1

@@ -158,3 +158,35 @@ def test_garbled_names_are_pointed_out_and_not_guessed_at(name, encoding, monkey
 
 def test_a_bad_domain():
     assert "not a mail domain" in refused(read_roster, "a\n", domain="example edu")
+
+
+BLACKBOARD = """Last Name,First Name,Username,Student ID,Last Access,Availability,Total [Total Pts: 10] |123
+Sample,Ann,ann,001,2027-01-01,Yes,7
+Sample,Bo,bo,002,,No,
+Teacher_PreviewUser,Tam,tam_previewuser,,,Yes,
+"""
+
+
+def test_blackboards_preview_user_and_unavailable_rows_are_skipped_and_named():
+    roster = read_roster(BLACKBOARD.encode(), domain="example.edu")
+    assert [entry.email for entry in roster.entries] == ["ann@example.edu"]
+    assert 'Skipped those whom Blackboard lists as unavailable: "bo".' in roster.notes
+    assert 'Skipped Blackboard\'s preview users: "tam_previewuser".' in roster.notes
+
+
+@pytest.mark.parametrize(
+    ("header", "team", "note"),
+    [
+        ("Email,Squad", None, 'This column was not used: "Squad".'),
+        ("Email,Team (optional)", "x", None),
+        ("Email (university),Team ID", "x", None),
+        ("Email,Group Code", "x", None),
+        ("Email,Group Code,Group Title", "y", 'This column was not used: "Group Code".'),
+        ("Email,Team (wish),Team (else)", None, 'These columns were not used: "Team (wish)", "Team (else)".'),
+        ("Email,Team (1234)", None, 'This column was not used: "Team (1234)".'),
+    ],
+)
+def test_every_column_is_used_or_named(header, team, note):
+    row = ",".join(["ann@example.edu", "x", "y"][: header.count(",") + 1])
+    roster = read_roster(f"{header}\n{row}\n".encode())
+    assert (roster.entries[0].team, roster.notes) == (team, (note,) if note else ())

@@ -98,8 +98,10 @@ _MOVED = changes.with_effects(MovesSerializer)
 
 class _Moving(ManageCourseView):
     def carry_out(self, plan: team_plans.Plan) -> Response:
-        moved = {student.email: team for student, team in assigned_teams.moves(self.course, plan).items()}
-        change = assigned_teams.plan_assign(self.course, plan, by=self.viewer.user)
+        moved = {
+            student.email: team for student, team in assigned_teams.moves(self.course, plan.teams).items()
+        }
+        change = assigned_teams.plan_assign(self.course, plan.teams, by=self.viewer.user, notes=plan.notes)
         return changes.answer(self.request, change, lambda waits: {"teams": moved, "waits": waits})
 
 
@@ -112,7 +114,7 @@ class Teams(_Moving):
         students = {student.email: student for student in self.course.roster.current()}
         if unknown := sorted(named.keys() - students.keys()):
             raise Refusal("unknown_person", f"{unknown[0]} is not on the roster. Nobody has moved.")
-        return self.carry_out({students[address]: team for address, team in named.items()})
+        return self.carry_out(team_plans.Plan({students[address]: team for address, team in named.items()}))
 
 
 class TeamsImport(_Moving):
@@ -120,7 +122,7 @@ class TeamsImport(_Moving):
 
     @changes.described(FileSerializer, _MOVED)
     def post(self, request: Request, course: str) -> Response:
-        """From a Canvas or Moodle group export, or any table of addresses and teams."""
+        """From a Canvas, Moodle or Blackboard group export, or any table of addresses and teams."""
         data = contents(validated(FileSerializer, request.data)["file"])
         return self.carry_out(team_plans.from_file(self.course, data))
 

@@ -45,7 +45,9 @@ def moves(course: Course, plan: Plan) -> dict[Student, str]:
     return found
 
 
-def plan_assign(course: Course, plan: Plan, *, by: User | None) -> Change[list[str]]:
+def plan_assign(
+    course: Course, plan: Plan, *, by: User | None, notes: Iterable[str] = ()
+) -> Change[list[str]]:
     """Its work returns sentences on whom the change does not reach."""
     moving = moves(course, plan)
     names = {student.pk: name for student, name in moving.items()}
@@ -58,6 +60,7 @@ def plan_assign(course: Course, plan: Plan, *, by: User | None) -> Change[list[s
         for each in using
         if names and not team_changes.are_followed(each)
     ]
+    effects += notes
     told = [
         audit.phrase("{student} from {old} to {new}", student, _named(student.team), _named(name))
         for student, name in moving.items()

@@ -3,6 +3,8 @@
 import math
 import random
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import count
 
 from leaderboard.domain.core import matching
@@ -11,14 +13,20 @@ from leaderboard.domain.people import assigned_teams
 from leaderboard.models import Course, StaffRole, Student
 from leaderboard.tables import Problem, TeamEntry, read_teams
 
-Plan = dict[Student, str]
 _UNUSABLE = "This file cannot be used as a list of teams. Nothing has changed."
+
+
+@dataclass(frozen=True)
+class Plan:
+    teams: dict[Student, str]
+    notes: Sequence[str] = ()  # on how a file was read
 
 
 def from_file(course: Course, data: bytes) -> Plan:
     """Whoever it leaves out keeps their team. Its rows for staff and for dropped students are passed over."""
     with refusing_bad_file(_UNUSABLE):
-        entries = read_teams(data)
+        read = read_teams(data)
+    entries = read.entries
     findings = matching.Matcher(course.roster).find_all([entry.who for entry in entries])
     staff = set(course.staff.values_list("user__email", flat=True))
     first: dict[Student, TeamEntry] = {}
@@ -35,8 +43,10 @@ def from_file(course: Course, data: bytes) -> Plan:
             unknown = "is not on the roster. Add them to the roster first, or remove the row."
             problems.append(Problem(matching.complaint(entry.who, found, unknown), entry.line))
     if problems:
-        raise Refusal("bad_file", _UNUSABLE, problems=problems[:20])
-    return {student: entry.team for student, entry in first.items() if not student.dropped_at}
+        raise Refusal("bad_file", " ".join([_UNUSABLE, *read.notes]), problems=problems[:20])
+    return Plan(
+        {student: entry.team for student, entry in first.items() if not student.dropped_at}, read.notes
+    )
 
 
 def drawn(course: Course, size: int, *, anew: bool, seed: int) -> Plan:
@@ -53,9 +63,9 @@ def drawn(course: Course, size: int, *, anew: bool, seed: int) -> Plan:
     keeping = course.roster.dropped() if anew else course.roster.all()
     taken = {assigned_teams.key(name) for name in keeping.values_list("team", flat=True)}
     names = (name for number in count(1) if assigned_teams.key(name := f"Team {number}") not in taken)
-    chance, plan = random.Random(seed), Plan()
+    chance, plan = random.Random(seed), dict[Student, str]()
     for _, people in sorted(sections.items()):
         chance.shuffle(people)
         teams = [next(names) for _ in range(math.ceil(len(people) / size))]
         plan |= {student: teams[number % len(teams)] for number, student in enumerate(people)}
-    return plan
+    return Plan(plan)

@@ -35,7 +35,8 @@ class FileForm(forms.Form):
     file = forms.FileField(
         label="List of teams",
         help_text="Canvas: People, the group set, Import, Download Course Roster CSV. Moodle: Participants, Groups, "
-        "Overview, choose one grouping, Download. Or any CSV or workbook with the columns Email and Team.",
+        "Overview, choose one grouping, Download. Blackboard: Groups, Export, group members, with a header. "
+        "Or any CSV or workbook with the columns Email and Team.",
     )
 
 
@@ -57,7 +58,9 @@ def move(request: HttpRequest, viewer: AnyViewer) -> HttpResponse:
     form = MoveForm(*posted(request))
     students = viewer.course.roster.current().in_bulk()
     form.fields["people"].choices = [(pk, pk) for pk in students]  # type: ignore[attr-defined]
-    done = _assign(request, viewer, form, lambda people, team: {students[pk]: team for pk in people})
+    done = _assign(
+        request, viewer, form, lambda people, team: team_plans.Plan({students[pk]: team for pk in people})
+    )
     return done or _page(request, viewer, form)
 
 
@@ -82,11 +85,10 @@ def _assign(
     if not form.is_valid():
         return None
     with refusals_in(form):
-        teams = plan(**form.cleaned_data)
-        moving = len(assigned_teams.moves(viewer.course, teams))
-        waits = questions.confirm(
-            request, "Move them", assigned_teams.plan_assign(viewer.course, teams, by=viewer.user)
-        )
+        made = plan(**form.cleaned_data)
+        moving = len(assigned_teams.moves(viewer.course, made.teams))
+        change = assigned_teams.plan_assign(viewer.course, made.teams, by=viewer.user, notes=made.notes)
+        waits = questions.confirm(request, "Move them", change)
         messages.success(
             request, f"Moved {wording.count(moving, 'student')}." if moving else "Nobody had to move."
         )

@@ -10,6 +10,7 @@ from leaderboard.domain.ending import results
 from leaderboard.domain.people import merge_offers, team_plans, teams
 from tests.support.course import refused
 from tests.support.ending import reveal
+from tests.support.pages import file
 from tests.support.terms import Term, lineup
 
 
@@ -86,7 +87,7 @@ def test_a_group_export_is_matched_by_address_login_or_id(term, text):
     term.course.roster.filter(email="bo@example.edu").update(
         identifiers={"Student": "Sample, Bo", "ID": "102"}
     )
-    plan = team_plans.from_file(term.course, text.encode())
+    plan = team_plans.from_file(term.course, text.encode()).teams
     assert {place.email[:2]: team for place, team in plan.items()} == {"an": "Owls", "bo": "Owls", "cy": ""}
 
 
@@ -103,13 +104,32 @@ def test_a_faulty_list_of_teams_is_refused_whole_with_its_lines(term):
 
 def test_a_draw_keeps_within_sections_and_is_even(organizer):
     term = Term(by=organizer, people={f"p{n}": ("AB"[n < 7], "Team 1" if n == 16 else "") for n in range(17)})
-    plan = team_plans.drawn(term.course, 3, anew=False, seed=1)
+    plan = team_plans.drawn(term.course, 3, anew=False, seed=1).teams
     drawn = {team: [place.section for place, to in plan.items() if to == team] for team in plan.values()}
     assert sorted(map("".join, drawn.values())) == ["AAA", "AAA", "AAA", "BB", "BB", "BBB"]
     assert "Team 1" not in drawn
     assert (
         plan
-        == team_plans.drawn(term.course, 3, anew=False, seed=1)
-        != team_plans.drawn(term.course, 3, anew=False, seed=2)
+        == team_plans.drawn(term.course, 3, anew=False, seed=1).teams
+        != team_plans.drawn(term.course, 3, anew=False, seed=2).teams
     )
-    assert len(team_plans.drawn(term.course, 3, anew=True, seed=1)) == 17
+    assert len(team_plans.drawn(term.course, 3, anew=True, seed=1).teams) == 17
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Group Code,User Name,Student Id,Room\nOwls,ann,,4\nOwls,bo,,4\nOwls,tam_previewuser,,4\n",
+        "Group No.,Member,Room\nOwls,ann@example.edu,4\nOwls,bo@example.edu,4\n",
+        "ID,Team (final),Who,Room\n1,Owls,ann@example.edu,4\n2,Owls,bo@example.edu,4\n",
+    ],
+)
+def test_a_list_of_teams_names_what_it_did_not_use(term, text, api_of):
+    said = 'This column was not used: "Room".'
+    answer = (
+        api_of(term.by).post(term.api("teams/import/?dry_run=true"), {"file": file(text.encode())}).json()
+    )
+    assert "Owls" in answer["effects"][0]
+    assert answer["effects"][-1] == said
+    plan = team_plans.from_file(term.course, text.encode())
+    assert {place.email[:2]: team for place, team in plan.teams.items()} == {"an": "Owls", "bo": "Owls"}

@@ -109,7 +109,7 @@ def test_nothing_later_brings_in_a_change_that_a_competition_missed(term, hw):
 def test_a_draw_costs_nobody_a_slot_and_names_those_whom_it_does_not_reach(term, hw):
     for who in ("ann", "cy", "ed"):
         hw.submit(term.user(who), 200)
-    before, plan = everyone(term, hw), team_plans.drawn(term.course, 2, anew=True, seed=1)
+    before, plan = everyone(term, hw), team_plans.drawn(term.course, 2, anew=True, seed=1).teams
     change = assigned_teams.plan_assign(term.course, plan, by=None)
     (wait,) = change.apply()
     assert wait in change.effects
@@ -200,7 +200,7 @@ def test_a_draw_takes_as_many_queries_for_many_as_for_few(organizer):
         term = Term(slug, by=organizer, people={f"{slug}{n}": ("A", f"T{n // 4}") for n in range(size)})
         idle, busy = term.add(f"{slug}-idle"), term.add(f"{slug}-busy")
         busy.submit(term.user(f"{slug}0"), 200)
-        plan = team_plans.drawn(term.course, 2, anew=True, seed=1)
+        plan = team_plans.drawn(term.course, 2, anew=True, seed=1).teams
         spent = queries(assigned_teams.plan_assign(term.course, plan, by=None).apply)
         assert len(lineup(idle)) == size / 2
         reveal(busy)

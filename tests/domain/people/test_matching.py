@@ -81,7 +81,9 @@ def roster(term):
 
 
 def teams(term):
-    return lambda case: or_refusal(lambda: next(iter(team_plans.from_file(term.course, table(case, "Team")))))
+    return lambda case: or_refusal(
+        lambda: next(iter(team_plans.from_file(term.course, table(case, "Team")).teams))
+    )
 
 
 def marks(term):
@@ -161,7 +163,7 @@ def test_a_typed_address_and_a_second_row_go_by_address_or_name(term):
 def test_marks_and_teams_may_go_by_one_column(term, header, cell, means):
     term.course.roster.filter(name="Cy Sample").update(identifiers={"Student number": "42", "ID": "42"})
     listed = f"{header},Team,Mark\n{cell},Red,7\n".encode()
-    assert or_refusal(lambda: next(iter(team_plans.from_file(term.course, listed)))) == means
+    assert or_refusal(lambda: next(iter(team_plans.from_file(term.course, listed).teams))) == means
     assert marks(term)(listed) == means
 
 
