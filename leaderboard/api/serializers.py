@@ -174,6 +174,9 @@ class FurtherMetricSerializer(serializers.Serializer[Any]):
 class PracticeSerializer(serializers.Serializer[Any]):
     rows = serializers.IntegerField()
     score = serializers.FloatField(source="value", allow_null=True)
+    constant = serializers.FloatField(
+        allow_null=True, help_text="What the best constant scores on these rows."
+    )
     further = FurtherMetricSerializer(many=True, help_text="Other metrics that the organizer chose to show.")
 
 

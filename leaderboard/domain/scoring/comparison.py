@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from leaderboard import wording
 from leaderboard.domain.core import pools
-from leaderboard.domain.scoring import agreement, public_facts
+from leaderboard.domain.scoring import agreement, practice, public_facts
 from leaderboard.domain.scoring.agreement import Fault
 from leaderboard.models import Competition, Student, Submission
 from leaderboard.models.compiled import compiled
@@ -25,12 +25,19 @@ _MOST_TARGETS = 20
 _SCALE_FREE = {"pearson", "spearman"}
 
 
-def warnings(competition: Competition, student: Student, layout: Layout, values: NDArray[Any]) -> list[str]:
+def best_file(competition: Competition, student: Student) -> tuple[str, str] | None:
+    """Its name and the key of its predictions. None until they have climbed."""
     # Not the pool's leader: in a pool of linked accounts, that may be another person's file.
     climbs = _climbs(competition, [student.pk])
     if not climbs:
-        return []
-    _, _, name, key = min(climbs, key=lambda climb: (public_facts.as_loss(competition, climb[0]), climb[1]))
+        return None
+    return min(climbs, key=lambda climb: (public_facts.as_loss(competition, climb[0]), climb[1]))[2:]
+
+
+def warnings(
+    competition: Competition, best: tuple[str, str], layout: Layout, values: NDArray[Any]
+) -> list[str]:
+    name, key = best
     try:
         leading = files.get_array(key)
     except (OSError, ValueError, EOFError):  # advice must never cost an upload
@@ -58,7 +65,7 @@ def _first_fault(
 
 def warning_among(notes: Iterable[str]) -> str:
     """The one that a submission's notes hold, if any."""
-    return next((note for note in notes if note.startswith(_OPENING)), "")
+    return next((note for note in notes if note.startswith((_OPENING, practice.OPENING))), "")
 
 
 def _told(fault: Fault, kind: Kind, classes: int, leading: NDArray[Any], values: NDArray[Any]) -> str:

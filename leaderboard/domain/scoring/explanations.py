@@ -46,10 +46,13 @@ def explain(submission: Submission) -> Explanation:
     needed = (
         f" To climb, it had to gain more than {wording.gain(gain)}, and more than luck would." if gain else ""
     )
+    warning = comparison.warning_among(submission.notes)
     if not submission.beat_baseline:
         reason = f"It was not clearly better than the baseline, the score that everyone starts from: {release}.{needed}"
-        return Explanation("stayed", "Has not beaten the baseline yet", reason)
-    if warning := comparison.warning_among(submission.notes):
+        if not warning:
+            reason += " If you expected more, check the order of the rows: each prediction must be beside its own id."
+        return Explanation("stayed", "Has not beaten the baseline yet", reason, warning)
+    if warning:
         reason = "It was not clearly better than your best, and the file may be broken."
         return Explanation("stayed", f"Stayed at {release}", reason, warning)
     reason = f"It was not clearly better than your best: it may be worse, or better by a little.{needed}"

@@ -12,11 +12,15 @@ from leaderboard.domain.scoring import further_metrics, public_facts
 from leaderboard.models import Competition, Holdout
 from leaderboard.storage import files
 from leaderboard.tables import Usage
-from mechanisms.metrics import Kind
+from mechanisms.metrics import Kind, Metric, UndefinedMetric
 from mechanisms.metrics.combined import answers_of
 from mechanisms.metrics.ragged import side_by_side
 
-LEAST_ROWS_FOR_SCALE = 10
+OPENING = "On the practice rows"
+LEAST_ROWS = 10
+LEAST_ROWS_TO_SHUFFLE = 30  # on fewer, a sound file would often lose to a lucky order
+_MOST_ROWS_SHUFFLED = 500
+_SHUFFLES = 39  # a file in a random order beats them all once in 40 times
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class PracticeScore:
     rows: int
     value: float | None  # None where the metric is undefined on these rows
     further: list[further_metrics.Value]
+    constant: float | None  # the score of the best constant prediction on these rows
 
 
 def store(truth: NDArray[Any], usage: NDArray[np.int8]) -> str:
@@ -44,18 +49,63 @@ def score(competition: Competition, holdout: Holdout, predictions: NDArray[Any])
         return None
     labelled = _labelled(holdout.practice_key)
     layout, truth, predicted = public_facts.layout(holdout), labelled["truth"], predictions[labelled["row"]]
-    value = public_facts.metric(competition, layout).value(truth, predicted)
+    metric = public_facts.metric(competition, layout)
+    value = metric.value(truth, predicted)
     further = further_metrics.values(competition, layout, truth, predicted)
-    return PracticeScore(len(labelled), value if math.isfinite(value) else None, further)
+    return PracticeScore(
+        len(labelled), value if math.isfinite(value) else None, further, _constant(metric, truth)
+    )
 
 
-def warnings(holdout: Holdout, predictions: NDArray[Any]) -> list[str]:
+def _constant(metric: Metric, truth: NDArray[Any]) -> float | None:
+    """The baseline's own predictions come from the public labels, so this one is made from the practice labels."""
+    try:
+        metric.check(truth)
+    except UndefinedMetric:
+        return None
+    value = metric.value(truth, metric.constant(truth, len(truth)))
+    return value if math.isfinite(value) else None
+
+
+def score_warnings(competition: Competition, holdout: Holdout, predictions: NDArray[Any]) -> list[str]:
+    """For a file that does no better than a constant, or than its own predictions in a random order."""
+    if not holdout.practice_key or len(labelled := _labelled(holdout.practice_key)) < LEAST_ROWS:
+        return []
+    metric = public_facts.metric(competition, public_facts.layout(holdout))
+    truth, predicted = labelled["truth"], predictions[labelled["row"]]
+    value, constant = metric.value(truth, predicted), _constant(metric, truth)
+    if constant is None or not math.isfinite(value) or value == metric.perfect:
+        return []
+    if public_facts.as_loss(competition, value) >= public_facts.as_loss(competition, constant):
+        verdict = f"no better than the baseline of one answer for all rows, which scores {constant:,.4g}"
+    elif len(truth) >= LEAST_ROWS_TO_SHUFFLE and _is_matched_by_a_shuffle(metric, truth, predicted):
+        verdict = "which the same predictions can get by luck in a random order"
+    else:
+        return []
+    return [
+        f"{OPENING}, this file scores {value:,.4g}, {verdict}. A usual cause is the order of the rows: check that "
+        "each prediction is still beside its own id, and that no classes are swapped."
+    ]
+
+
+def _is_matched_by_a_shuffle(metric: Metric, truth: NDArray[Any], predicted: NDArray[Any]) -> bool:
+    """A shuffled file beats a constant half of the time under AUC, or where the classes are even."""
+    chance, sign = np.random.default_rng(0), 1 if metric.higher_is_better else -1
+    rows = np.sort(chance.permutation(len(truth))[:_MOST_ROWS_SHUFFLED])
+    truth = truth[rows]
+    own = sign * metric.value(truth, predicted[rows])
+    return any(
+        sign * metric.value(truth, predicted[chance.permutation(rows)]) >= own for _ in range(_SHUFFLES)
+    )
+
+
+def scale_warnings(holdout: Holdout, predictions: NDArray[Any]) -> list[str]:
     """Numbers on another scale than the practice labels are a slip that no file shows by itself."""
     if not holdout.practice_key or public_facts.layout(holdout).kind is not Kind.NUMBERS:
         return []
     truth = answers_of(_labelled(holdout.practice_key)["truth"])
     low, high = np.quantile(truth, [0.05, 0.95])
-    if len(truth) < LEAST_ROWS_FOR_SCALE or (predictions.max() >= low and predictions.min() <= high):
+    if len(truth) < LEAST_ROWS or (predictions.max() >= low and predictions.min() <= high):
         return []
     return [
         f"Nine in ten practice targets lie from {low:,.4g} to {high:,.4g}, and none of your predictions does. "

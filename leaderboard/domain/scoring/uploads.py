@@ -57,9 +57,12 @@ def read(competition: Competition, holdout: Holdout, student: Student | None, da
     with refusing_bad_file("This file cannot be scored. It has cost you nothing: fix it and send it again."):
         found = read_predictions(data, layout, most_read(layout, data))
         _require_paddable(competition, found)
-    compared = comparison.warnings(competition, student, layout, found.values) if student else []
-    warnings = (*found.warnings, *compared) or tuple(practice.warnings(holdout, found.values))
-    return replace(found, warnings=warnings)
+    best = comparison.best_file(competition, student) if student else None
+    compared = comparison.warnings(competition, best, layout, found.values) if best else []
+    warnings = [*found.warnings, *compared] or practice.scale_warnings(holdout, found.values)
+    if not (warnings or best):  # a whole file that has climbed is a better witness than a few labels
+        warnings = practice.score_warnings(competition, holdout, found.values)
+    return replace(found, warnings=tuple(warnings))
 
 
 def _require_paddable(competition: Competition, predictions: Predictions) -> None:

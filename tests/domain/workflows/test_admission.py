@@ -178,7 +178,7 @@ def test_numbers_on_the_wrong_scale_get_a_warning_from_the_practice_rows(student
     houses = Course("houses", files=SolutionFiles(table("id,price,Usage", rows)), metric="rmse")
 
     def warnings(scale):
-        data = table("id,price", ((row, scale * (120 + row / 3)) for row in range(90)))
+        data = table("id,price", ((row, scale * (105 + row * 37 % 90)) for row in range(90)))
         return uploads.check(houses.competition, student, data).predictions.warnings
 
     assert not warnings(1)
