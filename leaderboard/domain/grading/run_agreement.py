@@ -44,7 +44,8 @@ def measure(kinds: list[Kind], sent: Any, run: Any) -> Agreement:
     same, gaps, rows = np.ones(len(run), bool), list[float](), len(run)
     for kind, (theirs, ours) in zip(kinds, pairs, strict=True):
         if kind.is_open:
-            same &= row_fingerprints(as_ragged(kind, theirs)) == row_fingerprints(as_ragged(kind, ours))
+            first, second = (row_fingerprints(as_ragged(kind, each)) for each in (theirs, ours))
+            same &= _in_matching_clusters(first, second) if kind is Kind.CLUSTERS else first == second
         elif kind is Kind.LABELS:
             same &= theirs == ours
         else:
@@ -63,6 +64,20 @@ def measure(kinds: list[Kind], sent: Any, run: Any) -> Agreement:
     if len(faults) == 1 and (fault := faults.pop()):
         said.append(_FAULTS[fault])
     return Agreement(count, rows, " ".join(said))
+
+
+def _in_matching_clusters(theirs: NDArray[Any], ours: NDArray[Any]) -> NDArray[np.bool_]:
+    """A run may name its clusters anew. Those that share the most rows are paired first, each only once."""
+    both = np.column_stack([theirs, ours])
+    pairs, pair_of_row, sizes = np.unique(both, axis=0, return_inverse=True, return_counts=True)
+    is_paired, left, right = np.zeros(len(pairs), bool), set(), set()
+    for index in np.argsort(-sizes, kind="stable"):
+        first, second = pairs[index].tolist()
+        if first not in left and second not in right:
+            is_paired[index] = True
+            left.add(first)
+            right.add(second)
+    return is_paired[pair_of_row.ravel()]
 
 
 def _distances(theirs: NDArray[Any], ours: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
