@@ -1,6 +1,6 @@
 """Splits data sets of 100 MB, beside the pandas and scikit-learn script that would.
 
-    python -m benchmarks.splitting [compare] [growth] [site] [SHAPE...]
+    python -m benchmarks.splitting [compare] [growth] [site] [formats] [SHAPE...]
 
 Each side is a whole process, from its start to three files on disk. Needs the dev extra, and Linux.
 """
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,6 +98,49 @@ def ours(path: Path, rows: int) -> Cost:
     return found
 
 
+def rewritten(path: Path, format: str) -> tuple[Path, int]:
+    """As many of the rows as take 100 MB in this format; in Parquet, which is packed, all of them."""
+    import pandas as pd
+
+    frame, other = pd.read_csv(path), path.with_suffix(f".{format}")
+    if format == "parquet":
+        frame.to_parquet(other, compression=None, use_dictionary=False)
+        return other, len(frame)
+    options = {"orient": "records", "lines": format == "jsonl", "force_ascii": False}
+    frame = frame[: 2000 * 100 * MB // len(frame[:2000].to_json(**options).encode())]
+    frame.to_json(other, **options)
+    return other, len(frame)
+
+
+def write_folders(path: Path, side: int) -> int:
+    """100 MB of pictures in ten folders."""
+    from PIL import Image
+
+    rng, rows = Random(0), 0
+    with path.open("wb") as file, zipfile.ZipFile(file, "w") as archive:
+        while file.tell() < 100 * MB:
+            with archive.open(f"c{rows % 10}/{rows}.png", "w") as member:
+                Image.frombytes("L", (side, side), rng.randbytes(side * side)).save(
+                    member, "PNG", compress_level=0
+                )
+            rows += 1
+    return rows
+
+
+def in_other_formats(shapes: list[str]) -> None:
+    print("| Format | Shape | Rows | s | CPU s | MB |")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "data.csv")
+        for shape in shapes:
+            write(shape, 100 * MB, path)
+            for format in ("jsonl", "json", "parquet"):
+                other, rows = isolated(rewritten, path, format)
+                print(f"| {format} | {shape} | {rows:,} | {ours(other, rows)} |", flush=True)
+        for side in (32, 300):
+            rows = isolated(write_folders, path, side)
+            print(f"| folders | {side} × {side} | {rows:,} | {ours(path, rows)} |", flush=True)
+
+
 def on_the_site(path: Path) -> str:
     """The steps of New competition in one process, as the embedded site takes them."""
     from benchmarks import scratch
@@ -125,9 +169,13 @@ def on_the_site(path: Path) -> str:
 
 
 def main(words: list[str]) -> None:
+    shapes = [word for word in words if word in SHAPES] or list(SHAPES)
+    if "formats" in words:
+        in_other_formats(shapes)
+        return
     wanted = {"compare", "growth", "site"} & {*words} or {"compare", "growth", "site"}
     print("| Shape | Rows | s | CPU s | MB | Script s | CPU s | MB | Speed-up |")
-    for shape in [word for word in words if word in SHAPES] or SHAPES:
+    for shape in shapes:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "data.csv")
             rows = write(shape, 100 * MB, path)

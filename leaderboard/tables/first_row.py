@@ -19,6 +19,7 @@ class Header:
     names: tuple[str, ...]  # empty texts, if there is no header
     line: int  # or 0
     first_line: int  # rows start on it or after it
+    second_line: int = 0  # of further names or units, which is no row
 
 
 def find_header(top: Sequence[NumberedRow], given: int | None, names: Sequence[str]) -> Header:
@@ -43,10 +44,13 @@ def find_header(top: Sequence[NumberedRow], given: int | None, names: Sequence[s
             place = first
     if place is None:
         return Header(("",) * max(map(len, rows[first:])), 0, lines[first])
-    header, below = tuple(rows[place]), rows[place + 1 :]
+    last = place + _has_second_row(rows[place:])  # of the header
+    if not given and _names_groups(rows[place]) and {*names} <= {*map(str.strip, rows[last])}:
+        place = last
+    header, below = tuple(rows[place]), rows[last + 1 :]
     if below and {len(row) for row in below} == {len(header) + 1} and _are_row_names(below):
         header = ("", *header)
-    return Header(header, lines[place], lines[place] + 1)
+    return Header(header, lines[place], lines[last] + 1, lines[last] if last > place else 0)
 
 
 def _usual(sizes: list[int]) -> int:
@@ -73,20 +77,47 @@ def _are_row_names(rows: Rows) -> bool:
     return len({row[0] for row in rows}) == len(rows) and any(row[-1].strip() for row in rows)
 
 
+def _names_groups(row: Sequence[str]) -> bool:
+    """A name above several columns leaves gaps, or is repeated."""
+    names = [cell.strip() for cell in row[1:]]
+    return "" in names or len({*names, row[0].strip()}) < len(row)
+
+
+def _has_second_row(rows: Rows) -> bool:
+    """Whether the row below this header is one too: no cell of it could be data, and some cell cannot."""
+    if len(rows) < 6:
+        return False
+    upper, names, *below = ([cell.strip() for cell in row] for row in rows)
+    is_sure = False
+    for place, name in enumerate(names):
+        if not name or not (cells := _cells(below, place)):
+            continue
+        if name.casefold() in MISSING or looks_numeric(name) or name in cells:
+            return False
+        is_sure |= _are_numbers(cells) or (_names_groups(upper) and stands_out(name, cells))
+    return is_sure
+
+
+def _cells(rows: Rows, place: int) -> tuple[str, ...]:
+    return tuple(row[place] for row in rows if place < len(row) and row[place].casefold() not in MISSING)
+
+
+def _are_numbers(cells: Sequence[str]) -> bool:
+    return sum(map(looks_numeric, cells)) > 0.8 * len(cells)
+
+
 def _is_header(rows: Rows) -> bool:
     names, *below = ([cell.strip() for cell in row] for row in rows)
     if below and len(names) + 1 == min(map(len, below)):
         return True
     for_it = against = 0
     for place, name in enumerate(names):
-        cells = tuple(
-            row[place] for row in below if place < len(row) and row[place].casefold() not in MISSING
-        )
+        cells = _cells(below, place)
         if name.casefold() in MISSING or looks_numeric(name) or not cells:
             continue
         if name in cells:
             against += 1
-        elif sum(map(looks_numeric, cells)) > 0.8 * len(cells):
+        elif _are_numbers(cells):
             return True
         else:
             for_it += stands_out(name, cells)

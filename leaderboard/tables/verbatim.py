@@ -136,6 +136,8 @@ def read_data_set(
     first_row = records.texts[rows[0]].as_py()
     rows = rows[np.searchsorted(rows, np.int32(np.searchsorted(records.lines, np.int32(found.first_line)))) :]
     form = form.noting(*describe_start(skipped, first_row, has_header=found.line > 0, rows=len(rows)))
+    if found.second_line:
+        form = form.noting(f"Skipped line {found.second_line}, which is a second row of the header.")
     check_shape(1, len(found.names))
     unique = Frame(tuple(name.strip() for name in found.names), Grid([], rows), None).unique_names()
     records = records if form.lines is None else replace(records, own_lines=form.lines)

@@ -9,7 +9,14 @@ from contextlib import suppress
 import pytest
 
 from leaderboard.domain.core.errors import Refusal
-from leaderboard.tables import BadFile, Reading, outline_of_data_set, parsing, read_data_set, records
+from leaderboard.tables import (
+    BadFile,
+    Reading,
+    outline_of_data_set,
+    parsing,
+    read_data_set,
+    records,
+)
 from tests.tables.cast import workbook
 
 from .cast import refusal, split, written
@@ -232,3 +239,23 @@ def test_rows_of_the_wrong_length():
 def test_the_opening_of_a_file_may_end_anywhere():
     data = written([HEADER, *([f"é\n{name}", *rest] for name, *rest in ROWS)]).encode()
     assert {read_data_set(data[:end], is_whole=False).names for end in range(500, 520)} == {tuple(HEADER)}
+
+
+@pytest.mark.parametrize(
+    ("top", "names", "said"),
+    [
+        (
+            "Details,,Values\nsize,town,y",
+            ("size", "town", "y"),
+            'Skipped 1 line above the table, from "Details',
+        ),
+        ("in,in,out\nsize,town,y", ("size", "town", "y"), "Skipped 1 line above"),
+        ("size,town,y\n(cm),,(kind)", ("size", "town", "y"), "Skipped line 2, which is a second row"),
+        ("size,,y", ("size", "column 2", "y"), ""),
+    ],
+)
+def test_neither_row_of_a_header_of_two_is_data(top, names, said):
+    rows = "".join(f"\n{n * 7 % 40},{('Oslo', 'Lima', 'Rome')[n % 3]},{'ab'[n % 2]}" for n in range(40))
+    table = read_data_set((top + rows).encode())
+    assert (table.names, len(table)) == (names, 40)
+    assert said in " ".join(table.form.notes)
