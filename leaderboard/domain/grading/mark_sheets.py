@@ -68,6 +68,8 @@ def plan_import(viewer: Viewer, data: bytes, *, column: str = "") -> Change[int]
             *effects,
             *read.notes,
         ]
+    elif read.notes:  # the new marks may be in a column that was not used
+        effects = ["The file has only marks that are given already.", *read.notes]
 
     def store() -> int:
         marks.store(competition, new, "import_marks", by=viewer.user)

@@ -84,7 +84,8 @@ def score_warnings(competition: Competition, holdout: Holdout, predictions: NDAr
         return []
     return [
         f"{OPENING}, this file scores {value:,.4g}, {verdict}. A usual cause is the order of the rows: check that "
-        "each prediction is still beside its own id, and that no classes are swapped."
+        "each prediction is still beside its own id, and that no classes are swapped. "
+        "A sound but weak model can get this warning too."
     ]
 
 

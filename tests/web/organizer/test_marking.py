@@ -145,6 +145,7 @@ def test_an_import_asks_first_and_one_row_marks_a_team(hw, browser):
     sheet = form(browser, hw.url("manage/reports/"), "Download a sheet to fill in").send().getvalue()
     again = form(browser, hw.url("manage/reports/"), "Import").send(file=("marks.csv", sheet))
     assert "only marks that are given already" in text(again)
+    assert 'not used: "regraded"' in effects(send_marks(browser, hw, "cy@,7,9", "email,mark,regraded"))
 
 
 def test_a_faulty_file_is_refused_whole_with_its_lines(hw, browser):
