@@ -36,9 +36,24 @@ class TermsSerializer(serializers.Serializer[Any]):
     beaten = TargetSerializer(many=True, help_text="Those of them that you have beaten so far.")
     checkpoint_weight = serializers.FloatField(source="scale.checkpoint_weight")
     checkpoint = serializers.DateTimeField(allow_null=True, help_text="Your own.")
-    has_met_checkpoint = serializers.BooleanField()
+    checkpoint_beat = serializers.CharField(
+        source="scale.checkpoint_beat", allow_null=True, help_text="What a file must beat on the public rows."
+    )
+    checkpoint_reach = serializers.FloatField(
+        source="scale.checkpoint_reach",
+        allow_null=True,
+        help_text="Or else the score that it must reach there.",
+    )
+    has_met_checkpoint = serializers.BooleanField(
+        allow_null=True, help_text="Null where exact scores decide that, until your grade is published."
+    )
     report_weight = serializers.FloatField(source="scale.report_weight")
     report_out_of = serializers.FloatField(source="scale.report_out_of")
+    rank_bonus = serializers.ListField(
+        source="scale.rank_bonus",
+        child=serializers.FloatField(),
+        help_text="On top of `most`, from the first place.",
+    )
 
 
 class StepSerializer(serializers.Serializer[Any]):

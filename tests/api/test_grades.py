@@ -78,7 +78,7 @@ def test_from_marks_to_a_students_published_points(term, staff, api_of):
         in staff.delete(hw.api(f"grades/overrides/{line['override']['id']}/")).json()["effects"][1]
     )
     exported = read_csv(staff.post(hw.api("grades/export/"), {"layout": "brightspace"}, JSON).getvalue())
-    assert [row["Hw Points Grade"] for row in exported] == ["78", "78", "70", "70", ""]
+    assert [row["Hw Points Grade"] for row in exported] == ["78", "78", "70", "70", "0"]
     staff.delete(hw.api("grades/publication/"))
     assert ann.get(hw.api("points/")).json()["grade"] is None
 
@@ -111,4 +111,24 @@ def test_the_terms_gradebook(term, staff, api_of):
     rows = read_csv(
         staff.post(term.api("gradebook/export/"), {"layout": "moodle", "total_only": True}, JSON).getvalue()
     )
-    assert [row["Term"] for row in rows] == ["75", "75", "10", "10", ""]
+    assert [row["Term"] for row in rows] == ["75", "75", "10", "10", "0"]
+
+
+def test_a_level_for_the_checkpoint_and_a_bonus_go_in_and_out(term, staff, api_of):
+    hw = homework(term)
+    scale, ann = staff.get(hw.api("scale/")).json(), api_of(term.user("ann"))
+    for rules, is_met in (({"checkpoint_beat": "Tree"}, True), ({"checkpoint_reach": 0.9}, None)):
+        sent = scale | rules | {"rank_bonus": [5, 3]}
+        assert staff.put(hw.api("scale/"), sent, JSON).status_code == 200
+        assert staff.get(hw.api("scale/")).json() == sent
+        told = ann.get(hw.api("points/")).json()["scale"]
+        assert told | rules | {"rank_bonus": [5, 3], "has_met_checkpoint": is_met} == told
+    for change in ({"checkpoint_beat": "Oak"}, {"rank_bonus": [-1]}, {"rank_bonus": ["NaN"]}):
+        assert staff.put(hw.api("scale/"), scale | change, JSON).status_code == 400, change
+    reveal(hw)
+    assert [each["parts"]["bonus"] for each in staff.get(hw.api("grades/")).json()["results"][:4]] == [
+        3,
+        3,
+        5,
+        5,
+    ]

@@ -40,6 +40,7 @@ def test_500_grades_end_up_right_though_the_worker_is_killed_and_the_lms_goes_do
             Person(secrets.token_hex(4) + str(n), f"Student {n}", f"s{n}@example.edu") for n in range(520)
         ]
         right = {each.id: n / 50 for n, each in enumerate(lms.people[:500])}  # twenty hand nothing in
+        absent = {each.id: 0 for each in lms.people[500:]}
         addresses = {each.id: each.email for each in lms.people}
         script(site, CLASS, values=lms.values)
         site.create("large", "--course", "large")
@@ -79,10 +80,10 @@ def test_500_grades_end_up_right_though_the_worker_is_killed_and_the_lms_goes_do
         assert len(lms.gradebook()) <= 301
         lms.start()
 
-        wait_for(lambda: lms.gradebook() == right | corrections, "every grade", 240)
+        wait_for(lambda: lms.gradebook() == right | absent | corrections, "every grade", 240)
         wait_for(lambda: script(site, UNSENT) == "0", "every confirmation")
-        assert lms.gradebook() == right | corrections
-        assert len(lms.received) <= 505  # the two corrections of what it had, and a repeat for each fault
+        assert lms.gradebook() == right | absent | corrections
+        assert len(lms.received) <= 525  # the two corrections of what it had, and a repeat for each fault
 
 
 COUNTS = """

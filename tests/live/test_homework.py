@@ -104,5 +104,5 @@ def test_a_homework_from_a_labelled_file_to_the_gradebook(new_site, new_page):
     assert points == {
         "S1": ("One, Student", "6"),
         "S2": ("Två, Student", "10"),
-        "S3": ("Absent, Student", ""),
+        "S3": ("Absent, Student", "0"),
     }

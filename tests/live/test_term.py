@@ -124,6 +124,6 @@ def test_a_term_of_three_competitions(new_site, new_page):
     assert {row["SIS User ID"]: [row[each] for each in ("Alone", "Together", "Project")] for row in rows} == {
         "S1": ["10", "10", "6"],
         "S2": ["6", "10", "10"],
-        "S3": ["", "6", "10"],
-        "S4": ["", "", ""],
+        "S3": ["0", "6", "10"],
+        "S4": ["0", "0", "0"],
     }

@@ -11,7 +11,7 @@ import time_machine
 from django.utils import timezone
 
 from leaderboard.domain.courses import creation
-from leaderboard.domain.grading import exports, gradebook, handing_back, term_exports
+from leaderboard.domain.grading import exports, gradebook, handing_back, term_changes, term_exports
 from leaderboard.domain.grading.lms_files import Layout
 from leaderboard.domain.lms import passback
 from leaderboard.domain.people import enrollment
@@ -26,7 +26,7 @@ from tests.support.lms import Person
 from tests.support.pages import browser_of, text
 
 DEEP = "https://purl.imsglobal.org/spec/lti-dl/claim/"
-RIGHT = {"ann": 10, "bo": 4}
+RIGHT = {"ann": 10, "bo": 4, "cy": 0}
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_the_answer_carries_the_lmss_data_back_and_goes_nowhere_else(lms, cats, 
     )
 
 
-def test_nothing_leaves_before_publication_and_no_submission_stays_blank(lms, term, played, later):
+def test_nothing_leaves_before_publication_and_no_submission_gets_0(lms, term, played, later):
     set_points(played)
     by_hand(played, "bo", 5)
     asked = list(lms.asked)
@@ -123,12 +123,12 @@ def test_nothing_leaves_before_publication_and_no_submission_stays_blank(lms, te
     enrollment.enroll(term.course, "di@example.edu", by=None)
     handing_back.plan_publish(played.competition, by=None).apply()
     later()
-    assert lms.gradebook() == {"ann": 10, "bo": 5}
+    assert lms.gradebook() == {"ann": 10, "bo": 5, "cy": 0}
     assert {(each["scoreMaximum"], each["gradingProgress"]) for each in lms.received} == {(10, "FullyGraded")}
-    assert states(term) == {"Ann": "Sent", "Bo": "Sent"} | dict.fromkeys(
-        ["Cy", "di@example.edu"], "Nothing handed in, so left blank"
-    )
-    assert "2 sent" in text(lms_page(term))
+    assert states(term) == dict.fromkeys(["Ann", "Bo", "Cy"], "Sent") | {
+        "di@example.edu": "Not found in the LMS: read its class list"
+    }
+    assert "3 sent" in text(lms_page(term))
 
 
 def test_corrections_follow_and_nothing_else_is_sent_again(lms, term, played, later):
@@ -140,6 +140,9 @@ def test_corrections_follow_and_nothing_else_is_sent_again(lms, term, played, la
     later()
     assert (lms.gradebook(), len(lms.received)) == ({"ann": 10, "bo": 7.5, "cy": 0}, 4)
     remove_override(played.competition.participations.get(override_points=0), by=None)
+    term_changes.plan_override(
+        term.course, "cy@example.edu", "Ill", excused_from=played.competition, by=None
+    ).apply()
     later()
     assert (lms.gradebook()["cy"], states(term)["Cy"]) == (None, "Blanked")
     handing_back.plan_withdraw(played.competition, by=None).apply()
@@ -175,7 +178,7 @@ def test_a_correction_made_while_the_old_grade_is_under_way_is_not_lost(
     monkeypatch.setattr(passback, "_score", correcting)
     later()
     later()
-    assert lms.gradebook() == {"ann": 10, "bo": 6}
+    assert lms.gradebook() == RIGHT | {"bo": 6}
 
 
 @pytest.mark.parametrize(
@@ -211,7 +214,7 @@ def test_one_students_trouble_holds_up_nobody_else(lms, term, played, later, mon
     publish(played)
     lms.interfere = scores(lambda score: ("", 500) if score["userId"] == "ann" else None)
     later()
-    assert (lms.gradebook(), states(term)["Ann"]) == ({"bo": 4}, "Will be tried again")
+    assert (lms.gradebook(), states(term)["Ann"]) == ({"bo": 4, "cy": 0}, "Will be tried again")
     lms.interfere, ann = lambda request: None, lms.people.pop(0)
     for _ in range(3):
         later()
@@ -219,7 +222,7 @@ def test_one_students_trouble_holds_up_nobody_else(lms, term, played, later, mon
     lms.people.append(ann)
     press(column_page(term), "Send again for Ann")
     later()
-    assert (lms.gradebook(), len(lms.received)) == (RIGHT, 2)
+    assert (lms.gradebook(), len(lms.received)) == (RIGHT, 3)
 
 
 def test_staff_stop_and_send_all_again(lms, term, played, later):

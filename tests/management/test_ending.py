@@ -82,6 +82,6 @@ def test_export_course_prints_the_term_and_notes_what_does_not_count(organizer, 
     assert rows == [("0.800000", ""), ("0.800000", ""), ("", ""), ("", ""), ("", "0.900000")]
     assert printed.err == "Not in the total: Two (not revealed).\n"
     totals = read_csv(run("export_course", "term", "--layout", "moodle", "--total-only").out.encode())
-    assert [row["Term"] for row in totals] == ["60", "60", "", "", ""]
+    assert [row["Term"] for row in totals] == ["60", "60", "0", "0", "0"]
     with pytest.raises(SystemExit, match="no course 'one'"):
         run("export_course", "one")

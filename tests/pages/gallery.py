@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from leaderboard.demo import birds, term
 from leaderboard.domain.ending import hand_ins
-from leaderboard.domain.grading import term_changes
+from leaderboard.domain.grading import points, term_changes
 from leaderboard.domain.linking import desk
 from leaderboard.domain.oversight import adjustments, announcements
 from leaderboard.domain.people import links, merge_offers, pseudonyms, staff
@@ -240,12 +240,15 @@ def _grades(gallery, owner):
         browser_of(owner),
         browser_of(term.user("ann")),
     )
+    tree = points.load(hw.competition).targets[1]
+    grading.rescale(hw, checkpoint_level=points.checkpoint_level(tree, None), rank_bonus=[5, 3, 1])
     gallery.add("grades-scale", organizer.get(hw.url("manage/grades/")))
     gallery.add("grades-to-earn", student.get(hw.url("points/")))
     grading.mark(term, hw, "ann", 7.5, f"Clear plots.\n{NAMES[0]} {NAMES[2]}")
     gallery.add("grades-reports", organizer.get(hw.url("manage/reports/")))
     gallery.add("grades-mark", organizer.get(hw.url(f"manage/reports/{hw.entrant(term.user('ann')).pk}/")))
     reveal(hw)
+    gallery.add("grades-preview", form(organizer, hw.url("manage/grades/"), "Preview").send(score_weight=30))
     asked = gallery.add(
         "grades-question", form(organizer, hw.url("manage/grades/"), "Publish the grades").send()
     )

@@ -51,6 +51,10 @@ class ScaleSerializer(Base):
     board_targets = serializers.ListField(child=serializers.CharField(), default=list, max_length=100)
     checkpoint_weight = _points(default=0)
     checkpoint = serializers.DateTimeField(default=None, allow_null=True)
+    checkpoint_beat = serializers.CharField(
+        default=None, allow_null=True, help_text="A benchmark, or `Baseline`, that a file must beat by then."
+    )
+    checkpoint_reach = _number(default=None, allow_null=True, help_text="Or else a public score to reach.")
     report_weight = _points(default=0)
     report_out_of = _points(default=10)
     rank_bonus = serializers.ListField(
@@ -67,6 +71,7 @@ class PartsSerializer(Base):
     board = serializers.FloatField()
     checkpoint = serializers.FloatField()
     report = serializers.FloatField(allow_null=True, help_text="Null without a mark.")
+    bonus = serializers.FloatField(help_text="For the final rank, from the reveal on.")
 
 
 class GivenOverrideSerializer(Base):

@@ -50,7 +50,10 @@ class PointScaleView(ManageCompetitionView):
             | ({"beat": each.reference.name} if each.reference else {"reach": each.score})
             for each in scale.levels
         ]
-        shown = {name: getattr(scale, name) for name in (*scales.STORED_AS_IS, "most")}
+        shown = {
+            name: getattr(scale, name)
+            for name in (*scales.STORED_AS_IS, "most", "checkpoint_beat", "checkpoint_reach")
+        }
         shown |= {"levels": levels, "board_targets": [each.name for each in scale.targets]}
         return Response(serializers.ScaleSerializer(shown | {"is_shown": self.competition.shows_points}).data)
 
@@ -72,9 +75,11 @@ def _scale(sent: dict[str, Any], references: list[Reference], on_board: list[Ref
     if len(set(beaten)) < len(beaten):
         raise Refusal("bad_scale", "A benchmark can be in only one level.")
     targets = {_named(name, on_board) for name in sent["board_targets"]}
+    early = None if sent["checkpoint_beat"] is None else _named(sent["checkpoint_beat"], on_board)
     return Scale(
         levels=[level(**each) for each in sent["levels"]],
         targets=tuple(each for each in on_board if each in targets),
+        checkpoint_level=points.checkpoint_level(early, sent["checkpoint_reach"]),
         **{name: sent[name] for name in scales.STORED_AS_IS},
     )
 

@@ -4,15 +4,13 @@ A team's deadline is the class's, or its extension, and then its late days. An a
 holder alone, so that nothing which a teammate is shown or refused depends on it.
 """
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from leaderboard import wording
 from leaderboard.domain.core import finalists, more_time, participation, pools
 from leaderboard.domain.core.errors import forbidden
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.models import Competition, Entrant, HandIn, Student, Submission, User
-
-LATE_DAY = timedelta(hours=24)
 
 
 def of_class(competition: Competition) -> datetime | None:
@@ -40,8 +38,19 @@ def if_alone(competition: Competition, student: Student) -> datetime | None:
 
 
 def _moved(competition: Competition, until: datetime | None, days: int, hours: int) -> datetime | None:
-    end = of_class(competition)
-    return max(end, until or end) + days * LATE_DAY + timedelta(hours=hours) if end else None
+    if (end := of_class(competition)) is None:
+        return None
+    end = max(end, until or end)
+    if days:  # on the wall clock, so that 23:59 stays 23:59 when the clocks change
+        end = (end.astimezone(competition.zone) + timedelta(days=days)).astimezone(UTC)
+    return end + timedelta(hours=hours)
+
+
+def with_late_days(
+    competition: Competition, finalist: Finalist, days: int, person: int | None = None
+) -> datetime | None:
+    """As `of_finalist`, if they had this many in all."""
+    return of_finalist(competition, finalist._replace(late_days=days), person)
 
 
 def of_entrant(competition: Competition, entrant: Entrant, member: Student | None = None) -> datetime | None:

@@ -111,13 +111,13 @@ class Earnings:
         self._competition, self._kept = competition, dict[int, float]()
 
     def as_published(self) -> "Earnings":
-        """Where a student has been shown other points, by an earlier release's rules, those hold.
+        """What a student has been shown holds, even if an earlier release's rules gave it.
 
-        They are worked out anew when the scale or their mark is next saved. Only for the saved scale.
+        It is worked out anew when the scale or their mark is next saved. Only for the saved scale.
         """
         if self._competition.revealed_at:
-            own, shown = self.totals(), _published(self._competition)
-            self._kept = {person: total for person, total in shown if own.get(person, total) != total}
+            own = set(self._people)
+            self._kept = {person: total for person, total in _published(self._competition) if person in own}
         return self
 
     def totals(self) -> dict[int, float]:
@@ -125,18 +125,15 @@ class Earnings:
         return dict(zip(self._people, self._total, strict=True)) | self._kept
 
     def in_parts(self) -> dict[int, Earned]:
-        shown = rounded(self._parts, PART_DECIMALS).astype(object)
+        shown = rounded(np.nan_to_num(self._parts), PART_DECIMALS).astype(object)
         shown[np.isnan(self._parts)] = None
         found = dict(zip(self._people, map(Earned, self._total, *shown.tolist()), strict=True))
-        kept = self._competition.participations.filter(student__in=self._kept)
-        for person, working in kept.values_list("student", "working"):
-            # The working has 0 for a missing mark.
-            parts = {
-                step["part"]: step["points"]
-                for step in working
-                if getattr(found[person], step["part"]) is not None
-            }
-            found[person] = found[person]._replace(total=self._kept[person], **parts)
+        workings = self._competition.participations.values_list("student", "working") if self._kept else ()
+        for person, working in workings:
+            if person in self._kept:
+                own = found[person]._asdict()  # None stays, where the working has 0 for a missing mark
+                own |= {step["part"]: step["points"] for step in working if own[step["part"]] is not None}
+                found[person] = Earned(**own | {"total": self._kept[person]})
         return found
 
 
@@ -238,7 +235,7 @@ class _Explainer:
         self.scale, self.grid = scale, competition.grid
         self.merit = merit_in(competition)
         scores = list({score for row in standings for score in (row.score, row.on_time_score)})
-        worth = rounded(scale.worth(competition, scores), PART_DECIMALS).tolist()
+        worth = [rounded(each, PART_DECIMALS) for each in scale.worth(competition, scores)]
         self.worth = dict(zip(scores, worth, strict=True))
         ordered = sorted(scale.levels, key=lambda level: (self.merit(level.score), level.points))
         self.bars = [self._bar(level) for level in ordered]

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from leaderboard import wording
 from leaderboard.domain.core import participation
-from leaderboard.domain.grading import marks
+from leaderboard.domain.grading import marks, second_accounts
 from leaderboard.domain.grading.gradebook import Line, Status
 from leaderboard.domain.grading.scales import Scale
 from leaderboard.domain.people import duplicates
@@ -62,12 +62,24 @@ def _all(competition: Competition, lines: list[Line], scale: Scale | None) -> It
                 holders[each].append(line.person.email)
     twice = dict.fromkeys(address for each in holders.values() if len(each) > 1 for address in each)
     yield Caution("same_id", "The same id on more than one row", list(twice))
+    address = {line.person.student_id: line.person.email for line in lines}
+    yield Caution(
+        "second_accounts",
+        "Pooled as one person, who goes to an LMS once. To choose the account, set its points by hand",
+        [
+            f"{address[pk]} (graded as {address[first]})"
+            for pk, first in second_accounts.find(competition).items()
+        ],
+    )
     by_hand = [line for line in lines if line.override]
     excluded = (line for line in by_hand if line.status is Status.EXCLUDED)
     yield about("excluded", "Excluded, yet exported with points that were set by hand", excluded)
     if scale:
         above = (line for line in by_hand if (line.points or 0) > scale.most)
         yield about("above_scale", f"Set by hand to more than the scale's {scale.most:g} points", above)
+        what = f"Above {scale.most:g} points with their bonus, so let the item in your LMS exceed its maximum"
+        above = (line for line in lines if not line.override and (line.points or 0) > scale.most)
+        yield about("above_by_bonus", what, above if scale.rank_bonus else ())
     if scale and scale.report_weight:
         unmarked = {
             person for paper in marks.papers(competition) if paper.is_awaited for person in paper.team.people

@@ -17,7 +17,9 @@ from leaderboard.domain.grading import (
     lms_files,
     marks,
     points,
+    publishing,
     scales,
+    second_accounts,
 )
 from leaderboard.domain.grading.gradebook import Line
 from leaderboard.domain.grading.lms_files import Columns, Item, Layout
@@ -48,7 +50,10 @@ def export(competition: Competition, layout: Layout, *, by: User | None) -> byte
     people = [line.person for line in lines]
     if scale and layout != Layout.FULL:
         given = {line.person.student_id: line.points for line in lines}
-        return lms_files.write_for_lms(layout, people, [Item(competition.title, scale.most, given)])
+        left_out = publishing.excused(competition), second_accounts.find(competition)
+        return lms_files.write_for_lms(
+            layout, people, [Item(competition.title, scale.most, given, *left_out)]
+        )
     pooled, ids = gradebook.pooled_with(competition, people), [person.student_id for person in people]
     columns: Columns = {
         "team": [line.team for line in lines],
@@ -63,6 +68,7 @@ def export(competition: Competition, layout: Layout, *, by: User | None) -> byte
         "provisional": [_yes(not competition.revealed_at)] * len(lines),
         "awaits": [" ".join(line.awaits) for line in lines],
         **(_parts(competition, lines) if scale and scale.has_parts else {}),
+        **(_bonus(lines) if scale and scale.rank_bonus else {}),
     }
     return lms_files.write_full(people, columns)
 
@@ -133,6 +139,10 @@ def _parts(competition: Competition, lines: list[Line]) -> Columns:
         "report_mark": [each and lms_files.points(each.mark) for each in given],
         "report_comment": [each and each.comment for each in given],
     }
+
+
+def _bonus(lines: list[Line]) -> Columns:
+    return {"bonus_points": [line.parts and lms_files.points(line.parts.bonus) for line in lines]}
 
 
 def _yes(flag: bool) -> str:

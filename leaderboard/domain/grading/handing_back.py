@@ -9,6 +9,8 @@ from leaderboard.domain.grading import earning, export_checks, gradebook, points
 from leaderboard.domain.grading.scales import Scale
 from leaderboard.models import Competition, Publication, User
 
+_OF_POINTS = ("unmarked", "excluded", "above_scale", "above_by_bonus", "second_accounts")
+
 
 def plan_publish(
     competition: Competition, *, by: User | None, despite_unmarked: bool = False
@@ -37,8 +39,10 @@ def plan_publish(
         graded = wording.count(len(lines) - len(blank), "student")
         said = [
             f"This shows {graded} their points out of {scale.most:g}, with the working and any comment on the report.",
-            *naming("{} will see that nothing was graded", blank),
-            *(str(each) for each in cautions if each.code in ("unmarked", "excluded", "above_scale")),
+            *naming(
+                "{} will see that nothing was graded, which an LMS gets as 0 unless they are excused", blank
+            ),
+            *(str(each) for each in cautions if each.code in _OF_POINTS),
         ]
     return Change(said, work)
 

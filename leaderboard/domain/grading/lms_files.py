@@ -28,10 +28,13 @@ class Item(NamedTuple):
     most: float
     by_student: Mapping[int, float | None]
     excused: Collection[int] = ()
+    second_accounts: Collection[int] = ()  # of people who are graded on another row
 
     def cell(self, person: Person, if_excused: str | None = None) -> str | None:
-        pk = person.student_id
-        return if_excused if pk in self.excused else points(self.by_student.get(pk))
+        """0 for someone with no points: an LMS would leave a blank out of their total, to their gain."""
+        if (pk := person.student_id) in self.second_accounts:
+            return None
+        return if_excused if pk in self.excused else points(self.by_student.get(pk) or 0)
 
 
 def write_full(people: Sequence[Person], columns: Columns) -> bytes:
@@ -48,10 +51,36 @@ def write_full(people: Sequence[Person], columns: Columns) -> bytes:
 
 def write_for_lms(layout: Layout, people: Sequence[Person], items: Sequence[Item]) -> bytes:
     write = {Layout.CANVAS: _canvas, Layout.MOODLE: _moodle, Layout.BRIGHTSPACE: _brightspace}[layout]
+    idle = only_second_accounts(items)
     # An LMS could tell nobody from the row of someone who is erased.
-    return write([person for person in people if not person.is_erased], items)
+    rows = [person for person in people if not (person.is_erased or person.student_id in idle)]
+    return write(rows, [item._replace(title=title_in(layout, item.title)) for item in items])
 
 
+def only_second_accounts(items: Sequence[Item]) -> set[int]:
+    """The second accounts that have no points of their own in any of these."""
+    second = {pk for item in items for pk in item.second_accounts}
+    return {
+        pk
+        for pk in second
+        if all(pk in item.second_accounts or not item.by_student.get(pk) for item in items)
+    }
+
+
+def title_in(layout: Layout, title: str) -> str:
+    """As near to a title as this gradebook takes for the name of an item."""
+    if layout == Layout.BRIGHTSPACE:
+        return " ".join(_NOT_IN_BRIGHTSPACE.sub(" ", title).split()) or "Competition"
+    if layout == Layout.CANVAS:
+        title = _CANVAS_ID.sub(r" - \1", _CANVAS_TOTAL.sub(lambda words: words[0].capitalize(), title))
+        # It looks a title up in the whole header, so one like "Section" would be read from the wrong column.
+        return f"{title} points" if title in ("Student", *_CANVAS_IDS, "Section") else title
+    return title
+
+
+_NOT_IN_BRIGHTSPACE = re.compile(r'[/"*<>+=|,%]')
+# Canvas takes the 2027 of "Titanic (2027)" for the id of the assignment, which may be another one's.
+_CANVAS_ID = re.compile(r"\s\((\d+)\)$")
 _CANVAS_IDS = ("ID", "SIS User ID", "SIS Login ID", "Integration ID")
 # Canvas takes a column with such words in its title for one of its own totals, and skips it.
 _CANVAS_TOTAL = re.compile(r"(?:Current|Final|Override) (?:Score|Points|Grade)")
@@ -75,11 +104,8 @@ def _canvas(people: Sequence[Person], items: Sequence[Item]) -> bytes:
             known.pop("ID", None)
         return [*map(known.get, first), *(item.cell(person, if_excused="EX") for item in items)]
 
-    titles = [_CANVAS_TOTAL.sub(lambda words: words[0].capitalize(), item.title) for item in items]
-    # It looks a title up in the whole header, so one like "Section" would be read from the wrong column.
-    titles = [f"{title} points" if title in first else title for title in titles]
     possible = ["Points Possible", *[None] * (len(first) - 1), *(points(item.most) for item in items)]
-    return write_csv([*first, *titles], [possible, *map(cells, people)])
+    return write_csv([*first, *(item.title for item in items)], [possible, *map(cells, people)])
 
 
 def _moodle(people: Sequence[Person], items: Sequence[Item]) -> bytes:

@@ -69,7 +69,7 @@ def _terms(viewer: Viewer, scale: Scale) -> Terms:
         Rung(
             level.reference.name if level.reference else None,
             to_beat.get(level.reference.benchmark_id) if level.reference else level.score,
-            float(rounded(scale.weighted(level.points), PART_DECIMALS)),
+            rounded(scale.weighted(level.points), PART_DECIMALS),
         )
         for level in scale.levels
     ]
@@ -80,7 +80,7 @@ def _terms(viewer: Viewer, scale: Scale) -> Terms:
     return Terms(
         scale,
         rungs,
-        floor=float(rounded(scale.weighted(scale.floor), PART_DECIMALS)),
+        floor=rounded(scale.weighted(scale.floor), PART_DECIMALS),
         beaten=scales.beaten(scale.targets, merit_in(competition), on_board.score) if on_board else [],
         checkpoint=checkpoint,
         has_met_checkpoint=has_met,

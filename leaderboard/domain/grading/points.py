@@ -29,6 +29,16 @@ def references_for(competition: Competition, organizer: User) -> list[Reference]
     return reference_lines.released(competition)
 
 
+def checkpoint_level(beat: Reference | None, reach: float | None) -> Level | None:
+    if beat and reach is not None:
+        raise Refusal(
+            "bad_scale", "The checkpoint takes a benchmark to beat or a score to reach, but not both."
+        )
+    if beat:
+        return Level(beat.score, reference=beat)
+    return None if reach is None else Level(reach)
+
+
 def check(competition: Competition, scale: Scale, *, is_shown: bool = True) -> None:
     if not (scale.levels or (scale.has_parts and scale.most)):
         raise Refusal("bad_scale", "Give points to at least one benchmark or score, or to another part.")

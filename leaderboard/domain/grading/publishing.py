@@ -4,7 +4,7 @@ It reads a copy that exists only after the reveal, so it has no path to anything
 mark or an override shows here in the same transaction.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -12,7 +12,8 @@ from django.db.models import QuerySet, TextChoices
 from django.db.models.functions import Coalesce
 
 from leaderboard.domain.core import participation
-from leaderboard.models import Competition, Participation, Publication, User
+from leaderboard.domain.grading import second_accounts
+from leaderboard.models import Competition, Participation, Publication, TermOverride, User
 from leaderboard.models.compiled import compiled
 
 
@@ -38,6 +39,7 @@ class Published:
     at: datetime
     most: float
     by_student: dict[int, float | None]  # None for someone who handed nothing in
+    sends_zeros: bool
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,24 @@ def of_class(competition: Competition) -> Published | None:
         return None
     listed = participation.of_students(competition).filter(student__is_listed=True)
     points = listed.values_list("student", Coalesce("override_points", "published_points"))
-    return Published(publication.at, publication.most, dict(points))
+    return Published(publication.at, publication.most, dict(points), publication.sends_zeros)
+
+
+def for_lms(competition: Competition) -> Published | None:
+    """As `of_class`, with 0 for someone who has no points, since an LMS leaves a blank out of their total.
+
+    That is just what someone excused needs, and a second account.
+    """
+    published = of_class(competition)
+    if not (published and published.sends_zeros):
+        return published
+    blank = excused(competition) | second_accounts.find(competition).keys()
+    given = {pk: None if pk in blank else points or 0.0 for pk, points in published.by_student.items()}
+    return replace(published, by_student=given)
+
+
+def excused(competition: Competition) -> set[int]:
+    return set(TermOverride.objects.filter(excused_from=competition).values_list("student", flat=True))
 
 
 def of_person(user: User) -> dict[int, Grade]:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from django.db.models import QuerySet
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from leaderboard import wording
 from leaderboard.domain.scoring import reference_lines
@@ -83,6 +83,16 @@ class Scale:
             yield f"a bonus of {', '.join(f'{each:g}' for each in self.rank_bonus)} by final rank"
 
     @property
+    def checkpoint_beat(self) -> str | None:
+        needed = self.checkpoint_level
+        return needed.reference.name if needed and needed.reference else None
+
+    @property
+    def checkpoint_reach(self) -> float | None:
+        needed = self.checkpoint_level
+        return needed.score if needed and not needed.reference else None
+
+    @property
     def top_level(self) -> float:
         return max([self.floor, *(level.points for level in self.levels)])
 
@@ -93,7 +103,7 @@ class Scale:
     @property
     def most(self) -> float:
         parts = self.score_most, self.board_weight, self.checkpoint_weight, self.report_weight
-        return float(rounded(sum(parts)))
+        return rounded(sum(parts))
 
     @property
     def has_parts(self) -> bool:
@@ -135,9 +145,9 @@ class Scale:
         return earned
 
 
-def rounded(points: ArrayLike, decimals: int = 2) -> NDArray[np.float64]:
+def rounded(points: _Points, decimals: int = 2) -> _Points:
     """Halves go up, as on paper and in an LMS. So does a half that a float holds as a little less."""
-    return np.floor(np.round(np.multiply(points, 10**decimals), 5) + 0.5) / 10**decimals
+    return (points * 10**decimals + 0.50001) // 1 / 10**decimals
 
 
 def beaten(

@@ -15,7 +15,7 @@ from leaderboard.domain.ending import results
 from leaderboard.domain.grading import gradebook, points
 from leaderboard.domain.grading.earning import Earnings, Outcomes
 from leaderboard.domain.grading.gradebook import Override, Person
-from leaderboard.domain.grading.scales import Scale
+from leaderboard.domain.grading.scales import Scale, rounded
 from leaderboard.models import Competition, Course, Participation, Student, TermOverride
 
 BAR_WIDTH = 10  # in percent
@@ -133,7 +133,7 @@ def add_up(columns: list[Column], everyone: Sequence[Person], overrides: Iterabl
             got * factor for n, pk, _, factor in factors if (got := own[n]) is not None and pk not in without
         ]
         weights = sum(weight for _, pk, weight, _ in factors if pk not in without) if without else all_weights
-        by_weights = round(100 * sum(parts) / weights, 2) if parts else None
+        by_weights = rounded(100 * sum(parts) / weights) if parts else None
         return Row(person, own, without, by_weights, totals.get(person.student_id))
 
     ids = [person.student_id for person in everyone]
@@ -161,5 +161,10 @@ def spread(rows: Sequence[Row]) -> Spread | None:
     heights = Counter(min(int(total // BAR_WIDTH) * BAR_WIDTH, 100 - BAR_WIDTH) for total in totals)
     bars = {start: heights[start] for start in range(0, 100, BAR_WIDTH)}
     return Spread(
-        len(totals), totals[0], statistics.median(totals), statistics.fmean(totals), totals[-1], bars
+        len(totals),
+        totals[0],
+        rounded(statistics.median(totals)),
+        rounded(statistics.fmean(totals)),
+        totals[-1],
+        bars,
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from leaderboard.domain.core import audit
 from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.grading import exports, lms_files, term
+from leaderboard.domain.grading import exports, lms_files, second_accounts, term
 from leaderboard.domain.grading.export_checks import Caution
 from leaderboard.domain.grading.lms_files import Columns, Item, Layout
 from leaderboard.domain.grading.term import Book, Column, Row
@@ -26,7 +26,7 @@ def export(course: Course, layout: Layout, *, total_only: bool = False, by: User
         data = lms_files.write_full(people, _full(book))
     else:
         data = lms_files.write_for_lms(
-            layout, people, [_total(course, book)] if total_only else list(_each(book))
+            layout, people, [_total(course, book)] if total_only else list(_each(book, layout))
         )
     what = "totals" if total_only and layout != Layout.FULL else "gradebook"
     early = [each.slug for each in provisional]
@@ -36,20 +36,31 @@ def export(course: Course, layout: Layout, *, total_only: bool = False, by: User
 
 
 def _total(course: Course, book: Book) -> Item:
-    if all(column.why_not_counted for column in book.columns):
+    if not (counted := [column for column in book.columns if not column.why_not_counted]):
         raise conflict("no_points", "No competition counts yet. Reveal one, and give it points and a weight.")
-    return Item(course.title, 100, {row.person.student_id: row.total for row in book.rows})
+    items = [_item(column, "", book) for column in counted]
+    by_hand = {row.person.student_id for row in book.rows if row.override}
+    excused = set.intersection(*(set(item.excused) for item in items))
+    totals = {row.person.student_id: row.total for row in book.rows}
+    return Item(course.title, 100, totals, excused - by_hand, lms_files.only_second_accounts(items) - by_hand)
 
 
-def _each(book: Book) -> Iterator[Item]:
+def _each(book: Book, layout: Layout) -> Iterator[Item]:
     if not (graded := [column for column in book.columns if column.scale]):
         raise conflict("no_points", "No revealed competition has points yet. Set them under Manage, Grades.")
-    titles = Counter(column.competition.title.casefold() for column in book.columns)
+
+    def key(column: Column) -> str:
+        return lms_files.title_in(layout, column.competition.title).casefold()
+
+    titles = Counter(map(key, book.columns))
     for column in graded:
         each = column.competition
-        title = f"{each.title} - {each.slug}" if titles[each.title.casefold()] > 1 else each.title
-        excused = {row.person.student_id for row in book.rows if each.pk in row.excused}
-        yield Item(title, column.most or 0, column.points, excused)
+        yield _item(column, f"{each.title} - {each.slug}" if titles[key(column)] > 1 else each.title, book)
+
+
+def _item(column: Column, title: str, book: Book) -> Item:
+    excused = {row.person.student_id for row in book.rows if column.competition.pk in row.excused}
+    return Item(title, column.most or 0, column.points, excused, second_accounts.find(column.competition))
 
 
 def _full(book: Book) -> Columns:

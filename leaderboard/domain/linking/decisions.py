@@ -21,6 +21,7 @@ from leaderboard.models import Competition, Decision, Entrant, Link, Student, Su
 Action = Decision.Action
 
 ON_ACCOUNTS = (Action.VERIFY, Action.DISMISS, Action.POOL, Action.DISQUALIFY)
+_MOVE_STANDINGS = (Action.POOL, Action.DISQUALIFY)
 
 
 @dataclass
@@ -44,7 +45,7 @@ def chosen_in(case: Case, action: Action, student_ids: Collection[int]) -> list[
     if not student_ids or not case.accounts.issuperset(student_ids):
         raise Refusal("bad_accounts", "Choose one or more of this case's accounts.")
     parts = competition.participations.filter(student__in=student_ids).select_related("student", "entrant")
-    if action in (Action.POOL, Action.DISQUALIFY):
+    if action in _MOVE_STANDINGS:
         phases.require_unrevealed(competition)
     chosen: dict[int, Student] = {}
     for part in parts.order_by("pk"):
@@ -129,6 +130,7 @@ def _behind_exclusion(entrant: Entrant) -> QuerySet[Decision]:
 def link_by_hand(competition: Competition, address: str, other_address: str, ruling: Ruling) -> Case:
     """Open a case on two accounts. It changes nothing for them, and they are not told."""
     locks.competition_row(competition)
+    phases.require_unrevealed(competition)
     ties = Ties(competition)
     joined = competition.course.students.filter(pk__in=competition.participations.entered().values("student"))
     one, other = (
@@ -148,6 +150,11 @@ def undoable(competition: Competition) -> QuerySet[Decision]:
     return decisions_in(competition).filter(action__in=ON_ACCOUNTS, undo=None)
 
 
+def possible(competition: Competition) -> list[Action]:
+    """What can be decided or undone. The reveal has fixed the standings, so nothing that would move them."""
+    return [each for each in ON_ACCOUNTS if not (competition.revealed_at and each in _MOVE_STANDINGS)]
+
+
 @dataclass(frozen=True)
 class Undoing:
     """All that it takes to undo one decision, found by reading."""
@@ -161,7 +168,7 @@ class Undoing:
     def of(cls, decision: Decision, competition: Competition) -> "Undoing":
         if not undoable(competition).filter(pk=decision.pk).exists():
             raise conflict("not_undoable", "That is undone already, or is nothing that can be undone.")
-        if decision.action in (Action.POOL, Action.DISQUALIFY):
+        if decision.action in _MOVE_STANDINGS:
             phases.require_unrevealed(competition)
         before = Ties(competition).pools
         if decision.action == Action.DISQUALIFY:  # an exclusion that has another cause stands

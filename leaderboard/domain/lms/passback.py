@@ -76,12 +76,12 @@ def send_due() -> None:
 
 @transaction.atomic
 def compare(stale: LmsColumn) -> None:
-    """Someone who handed nothing in gets no row, unless there is a grade of ours to take back."""
+    """Someone who is to have a blank gets no row, unless there is a grade of ours to take back."""
     column = LmsColumn.objects.select_for_update(no_key=True).filter(pk=stale.pk).first()
     if column is None:
         return
     wanted: dict[int, tuple[float, float]] = {}
-    if published := publishing.of_class(column.competition):
+    if published := publishing.for_lms(column.competition):
         for member, student in column.connection.members.exclude(student=None).values_list("pk", "student"):
             if (points := published.by_student.get(student)) is not None:
                 wanted[member] = (points, published.most)
@@ -201,7 +201,7 @@ def columns(connection: LmsCourse) -> QuerySet[LmsColumn]:
 
 def strangers(connection: LmsCourse, competition: Competition) -> int | None:
     """How many have a grade that cannot be sent, since the LMS has not named them. None if none is published."""
-    if (published := publishing.of_class(competition)) is None:
+    if (published := publishing.for_lms(competition)) is None:
         return None
     known = set(connection.members.values_list("student", flat=True))
     return sum(
@@ -220,26 +220,24 @@ class State:
 
 def states(column: LmsColumn) -> list[State]:
     """Of everyone who has a published grade, or a row in the outbox. Those who need attention come first."""
-    published = publishing.of_class(column.competition)
+    published = publishing.for_lms(column.competition)
     by_student = published.by_student if published else {}
     grades = {grade.member_id: grade for grade in column.grades.select_related("member")}
     known = dict(column.connection.members.exclude(student=None).values_list("student", "pk"))
     found = []
     for student in column.connection.course.roster.all():
         grade, points = grades.pop(known.get(student.pk, 0), None), by_student.get(student.pk)
-        if grade or student.pk in by_student:
-            found.append(
-                State(
-                    student.name or student.email, points, *_state(grade, points, student.pk in known), grade
-                )
-            )
+        if grade or points is not None:
+            state = _state(grade, points, student.pk in known)
+            found.append(State(student.name or student.email, points, *state, grade))
+        elif published and student.pk in by_student:
+            why = "Excused, or graded under another account" if published.sends_zeros else "Nothing handed in"
+            found.append(State(student.name or student.email, None, f"{why}, so left blank", False, None))
     found += [State(each.member.name, None, *_state(each, None, True), each) for each in grades.values()]
     return sorted(found, key=lambda each: (not each.needs_attention, each.name.casefold()))
 
 
 def _state(grade: LmsGrade | None, points: float | None, is_known: bool) -> tuple[str, bool]:
-    if grade is None and points is None:
-        return "Nothing handed in, so left blank", False
     if grade is None and not is_known:
         return "Not found in the LMS: read its class list", True
     if grade is None or grade.points != points or (grade.due_at and not grade.failure):

@@ -18,7 +18,6 @@ from django.utils import timezone
 from leaderboard import wording
 from leaderboard.domain.core import audit, deadlines, finalists, locks, participation, phases
 from leaderboard.domain.core.changes import Change, rising_and_falling
-from leaderboard.domain.core.deadlines import LATE_DAY
 from leaderboard.domain.core.errors import Refusal, conflict, forbidden
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.core.permissions import AnyViewer
@@ -100,14 +99,16 @@ def offer(competition: Competition, entrant: Entrant, student: Student) -> Offer
     now, finalist = timezone.now(), finalists.of(competition, entrant)
     people = tuple({*finalist.people, student.pk})
     purses, used = balances(competition.course, list(people)), finalist.late_days
-    end, shared = (deadlines.of_finalist(competition, finalist, whose) for whose in (student.pk, None))
+    end = deadlines.of_finalist(competition, finalist, student.pk)
     obstacle = _obstacle(competition, entrant, used, purses, student)
     choices = []
     if end and not obstacle:
         more = range(1, _room(competition, finalist, purses) + 1)
-        choices = [Choice(used + n, n, end + n * LATE_DAY) for n in more if end + n * LATE_DAY > now]
+        ends = {n: deadlines.with_late_days(competition, finalist, used + n, student.pk) for n in more}
+        choices = [Choice(used + n, n, at) for n, at in ends.items() if at and at > now]
         obstacle = "" if choices else "The late days that you can spend here would all be over by now."
-    unbegun = max(0, min(used, (shared - now) // LATE_DAY)) if shared and not competition.revealed_at else 0
+    starts = (deadlines.with_late_days(competition, finalist, days) for days in range(used))
+    unbegun = 0 if competition.revealed_at else sum(at is not None and at >= now for at in starts)
     return Offer(purses[student.pk], cap(competition), used, end, people, choices, obstacle, unbegun)
 
 
@@ -240,8 +241,8 @@ def last_chances(competition: Competition) -> dict[int, datetime]:
     for finalist in ranked:
         room = _room(competition, finalist, {person: purses[person] for person in finalist.people})
         for person in finalist.people if room > 0 else ():
-            if end := deadlines.of_finalist(competition, finalist, person):
-                found[person] = end + room * LATE_DAY
+            if end := deadlines.with_late_days(competition, finalist, finalist.late_days + room, person):
+                found[person] = end
     return found
 
 

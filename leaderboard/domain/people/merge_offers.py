@@ -155,7 +155,7 @@ def _advantage(competition: Competition, offer: MergeOffer) -> str:
     since = periods.counted_since(competition, timezone.now())
     if (recent := regular.filter(received_at__gte=since).count()) > competition.limit:
         return (
-            f"Together they have made {recent} submissions this {competition.period}, of {competition.limit}."
+            f"Together they have made {recent} submissions {competition.this_period}, of {competition.limit}."
         )
     if not deadlines.are_alike(competition, offer.sender, offer.receiver):
         return "One of them has an extension or late days, which the whole team would get."

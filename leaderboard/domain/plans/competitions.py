@@ -9,12 +9,13 @@ from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain.core import hand_in_names, periods, phases, quota
-from leaderboard.domain.core.changes import Change, rising_and_falling
+from leaderboard.domain.core.changes import Change, FileChange, rising_and_falling
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.core.phases import Phase
 from leaderboard.domain.ending import closing
 from leaderboard.domain.grading import effects
 from leaderboard.domain.grading.effects import Outcome, moment
+from leaderboard.domain.linking import cases
 from leaderboard.domain.people import assigned_teams
 from leaderboard.domain.setup import cautions, competitions
 from leaderboard.models import Competition
@@ -47,6 +48,24 @@ def plan_reopen(viewer: Viewer) -> Change[None]:
     closing.require_reopenable(changed)
     changed.closed_at = None
     return Change(_effects(viewer, changed), lambda: closing.reopen(viewer.competition, by=viewer.user))
+
+
+def plan_reveal(viewer: Viewer) -> Change[None]:
+    """Only an undecided case with an upload on hold stops a reveal, so the other strong ones are named."""
+    competition, said = viewer.competition, []
+    found = [] if competition.revealed_at else cases.of(competition)
+    strong = [
+        str(each.pk)
+        for each in found
+        if each.is_open and not each.is_quiet and each.strength >= cases.Strength.STRONG
+    ]
+    if strong:
+        said.append(
+            f"The review desk has {wording.count(len(strong), 'strong case')} with no decision "
+            f"(case {wording.first_few(strong, closing.MOST_NAMED)}). After the reveal those accounts keep their "
+            "own ranks and grades, and cannot be pooled or disqualified."
+        )
+    return FileChange(said, lambda: closing.reveal(competition, by=viewer.user))
 
 
 def _effects(viewer: Viewer, new: Competition) -> list[str]:

@@ -2,8 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from leaderboard.domain.core.permissions import Viewer
-from leaderboard.domain.ending import closing
-from leaderboard.domain.plans.competitions import plan_close
+from leaderboard.domain.plans.competitions import plan_close, plan_reveal
 from leaderboard.domain.workflows import recovery
 from leaderboard.management.base import SiteCommand, find_competition
 
@@ -28,8 +27,12 @@ class Command(SiteCommand):
             for blocker in blockers:
                 self.note(f"  {blocker.detail}")
             self.note("Run this again afterwards. Until then `export` gives provisional results.")
-        elif options["no_reveal"]:
+            return
+        reveal = plan_reveal(Viewer(competition, None))
+        for effect in reveal.effects:  # before it is too late to interrupt, and with --no-reveal too
+            self.note(effect)
+        if options["no_reveal"]:
             self.note(f"Closed {competition.slug}. Its results are ready, and still sealed.")
         else:
-            closing.reveal(competition, by=None)
+            reveal.apply()
             self.note(f"Closed {competition.slug} and revealed its results.")

@@ -68,7 +68,11 @@ class Command(SiteCommand):
         ]:
             add(option, type=Path, nargs="+", action="extend", default=[], metavar="FILE", help=purpose)
         add("--limit", type=int, help="scored submissions a period; default 2")
-        add("--period", choices=Competition.Period.values, help="default: week")
+        add(
+            "--period",
+            choices=Competition.Period.values,
+            help="default: week; total is the whole competition",
+        )
         add("--rolling", action="store_true", help="count the last 7 days or 24 hours, not calendar periods")
         add("--reset-day", type=str.lower, choices=WEEKDAYS, help="default: the deadline's, or Monday")
         add("--reset-time", type=_clock, metavar="HH:MM", help="default: the deadline's, or 00:00")

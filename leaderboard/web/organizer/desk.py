@@ -141,6 +141,7 @@ def case(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
             )
             return go(viewer, "case", pk)
     ticked = form.cleaned_data.get("accounts", []) if form.is_bound else []
+    possible = decisions.possible(viewer.competition)
     return page(
         request,
         viewer,
@@ -148,8 +149,10 @@ def case(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         form=form,
         ticked=ticked,
         has_pools=any(party.is_pooled for party in shown["dossier"].parties),
-        actions=ACTIONS,
-        undoable=set(decisions.undoable(viewer.competition).values_list("pk", flat=True)),
+        actions=[each for each in ACTIONS if each[0] in possible],
+        undoable=set(
+            decisions.undoable(viewer.competition).filter(action__in=possible).values_list("pk", flat=True)
+        ),
         **shown,
     )
 

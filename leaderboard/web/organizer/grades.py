@@ -132,6 +132,7 @@ def _page(request: HttpRequest, viewer: Viewer, previewed: Scale | None = None, 
     context: dict[str, Any] = {
         "holdout": public_facts.holdout(competition),
         "saved": saved,
+        "saved_in_words": saved and saved.described(competition.zone),
         "fault": points.fault(competition, saved),
         "scale_as_shown": _as_shown(competition, saved),
         "scale_form": ScaleForm(None, competition, references, saved),

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 
+from leaderboard.domain.grading.points import checkpoint_level
 from leaderboard.domain.grading.scales import MOST_POINTS, Level, Scale
 from leaderboard.domain.scoring import reference_lines
 from leaderboard.domain.scoring.reference_lines import Reference
@@ -20,6 +21,15 @@ def _points(label: str, **options: Any) -> forms.FloatField:
     return forms.FloatField(label=label, min_value=0, max_value=MOST_POINTS, **options)
 
 
+class PointsListField(forms.Field):
+    def to_python(self, value: str | None) -> list[float]:
+        """A comma parts two numbers only before a space, since 2,5 may well mean 2.5."""
+        number = forms.FloatField(
+            error_messages={"invalid": "Write numbers with spaces between, such as 5 2.5 1."}
+        )
+        return [number.clean(each.rstrip(",;")) for each in (value or "").split() if each.rstrip(",;")]
+
+
 class ScaleForm(forms.Form):
     """Has a field of points for each reference, and pairs of fields for scores of the organizer's own choosing."""
 
@@ -30,7 +40,7 @@ class ScaleForm(forms.Form):
         initial=PointScale.Shape.TIERS,
     )
     floor = _points(
-        "Points below every level", initial=0, help_text="Someone who sent nothing gets a blank instead."
+        "Points below every level", initial=0, help_text="Someone who sent nothing gets no points."
     )
     late_penalty = forms.FloatField(
         label="Late penalty, in percent",
@@ -53,9 +63,21 @@ class ScaleForm(forms.Form):
     checkpoint_weight = _points(
         "Weight of the checkpoint", required=False, help_text="All of it, or nothing."
     )
-    checkpoint = MomentField(label="Checkpoint", required=False, help_text="Any upload before then meets it.")
+    checkpoint = MomentField(label="Checkpoint", required=False, help_text="A file has to come before then.")
+    checkpoint_beat = forms.ChoiceField(
+        label="That file has to beat",
+        required=False,
+        help_text="On the public rows, by its exact score. Otherwise any file will do, even a constant column.",
+    )
+    checkpoint_reach = forms.FloatField(label="Or it has to reach a score of", required=False)
     report_weight = _points("Weight of the report", required=False, help_text="Staff mark it under Hand-ins.")
     report_out_of = _points("The report is marked out of", required=False, initial=10)
+    rank_bonus = PointsListField(
+        label="Bonus for the final rank",
+        required=False,
+        help_text="Points on top for the first place, the second and so on, such as 5 3 1. "
+        "Those who are too close to call share theirs. It is given at the reveal.",
+    )
     is_hidden = forms.BooleanField(
         label="Hide these points from students for now",
         required=False,
@@ -69,6 +91,7 @@ class ScaleForm(forms.Form):
         self.references = {f"beat_{_key(each)}": each for each in references}
         self.on_board = {_key(each): each for each in reference_lines.released(competition)}
         self.fields["targets"].choices = [(key, each.name) for key, each in self.on_board.items()]  # type: ignore[attr-defined]
+        self.fields["checkpoint_beat"].choices = [("", "Nothing"), *self.fields["targets"].choices]  # type: ignore[attr-defined]
         levels = saved.levels if saved else ()
         for name, reference in self.references.items():
             given = next((level.points for level in levels if level.reference == reference), None)
@@ -88,12 +111,17 @@ class ScaleForm(forms.Form):
                 shape=saved.shape,
                 targets=[_key(each) for each in saved.targets],
                 checkpoint=saved.checkpoint,
+                checkpoint_beat=next(
+                    (key for key, each in self.on_board.items() if each.name == saved.checkpoint_beat), ""
+                ),
+                checkpoint_reach=saved.checkpoint_reach,
+                rank_bonus=" ".join(str(_plain(each)) for each in saved.rank_bonus),
                 is_hidden=not competition.shows_points,
             )
 
     @property
     def has_parts(self) -> bool:
-        return bool(self.errors) or any(self[name].value() for name in _WEIGHTS)
+        return bool(self.errors) or any(self[name].value() for name in (*_WEIGHTS, "rank_bonus"))
 
     def reference_rows(self) -> Iterator[tuple[Reference, forms.BoundField]]:
         return ((reference, self[name]) for name, reference in self.references.items())
@@ -122,6 +150,10 @@ class ScaleForm(forms.Form):
             levels,
             targets=tuple(each for key, each in self.on_board.items() if key in data["targets"]),
             checkpoint=data["checkpoint"],
+            checkpoint_level=checkpoint_level(
+                self.on_board.get(data["checkpoint_beat"]), data["checkpoint_reach"]
+            ),
+            rank_bonus=data["rank_bonus"],
             **{name: data[name] for name in (*_NUMBERS, *_WEIGHTS) if data[name] is not None},
         )
 

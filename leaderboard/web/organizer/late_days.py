@@ -22,7 +22,9 @@ def _days(label: str, help_text: str = "", *, required: bool = False) -> forms.I
 
 
 class RulesForm(forms.Form):
-    budget = _days("Late days for each student", "For the whole course. Each is 24 hours.", required=True)
+    budget = _days(
+        "Late days for each student", "For the whole course. Each moves a deadline by a day.", required=True
+    )
     usual_cap = _days("Most on one competition", "If empty, all of them.")
 
     def __init__(self, course: Course, data: Any = None) -> None:
@@ -32,7 +34,11 @@ class RulesForm(forms.Form):
         for each in self.competitions:
             self.fields[f"cap_{each.pk}"] = _days(f"Most on “{each}”", "If empty, as on any other.")
         if course.is_lone:  # there is nothing to divide them between
-            self.fields = {"budget": _days("Late days for each student", "Each is 24 hours.", required=True)}
+            self.fields = {
+                "budget": _days(
+                    "Late days for each student", "Each moves a deadline by a day.", required=True
+                )
+            }
 
     def as_shown(self, names: Iterable[str]) -> stale.Values:
         return {self._label(name): _text(self.initial[name]) for name in names}

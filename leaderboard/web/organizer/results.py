@@ -10,7 +10,7 @@ from leaderboard.domain.core import participation
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.ending import closing, exact_scores, hand_in_archive, results
-from leaderboard.domain.plans.competitions import plan_close, plan_reopen
+from leaderboard.domain.plans.competitions import plan_close, plan_reopen, plan_reveal
 from leaderboard.domain.scoring import public_facts, standings, unsealing
 from leaderboard.web.posts import questions
 from leaderboard.web.transfers import attachment_in_pieces
@@ -80,7 +80,7 @@ def reveal(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     with reporting(request, "Revealed. Students now see the final standings and their exact scores."):
         if "final" not in request.POST:
             raise Refusal("unconfirmed", "Tick the box to confirm that a reveal cannot be undone.")
-        closing.reveal(viewer.competition, by=viewer.user)
+        questions.confirm(request, "Reveal the results", plan_reveal(viewer))
     return go(viewer, "manage_results")
 
 

@@ -33,7 +33,7 @@ def download(request: HttpRequest, viewer: Viewer) -> FileResponse:
 
 def _cells(competition: Competition, site: str, wheel: str) -> list[dict[str, Any]]:
     title = html.escape(wording.one_line(competition.title, 120))
-    limit = f"{wording.count(competition.limit, 'submission')} a {competition.period}"
+    limit = f"{wording.count(competition.limit, 'submission')} {competition.per_period}"
     return [
         _text(f"""
             # Starter notebook: {title}

@@ -34,13 +34,35 @@ CHANGED_ON_PURPOSE = {
 }
 
 
-def without_erased(answers):
-    """Also on purpose: a file for an LMS no longer has a row for an erased account."""
+_ITEMS = {"Birds", "Garden birds", "Rents", "Masks", "Machine Learning"}
+
+
+def with_mended_lms_files(answers, is_at_the_end=False):
+    """Also on purpose: a file for an LMS has 0 for someone with no points, and no grade for someone excused.
+
+    It has no row for an erased account, nor for a second one that shares its owner's grade.
+    """
     for name, answer in answers.items():
         if name == "at the end":
-            without_erased(answer)
+            with_mended_lms_files(answer, is_at_the_end=True)
         elif "--layout" in name:
-            for key in [key for key, row in answer.items() if "@erased.invalid" in str(row)]:
-                del answer[key]
-                answer["rows"] -= 1
+            for key, row in list(answer.items()):
+                if isinstance(row, dict) and not _mend_row(row, name, is_at_the_end):
+                    del answer[key]
+                    if "rows" in answer:
+                        answer["rows"] -= 1
     return answers
+
+
+def _mend_row(row, command, is_at_the_end):
+    """False if it is to go. Kai is excused from Birds, which until the end is all that the total has."""
+    items = {header: title for header in row if (title := header.removesuffix(" Points Grade")) in _ITEMS}
+    if "@erased.invalid" in str(row) or ("spare@" in str(row) and any(row[each] for each in items)):
+        return False
+    for header, title in items.items():
+        is_birds = title == "Birds" or (title == "Machine Learning" and not is_at_the_end)
+        if "kai@" in str(row) and is_birds:
+            row[header] = "EX" if "canvas" in command else ""
+        else:
+            row[header] = row[header] or "0"
+    return True

@@ -12,6 +12,8 @@ from leaderboard.domain.setup import competitions, holdouts
 from leaderboard.domain.workflows.verification import limits
 from leaderboard.models import Submission
 from tests.support.course import Course, refused, team_up
+from tests.support.pages import browser_of, file, text
+from tests.support.sheets import predictions
 
 YEAR = timedelta(days=365)
 
@@ -88,3 +90,15 @@ def test_the_step_is_chosen_for_that_many_submissions(three):
 def test_it_cannot_roll(three):
     with refused("bad_setting"):
         competitions.update(three.competition, {"is_rolling": True}, by=None)
+
+
+def test_pages_and_the_api_promise_no_next_slot(three, api_of):
+    ann = three.enroll("ann")
+    spend(three, ann, 300, 290, 280)
+    page, home = (text(browser_of(ann).get(each)) for each in (three.url(), "/"))
+    assert "3 submissions in total" in page
+    assert "0 of 3 for the whole competition" in page
+    assert ("0 of 3 submissions left" in home, "More on" in home) == (True, False)
+    assert api_of(ann).get(three.api("quota/")).json()["resets_at"] is None
+    answer = api_of(ann).post(three.api("submissions/"), {"file": file(predictions(1))})
+    assert (answer.status_code, answer.headers.get("Retry-After")) == (429, None)

@@ -131,7 +131,7 @@ def test_users_text_stays_text_in_any_script(course, student):
     assert (row["name"], row["team"]) == ("Zoë 王", '\'=HYPERLINK("x")')
 
 
-def test_canvas_gets_its_own_columns_back_and_a_blank_for_no_submission(course, outsider):
+def test_canvas_gets_its_own_columns_back_and_0_for_no_submission(course, outsider):
     course.set(title="Final Score")
     User.objects.filter(pk=outsider.pk).update(name="Ann Doe")
     join(course, outsider)
@@ -139,8 +139,8 @@ def test_canvas_gets_its_own_columns_back_and_a_blank_for_no_submission(course, 
         "Student,ID,SIS User ID,SIS Login ID,Section,Final score",
         "Points Possible,,,,,10",
         '"Doe, Ann",17,00042,ann@example.edu,Lab 1,7.5',
-        "outsider@example.edu,,,outsider@example.edu,,",
-        '"Roe, Bo",18,00043,bo@example.edu,Lab 2,',
+        "outsider@example.edu,,,outsider@example.edu,,0",
+        '"Roe, Bo",18,00043,bo@example.edu,Lab 2,0',
     ]
 
 
@@ -148,7 +148,7 @@ def test_moodle_gets_the_rosters_ids_and_the_address(course):
     assert graded(course, MOODLE, Layout.MOODLE) == [
         "Full name,ID number,Email address,Course",
         "Ann Doe,00042,ann@example.edu,7.5",
-        "Bo Roe,00043,bo@example.edu,",
+        "Bo Roe,00043,bo@example.edu,0",
     ]
 
 

@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from threading import Barrier
+from zoneinfo import ZoneInfo
 
 import pytest
 import time_machine
@@ -276,3 +277,21 @@ def test_simultaneous_requests_spend_no_day_twice(organizer):
     with ThreadPoolExecutor(len(tries)) as threads:
         assert sum(threads.map(attempt, tries)) == 2
     assert [late_days.balance(term.place(who)).spent for who in ("ann", "bo")] == [2, 2]
+
+
+@pytest.mark.parametrize(("due", "hours"), [("2099-10-24T23:59", 25), ("2099-03-28T23:59", 23)])
+def test_a_late_day_keeps_the_time_of_day_when_the_clocks_change(term, clock, due, hours):
+    due = datetime.fromisoformat(due).replace(tzinfo=ZoneInfo("Europe/Berlin")).astimezone(UTC)
+    hw = term.add("hw", deadline=due, time_zone="Europe/Berlin", uses_course_teams=False)
+    ann, first = term.user("ann"), due + hours * HOUR
+
+    def offer():
+        return late_days.offer(hw.competition, hw.entrant(ann), hw.student(ann))
+
+    assert [each.deadline for each in offer().choices] == [first, first + DAY]
+    assert late_days.last_chances(hw.competition)[hw.student(ann).pk] == first + DAY
+    late_days.spend(hw.competition, ann, 2)
+    assert deadlines.of_person(hw.competition, ann) == first + DAY
+    for at, unbegun in ((due, 2), (due + HOUR / 2, 1), (first, 1), (first + HOUR / 2, 0)):
+        clock.move_to(at)
+        assert offer().unbegun == unbegun

@@ -80,18 +80,18 @@ def test_someone_who_joined_by_link_is_offered_their_place(
     give = course.url(f"manage/people/{place.pk}/give/")
     assert give in browser.get(course.url("manage/people/")).text
     browser.post(give, {"address": address})
-    assert (canvas(course), cautions(course)) == ([("101", "100"), ("102", "")], {})
+    assert (canvas(course), cautions(course)) == ([("101", "100"), ("102", "0")], {})
     take(CANVAS)
-    assert canvas(course) == [("101", "100"), ("102", "")]
+    assert canvas(course) == [("101", "100"), ("102", "0")]
 
 
 def test_an_override_reaches_the_row_with_the_result_and_outlives_the_join(course, take):
     ada = joined(course, squat("ada@example.edu")[0])
     take(CANVAS)
     put_override(course.competition, ada.email, 90, "Late report", by=None)
-    assert sorted(canvas(course)) == [("", "90"), ("101", ""), ("102", "")]
+    assert sorted(canvas(course)) == [("", "90"), ("101", "0"), ("102", "0")]
     enrollment.prove_address(ada.email)
-    assert canvas(course) == [("101", "90"), ("102", "")]
+    assert canvas(course) == [("101", "90"), ("102", "0")]
 
 
 def test_an_override_outlives_the_erasure_of_its_account(course, student):
@@ -108,7 +108,7 @@ def test_a_new_address_keeps_the_place_and_opens_the_same_account(course, take):
     tokens.issue(ada, "script")
     course.submit(ada, 50)
     plan = take(CANVAS.replace("ada@", "ada.new@").replace("Example, Ada", "Married, Adelaide"))
-    assert (plan.adds, plan.missing, canvas(course)) == ([], [], [("101", "100"), ("102", "")])
+    assert (plan.adds, plan.missing, canvas(course)) == ([], [], [("101", "100"), ("102", "0")])
     assert enrollment.prove_address("ada.new@example.edu") == ada
     take(CANVAS.replace("ada@", "ada.third@"))
     assert enrollment.prove_address("ada.new@example.edu") != ada
@@ -123,7 +123,7 @@ def test_an_account_that_is_not_the_organizers_hands_its_work_to_the_new_address
     new = enrollment.prove_address("ada.new@example.edu")
     assert new != ada  # an organizer must not be able to open an account that is in someone else's course
     assert (course.entrant(new), course.quota(new).used) == (sent.entrant, 1)
-    assert (canvas(course), len(course.board())) == ([("101", "100"), ("102", "")], 1)
+    assert (canvas(course), len(course.board())) == ([("101", "100"), ("102", "0")], 1)
     assert verification.verify(course.competition).problems == []
 
 
@@ -131,7 +131,7 @@ def test_row_numbers_are_no_canvas_ids_and_tell_nobody_apart(course, take, brows
     take("ID,Name,Email\n1,Ada Example,ada@example.edu\n2,Bo Sample,bo@example.edu\n")
     browser_of(person("bo"))
     course.submit(person("bo"), 50)
-    assert canvas(course) == [("", ""), ("", "100")]
+    assert canvas(course) == [("", "0"), ("", "100")]
     take("ID,Name,Email\n1,Ada Example,ada@example.edu\n2,Cy Sample,cy@example.edu\n")
     assert canvas(course, "SIS Login ID", "Course") == [("ada@example.edu", ""), ("cy@example.edu", "")]
 
