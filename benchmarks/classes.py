@@ -227,12 +227,6 @@ def fill(competition: m.Competition, rows: int, students: list[m.Student], submi
     m.Charge.objects.bulk_create(
         (m.Charge(student_id=each.sender_id, submission=each) for each in sent), batch_size=5000
     )
-    m.Final.objects.bulk_create(
-        m.Final(
-            **here, student_id=each.sender_id, submission=each, reason="leader" if each.climbed else "latest"
-        )
-        for each in dict.fromkeys([*sent[:teams], *sent[-teams:]])
-    )
     SealedScore.objects.bulk_create(
         (
             SealedScore(submission=each, holdout=holdout, **scores)

@@ -16,7 +16,7 @@ from leaderboard.api.serializers import (
     PageQuerySerializer,
     SubmissionSerializer,
     UploadSerializer,
-    receipt,
+    submission_data,
 )
 from leaderboard.domain.core import participation
 from leaderboard.domain.core.permissions import Action
@@ -44,14 +44,17 @@ class FinalSerializer(serializers.Serializer[Any]):
 class SelectionSerializer(serializers.Serializer[Any]):
     limit = serializers.IntegerField()
     is_open = serializers.BooleanField(help_text="Whether picks can still change.")
-    finals = FinalSerializer(many=True)
+    finals = FinalSerializer(many=True, help_text="Until the reveal, only those that are graded for certain.")
+    places_left = serializers.IntegerField(
+        help_text="At the reveal they go to your other uploads with the best exact public scores."
+    )
 
 
 class PicksSerializer(serializers.Serializer[Any]):
     submissions = serializers.ListField(
         child=serializers.IntegerField(min_value=1, max_value=2**63 - 1),
         max_length=100,
-        help_text="Ids. Places left over go to your final entries, your leader and your latest uploads.",
+        help_text="Ids. Places left over go to your final entries, and then to your best uploads.",
     )
 
 
@@ -92,14 +95,14 @@ class Finals(CompetitionView):
 
     @responds(SelectionSerializer)
     def get(self, request: Request, slug: str) -> Response:
-        """The submissions that will be graded. The best private score among them counts."""
+        """Your picks and final entries or, after the reveal, all that was graded. The best private score counts."""
         finals.require_private_rows(self.competition)
         student, entrant = participation.require(self.competition, caller(request))
         return Response(SelectionSerializer(finals.selection(self.competition, entrant, student)).data)
 
     @responds(SelectionSerializer, request=PicksSerializer)
     def put(self, request: Request, slug: str) -> Response:
-        """Replace your picks. An empty list brings the defaults back."""
+        """Replace your picks. An empty list leaves the choice to the site."""
         finals.choose(
             self.competition, caller(request), validated(PicksSerializer, request.data)["submissions"]
         )
@@ -130,7 +133,12 @@ class FinalEntries(CompetitionView):
         )
         admitted = admission.submit(self.competition, caller(request), upload)
         status = HTTPStatus.CREATED if admitted.is_new else HTTPStatus.OK
-        return Response(receipt(admitted.submission), status)
+        entry = admitted.submission
+        told = [
+            f"It is graded in the place of {each.file_name} (#{each.pk})."
+            for each in finals.replaced_by(entry)
+        ]
+        return Response(submission_data(entry) | {"notes": [*entry.notes, *told]}, status)
 
 
 class Results(CompetitionView):

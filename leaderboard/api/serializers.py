@@ -6,8 +6,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from leaderboard.domain.core import deadlines, hand_in_names, phases, plug_ins
-from leaderboard.domain.ending import finals, revealed
-from leaderboard.domain.scoring import explanations, graded_files, public_facts
+from leaderboard.domain.ending import revealed
+from leaderboard.domain.scoring import explanations, public_facts
 from leaderboard.models import Competition, Submission
 
 
@@ -155,15 +155,6 @@ _UNREVEALED = SubmissionSerializer()  # keeps nothing of a submission, and build
 def submission_data(submission: Submission) -> dict[str, Any]:
     serializer = SubmissionSerializer(submission) if submission.competition.revealed_at else _UNREVEALED
     return serializer.to_representation(submission)
-
-
-def receipt(submission: Submission, graded: list[graded_files.File] | None = None) -> dict[str, Any]:
-    """The answer to an upload. Its notes say which graded file it took the place of."""
-    told = [
-        f"It is graded in the place of {each.file_name} (#{each.pk})."
-        for each in finals.replaced_by(submission, graded)
-    ]
-    return {**submission_data(submission), "notes": [*submission.notes, *told]}
 
 
 class FurtherMetricSerializer(serializers.Serializer[Any]):

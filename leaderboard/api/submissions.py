@@ -70,7 +70,7 @@ class Submissions(CompetitionView):
         admitted = admission.submit(self.competition, caller(request), upload, self.viewer.participation)
         status = HTTPStatus.ACCEPTED if admitted.is_new else HTTPStatus.OK
         check = {"check": serializers.CheckSerializer(admitted.check).data} if admitted.check else {}
-        return Response(serializers.receipt(admitted.submission, admitted.graded) | check, status)
+        return Response(serializers.submission_data(admitted.submission) | check, status)
 
 
 class Check(CompetitionView):

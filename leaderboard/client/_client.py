@@ -74,7 +74,7 @@ class Client:
         return read(Submission, self._site.get(f"submissions/{int(submission_id)}/"))
 
     def finals(self, slug: str) -> list[Final]:
-        """The submissions that will be graded, as things stand."""
+        """Your picks and final entries or, after the reveal, all that was graded."""
         return read_all(Final, read(Selection, self._site.get(_route(slug, "finals/"))).finals)
 
     def files(self, slug: str) -> list[str]:
@@ -128,8 +128,7 @@ class Client:
         )
         received = read(Submission, answer)
         check = read_check(answer["check"]) if "check" in answer else None
-        result = self._result(received, wait)  # only the receipt's notes say which graded file it replaced
-        return replace(result, notes=received.notes, is_repeat=status == HTTPStatus.OK, check=check)
+        return replace(self._result(received, wait), is_repeat=status == HTTPStatus.OK, check=check)
 
     def _result(self, submission: Submission, wait: float) -> Submission:
         until, pause = time.monotonic() + wait, 0.1

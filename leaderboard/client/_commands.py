@@ -130,7 +130,7 @@ def _tell_result(client: Client, slug: str, submission: Submission) -> None:
             )
         _screen.say(f"{left} {quota.warning}".rstrip())
         if graded := " and ".join(f"{final.id} ({final.file_name})" for final in client.finals(slug)):
-            _screen.say(f"To be graded: {graded}. You can change that on the site.")
+            _screen.say(f"Graded for certain: {graded}. Any places left go to your best uploads.")
 
 
 def submissions(options: Options) -> None:

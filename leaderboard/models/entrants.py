@@ -70,8 +70,6 @@ class Participation(models.Model):
     extended_until = models.DateTimeField(null=True)
     late_days = models.PositiveSmallIntegerField(default=0)
 
-    own_picks = models.JSONField(null=True)  # as they were before another account of their pool picked
-
     # What the reveal found, which the course's later changes leave alone.
     was_in_at_reveal = models.BooleanField(default=False)
     hours_at_reveal = models.PositiveSmallIntegerField(null=True)

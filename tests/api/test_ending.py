@@ -20,14 +20,16 @@ def test_finals_are_read_and_replaced(course, student, api):
     def put(*ids):
         return api.put(course.api("finals/"), {"submissions": ids}, content_type="application/json")
 
-    assert reasons(api.get(course.api("finals/"))) == [(leader, "leader"), (latest, "latest")]
-    assert reasons(put(latest)) == [(latest, "picked"), (leader, "leader")]
+    assert reasons(api.get(course.api("finals/"))) == []
+    assert (reasons(put(latest)), put(latest).json()["places_left"]) == ([(latest, "picked")], 1)
     assert [put(*ids).status_code for ids in ([latest + 1], ["x"], [10**30], [1, 2, 3])] == [
         404,
         400,
         400,
         400,
     ]
+    reveal(course)
+    assert reasons(api.get(course.api("finals/"))) == [(latest, "picked"), (leader, "best")]
 
 
 def test_a_final_entry_says_nothing_until_the_reveal(course, api):

@@ -55,7 +55,7 @@ def test_submit_tells_the_result_a_repeat_and_the_limit(submit, run):
     first = submit(predictions(200), "-m", "Bäume")
     assert "Climbed to 0.800" in first.out
     assert "1 slot left" in first.out
-    assert f"To be graded: {Submission.objects.get().pk} (mine.csv)." in first.out
+    assert "Graded for certain" not in first.out
     assert "Uploading" in first.err
     assert "this was free" in submit(predictions(200)).out
     assert re.search("Stayed at 0.800.*\n0 slots left. The next opens on", submit(predictions(198)).out)

@@ -17,10 +17,10 @@ def test_a_student_who_joined_before_the_roster_gets_the_grade_that_they_chose(s
     for wrong, outcome in [(250, "Climbed to"), (251, "Stayed at")]:
         upload(student, predictions(wrong))
         expect(student.locator("#answer")).to_contain_text(outcome)
-    expect(student.locator("#what-goes")).to_contain_text("will be graded instead of")
+    expect(student.locator("#answer")).to_contain_text("we grade your best 2 uploads")
     student.goto(f"{root}finals/")
     for _ in range(2):
-        student.get_by_role("button", name="for good").first.click()
+        student.get_by_role("button", name="Pick #").first.click()
     student.goto(f"{root}submit/")
     upload(student, predictions(50), "Hand in as a final entry")
     expect(student.locator("#answer")).to_contain_text("not handed in yet")

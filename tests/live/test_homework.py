@@ -71,7 +71,7 @@ def test_a_homework_from_a_labelled_file_to_the_gradebook(new_site, new_page):
     for wrong, outcome in [(25, "Climbed"), (35, "Stayed")]:
         upload(two, model(test_rows, wrong))
         expect(two.locator("#answer")).to_contain_text(outcome)
-    expect(two.locator("#answer")).to_contain_text("To be graded")
+    expect(two.locator("#answer")).to_contain_text("we grade your best 2 uploads")
 
     # Out of slots, the second student gets one more, and then hands in their best without feedback.
     manage(organizer, "Submissions")

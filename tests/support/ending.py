@@ -11,7 +11,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from django.utils.html import strip_tags
 
-from leaderboard.domain.ending import closing, finals
+from leaderboard.domain.core import finalists
+from leaderboard.domain.ending import closing, finals, results
 from leaderboard.domain.grading import exports
 from leaderboard.domain.scoring import ladders
 from leaderboard.domain.scoring.uploads import Upload
@@ -42,6 +43,13 @@ def extend(course, user, by):
 
 
 def final_ids(course, user):
+    """What would be graded if the reveal were now: what is on record, and then the best on the public rows."""
+    finalist = finalists.of(course.competition, course.entrant(user))
+    return [file.id for file in results.graded(course.competition, [finalist])[finalist]]
+
+
+def picked_ids(course, user):
+    """What the student is told will be graded."""
     return finals.selection(course.competition, course.entrant(user)).ids
 
 

@@ -10,11 +10,11 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from leaderboard.domain.core import more_time, participation
 from leaderboard.domain.core.grouping import groups
-from leaderboard.models import Competition, Entrant, Link, Participation, Student
+from leaderboard.models import Charge, Competition, Entrant, Link, Participation, Student
 from leaderboard.models.compiled import compiled
 
 
@@ -58,8 +58,9 @@ def among(competition: Competition, people: Collection[int], held: more_time.ByP
 
 
 def dropped(competition: Competition) -> list[Finalist]:
-    """Each dropped student who has graded files, alone, with the deadline that they would have if they came back."""
-    gone = competition.participations.dropped().filter(student__in=competition.finals.values("student"))
+    """Each dropped student who has work, alone, with the deadline that they would have if they came back."""
+    sent = Charge.objects.filter(student=OuterRef("student"), submission__competition=competition)
+    gone = competition.participations.dropped().filter(Exists(sent))
     held, found = more_time.in_class(competition), []
     for own in map(_Member._make, _rows(participation.can_be_ranked(gone))):
         pool = sorted([own, *_ranked_in(own.ladder_id)])

@@ -1,25 +1,24 @@
 """Exact scores on the current holdout, including those that no worker has had a reason to compute. Sealed."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.core.cache import caches
 from django.db.models import QuerySet
 
 from leaderboard.domain.scoring import further_metrics, judging, public_facts, vault
+from leaderboard.domain.scoring.graded_files import READY
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.reference_lines import Reference
-from leaderboard.models import Competition, Final, Holdout, Submission
+from leaderboard.models import Competition, Holdout, Submission
 from leaderboard.models.compiled import compiled
 from leaderboard.models.sealed import SealedScore
 from leaderboard.storage import files
 
-_READY = (Submission.Status.SCORED, Submission.Status.UNSCORED)
-_FEW = 100  # finals; for more, those of the whole class are read
+_FEW = 500  # submissions; for more, those of the whole class are read
 
 
-@dataclass(frozen=True, slots=True)
-class Exact:
+class Exact(NamedTuple):
     """None where the metric is undefined, or there are no such rows."""
 
     public: float | None
@@ -31,10 +30,10 @@ def scores(
 ) -> dict[int, Exact]:
     """By submission. One that is queued, on hold or failed is left out. Without `keep`, nothing is written."""
     holdout = public_facts.holdout(competition)
-    sealed = SealedScore.objects.filter(holdout=holdout, submission__in=submission_ids)
-    columns = sealed.values_list("submission", "public", "private", "submission__status")
-    found = {pk: Exact(public, private) for pk, public, private, status in columns if status in _READY}
-    missing = Submission.objects.filter(pk__in=set(submission_ids) - found.keys(), status__in=_READY)
+    wanted = set(submission_ids)
+    stored = _all_stored(holdout) if len(wanted) > _FEW else _stored_of(holdout, list(wanted))
+    found = {pk: Exact(public, private) for pk, public, private in stored if pk in wanted}
+    missing = Submission.objects.filter(pk__in=wanted - found.keys(), status__in=READY)
     if keys := dict(missing.values_list("pk", "predictions_key")):
         judge = Judge(competition, holdout)
         new = [judge.seal(pk, files.get_array(key)) for pk, key in keys.items()]
@@ -44,27 +43,24 @@ def scores(
     return found
 
 
-def of_finals(competition: Competition, submission_ids: set[int], *, keep: bool) -> dict[int, float | None]:
-    """The private score of each of these finals that has one by now."""
-    found = (
-        dict(_of_finals(competition, public_facts.holdout(competition))) if len(submission_ids) > _FEW else {}
-    )
-    if missing := submission_ids - found.keys():
-        found |= {pk: both.private for pk, both in scores(competition, missing, keep=keep).items()}
-    return found
+def _stored(holdout: Holdout) -> QuerySet[SealedScore, tuple[int, float | None, float | None]]:
+    ready = SealedScore.objects.filter(holdout=holdout, submission__status__in=READY)
+    return ready.values_list("submission", "public", "private")
+
+
+_all_stored = compiled(_stored)
 
 
 @compiled
-def _of_finals(competition: Competition, holdout: Holdout) -> QuerySet[SealedScore, tuple[int, float | None]]:
-    recorded = Final.objects.filter(competition=competition).values("submission")
-    return SealedScore.objects.filter(holdout=holdout, submission__in=recorded).values_list(
-        "submission", "private"
-    )
+def _stored_of(
+    holdout: Holdout, ids: list[int]
+) -> QuerySet[SealedScore, tuple[int, float | None, float | None]]:
+    return _stored(holdout).filter(submission__in=ids)
 
 
 def further(competition: Competition, submission: Submission) -> dict[str, Exact]:
     """The further metrics of one upload, by title. Empty for one that is queued, on hold or failed."""
-    if not competition.further_metrics or submission.status not in _READY:
+    if not competition.further_metrics or submission.status not in READY:
         return {}
     holdout = public_facts.holdout(competition)
     layout, labels = public_facts.layout(holdout), vault.labels(holdout)

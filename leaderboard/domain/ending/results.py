@@ -1,8 +1,8 @@
-"""The final standings. Sealed until the reveal, which freezes them; before it they follow the recorded finals."""
+"""The final standings. Sealed until the reveal, which freezes them; before it they follow the uploads."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from statistics import NormalDist
 
@@ -10,8 +10,10 @@ from django.db.models import OuterRef, QuerySet, Subquery
 
 from leaderboard.domain.core import deadlines, finalists, more_time
 from leaderboard.domain.core.finalists import Finalist
-from leaderboard.domain.ending import exact_scores, finals
-from leaderboard.domain.scoring import public_facts
+from leaderboard.domain.ending import exact_scores
+from leaderboard.domain.ending.exact_scores import Exact
+from leaderboard.domain.scoring import graded_files, public_facts
+from leaderboard.domain.scoring.graded_files import Eligible, File, Reason
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.merit import merit_in
 from leaderboard.models import Competition, Final, Ladder, Standing, Student, Submission, User
@@ -23,7 +25,8 @@ from mechanisms import Score
 # A gap of fewer paired standard errors than this is within chance, at 95%.
 _ERRORS = NormalDist().inv_cdf(0.975)
 
-Chosen = Mapping[Finalist, list[int]]  # the ids of each one's finals
+Eligibles = Mapping[Finalist, Eligible]
+Late = Mapping[Finalist, list[int]]  # the ids of each one's late files
 
 
 @dataclass(slots=True)  # not frozen, which would double the cost of a large class
@@ -71,10 +74,29 @@ def provisional(competition: Competition) -> list[Result]:
     return _rank_among(competition, ordered, ordered)
 
 
-def foreseen(competition: Competition, chosen: Chosen, late: Chosen) -> list[Result]:
-    """The rows that these finalists would have with these finals, for their scores alone. It writes nothing."""
-    board = dict.fromkeys(_scored_ladders(competition, chosen).values_list("pk", flat=True), 0)
-    return _unranked(competition, chosen, late, board, keep=False)
+def foreseen(competition: Competition, eligible: Eligibles, late: Late) -> list[Result]:
+    """The rows that these finalists would have with these files, for their scores alone. It writes nothing."""
+    board = dict.fromkeys(_scored_ladders(competition, eligible).values_list("pk", flat=True), 0)
+    return _unranked(competition, eligible, late, board, keep=False)
+
+
+def graded(competition: Competition, among: Collection[Finalist]) -> dict[Finalist, list[File]]:
+    """Each one's finals: what is on record, and what would fill the places left if the reveal were now."""
+    eligible, merit = graded_files.eligible(competition, among), merit_in(competition)
+    exact = _exact(competition, eligible, keep=False)
+    return {each: _filled(own, exact, merit) for each, own in eligible.items()}
+
+
+def _exact(competition: Competition, eligible: Eligibles, *, keep: bool) -> dict[int, Exact]:
+    return exact_scores.scores(competition, [pk for own in eligible.values() for pk in own.ids], keep=keep)
+
+
+def _filled(own: Eligible, exact: dict[int, Exact], merit: Callable[[float | None], float]) -> list[File]:
+    """The places left go to the best exact public scores, the later upload on a tie."""
+    ready = [pk for pk in own.uploads if pk in exact]
+    best = sorted(ready, key=lambda pk: -merit(exact[pk].public))[: own.places]
+    recorded = [file.id for file in own.files]
+    return [*own.files, *(File(pk, Reason.BEST) for pk in best if pk not in recorded)]
 
 
 def _scored_ladders(competition: Competition, among: Iterable[Finalist]) -> QuerySet[Ladder]:
@@ -82,8 +104,9 @@ def _scored_ladders(competition: Competition, among: Iterable[Finalist]) -> Quer
 
 
 def _standings(competition: Competition, among: list[Finalist], board: dict[int, int]) -> list[Result]:
-    chosen, merit = finals.chosen(competition, among), merit_in(competition)
-    unranked = _unranked(competition, chosen, late_files(competition, chosen), board, keep=True)
+    eligible, merit = graded_files.eligible(competition, among), merit_in(competition)
+    late, keep = late_files(competition, eligible), not competition.revealed_at
+    unranked = _unranked(competition, eligible, late, board, keep=keep)
     return sorted(unranked, key=lambda row: (-merit(row.score), row.submission_id or 0, row.entrant_id))
 
 
@@ -97,7 +120,7 @@ def _rank_among(competition: Competition, ordered: list[Result], rows: list[Resu
 
 
 def _unranked(
-    competition: Competition, chosen: Chosen, late: Chosen, board: dict[int, int], *, keep: bool
+    competition: Competition, eligible: Eligibles, late: Late, board: dict[int, int], *, keep: bool
 ) -> list[Result]:
     def result(finalist: Finalist, pk: int | None, score: float | None, on_time: float | None) -> Result:
         return Result(
@@ -114,25 +137,29 @@ def _unranked(
             public_score=finalist.release if finalist.ladder_id in board else None,
         )
 
-    if not (has_private_rows := public_facts.holdout(competition).has_private_rows):
-        scored = [each for each, own in chosen.items() if own and each.ladder_id in board]
-        return [result(each, each.leader_id, each.release, each.release) for each in scored]
-    private = exact_scores.of_finals(competition, {pk for own in chosen.values() for pk in own}, keep=keep)
-    merit, found = merit_in(competition), []
-    for finalist, own in chosen.items():
-        if best_first := [pk for _, pk in sorted([(-merit(private[pk]), pk) for pk in own if pk in private])]:
+    has_private_rows = public_facts.holdout(competition).has_private_rows
+    exact, merit, found = _exact(competition, eligible, keep=keep), merit_in(competition), []
+    for finalist, own in eligible.items():
+        private = {file.id: exact[file.id].private for file in _filled(own, exact, merit) if file.id in exact}
+        if private and has_private_rows:
+            best_first = sorted(private, key=lambda pk: (-merit(private[pk]), pk))
             on_time = [private[pk] for pk in best_first if pk not in late[finalist]] or [None]
             found.append(result(finalist, best_first[0], private[best_first[0]], on_time[0]))
+        elif private and finalist.ladder_id in board:
+            found.append(result(finalist, finalist.leader_id, finalist.release, finalist.release))
     return found
 
 
-def late_files(competition: Competition, chosen: Chosen, held: more_time.ByPerson | None = None) -> Chosen:
+def late_files(competition: Competition, eligible: Eligibles, held: more_time.ByPerson | None = None) -> Late:
+    """Only final entries can be late, and those are on record."""
     marked = {each.pk: each for each in _marked_late(competition)}
     return {
         finalist: [
-            pk for pk in own if pk in marked and deadlines.is_late(competition, finalist, marked[pk], held)
+            file.id
+            for file in own.files
+            if file.id in marked and deadlines.is_late(competition, finalist, marked[file.id], held)
         ]
-        for finalist, own in chosen.items()
+        for finalist, own in eligible.items()
     }
 
 
@@ -192,8 +219,10 @@ def of_dropped(competition: Competition, ordered: list[Result]) -> list[Result]:
 
 
 def freeze(competition: Competition, ordered: list[Result]) -> None:
-    """Store the standings for good, and who was in them with how much time. The caller holds every lock."""
+    """Store the standings for good: who was in them, their files and their time. The caller holds every lock."""
     numbered = [*enumerate(ordered, 1), *((None, row) for row in of_dropped(competition, ordered))]
+    everyone = [*finalists.ranked(competition), *finalists.dropped(competition)]
+    graded_files.freeze(competition, graded(competition, everyone))
     hours = Student.objects.filter(pk=OuterRef("student")).values("extra_hours")
     competition.participations.update(hours_at_reveal=Subquery(hours))
     competition.participations.current().update(was_in_at_reveal=True)

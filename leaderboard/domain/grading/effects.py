@@ -17,11 +17,12 @@ from leaderboard import wording
 from leaderboard.domain.core import deadlines, finalists, more_time, participation
 from leaderboard.domain.core.changes import naming, rising_and_falling
 from leaderboard.domain.core.permissions import AnyViewer
-from leaderboard.domain.ending import exact_scores, finals, results
+from leaderboard.domain.ending import exact_scores, results
 from leaderboard.domain.grading import gradebook, publishing, scales
 from leaderboard.domain.grading.earning import Earnings, Outcomes
 from leaderboard.domain.grading.scales import Scale
-from leaderboard.domain.scoring import public_facts, unsealing
+from leaderboard.domain.scoring import graded_files, public_facts, unsealing
+from leaderboard.domain.scoring.graded_files import Eligible
 from leaderboard.domain.scoring.merit import as_merit
 from leaderboard.domain.setup.solutions import Prepared
 from leaderboard.models import Competition
@@ -44,7 +45,6 @@ class Facts:
     scale: Scale | None = None
     is_new_scale: bool = False  # so that what is published is worked out anew
     overrides: Mapping[int, float] = field(default_factory=dict)
-    is_topped_up: bool = False  # free places among the graded files are filled
     is_one_team: bool = False  # all who are concerned have merged
 
     def without(self, *people: int) -> "Facts":
@@ -95,7 +95,7 @@ def read_facts(competition: Competition, viewer: AnyViewer, people: Collection[i
 class _Work(NamedTuple):
     deadline: datetime | None
     is_extended: bool
-    files: frozenset[int]
+    files: Eligible  # never which of them are the best: that is sealed
     late_files: frozenset[int]
 
 
@@ -112,10 +112,9 @@ class Outcome:
 def work_out(facts: Facts) -> Outcome:
     competition, address = facts.competition, facts.address
     among = [] if competition.revealed_at else finalists.among(competition, facts.ranked, facts.held)
-    chosen = (finals.topped_up if facts.is_topped_up else finals.chosen)(competition, among)
     if facts.is_one_team and among:
-        team = finalists.as_one_team(competition, among, facts.held)
-        chosen = {team: list(dict.fromkeys(file for own in chosen.values() for file in own))}
+        among = [finalists.as_one_team(competition, among, facts.held)]
+    chosen = graded_files.eligible(competition, among)
     late = results.late_files(competition, chosen, facts.held)
     work = {address[person]: each for person, each in _work(competition, chosen, late)}
     if not facts.may_look:
@@ -139,13 +138,13 @@ def work_out(facts: Facts) -> Outcome:
 
 
 def _work(
-    competition: Competition, chosen: results.Chosen, late: results.Chosen
+    competition: Competition, chosen: results.Eligibles, late: results.Late
 ) -> Iterator[tuple[int, _Work]]:
     end = deadlines.of_class(competition)
     for finalist, own in chosen.items():
         for person in finalist.people:
             deadline = deadlines.of_finalist(competition, finalist, person)
-            yield person, _Work(deadline, deadline != end, frozenset(own), frozenset(late[finalist]))
+            yield person, _Work(deadline, deadline != end, own, frozenset(late[finalist]))
 
 
 def between(before: Facts, after: Facts) -> list[str]:
@@ -167,8 +166,8 @@ def compare(before: Outcome, after: Outcome) -> list[str]:
     return said
 
 
-def _with_files(of: Outcome) -> dict[str, tuple[frozenset[int], frozenset[int]]]:
-    return {who: (each.files, each.late_files) for who, each in of.work.items() if each.files}
+def _with_files(of: Outcome) -> dict[str, object]:
+    return {who: (each.files.key, each.late_files) for who, each in of.work.items() if each.files.ids}
 
 
 def _standings(before: Facts, after: Facts) -> Iterator[str]:
@@ -195,14 +194,13 @@ def _files(before: Outcome, after: Outcome) -> Iterator[str]:
         return
     changed, later, excused = {}, {}, {}
     for who, was, now in _staying(before, after):
-        if was.files != now.files:
-            counts = (len(now.files - was.files), "in"), (len(was.files - now.files), "out")
-            changed[who] = ", ".join(f"{count} {way}" for count, way in counts if count)
-        if now.late_files & (was.files - was.late_files):
+        if was.files.key != now.files.key:
+            changed[who] = ""
+        if (now.late_files - was.late_files).intersection(was.files.ids):
             later[who] = ""
-        if was.late_files & (now.files - now.late_files):
+        if (was.late_files - now.late_files).intersection(now.files.ids):
             excused[who] = ""
-    yield from naming("The graded files of {} change", changed)
+    yield from naming("The graded files of {} may change", changed)
     yield from naming("Graded files of {} become late", later)
     yield from naming("Late files of {} count as on time", excused)
 
@@ -219,8 +217,8 @@ def _grades(before: Outcome, after: Outcome) -> Iterator[str]:
 def of_rescore(competition: Competition, corrected: Prepared, *, with_sealed: bool) -> list[str]:
     """A rescore is too long to try. So this looks only at the file that now counts for each student."""
     ranked = finalists.ranked(competition)
-    chosen = finals.chosen(competition, ranked)
-    graded = sum(len(each.people) for each in ranked if chosen[each])
+    eligible = graded_files.eligible(competition, ranked)
+    graded = sum(len(each.people) for each in ranked if eligible[each].ids)
     if not graded:
         return []
     said = (

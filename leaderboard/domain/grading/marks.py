@@ -16,6 +16,7 @@ from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.ending import hand_ins
 from leaderboard.domain.ending.hand_ins import Handed
 from leaderboard.domain.grading import earning, publishing
+from leaderboard.domain.scoring import graded_files
 from leaderboard.models import Competition, Entrant, HandIn, Participation, PointScale, User
 
 LONGEST_COMMENT = 5000
@@ -91,7 +92,7 @@ def papers(competition: Competition) -> list[Paper]:
     teams = sorted(finalists.ranked(competition))
     handed = hand_ins.by_finalist(competition, teams)
     given = given_in(competition)
-    took_part = set() if competition.asks_for else set(competition.finals.values_list("student", flat=True))
+    took_part = set() if competition.asks_for else graded_files.owners(competition)
     return [
         Paper(
             team,

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from leaderboard.domain.core import locks, pools, work
 from leaderboard.domain.core.grouping import groups
-from leaderboard.domain.scoring import graded_files, ladders, standings
+from leaderboard.domain.scoring import ladders, standings
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.models import (
@@ -75,10 +75,4 @@ def _rebuild(competition: Competition, old: Ladder, apart: list[list[int]]) -> N
             after = judge.judge(Position.of(ladder), submission).after
             ladders.move(ladder, LadderEvent.Kind.SCORE, after, submission=submission)
         standings.refresh(competition, ladder)
-        entrants = list(ladder.entrants.filter(merged_into=None))
-        if len(entrants) == 1:
-            graded_files.restore_own_picks(competition, entrants[0])
-        graded_files.follow_leader(competition, ladder)
-        for entrant in entrants:
-            graded_files.top_up(competition, entrant)
         work.wake_scorer(entrant_ids[0])

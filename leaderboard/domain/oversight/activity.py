@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from leaderboard.domain.core import participation
-from leaderboard.models import Charge, Competition, Final, Participation, Submission
+from leaderboard.models import Charge, Competition, Participation, Submission
 from leaderboard.models.submissions import behind_a_hold
 
 DAYS_SHOWN = 28
@@ -47,10 +47,7 @@ def summary(competition: Competition) -> Summary:
 def silent(competition: Competition) -> QuerySet[Participation]:
     """Those who have not submitted, neither themselves nor through a teammate."""
     sent = Charge.objects.filter(student=OuterRef("student"), submission__competition=competition)
-    graded = Final.objects.filter(
-        competition=competition, student=OuterRef("student")
-    )  # settles most, at a glance
-    return _competing(competition).filter(~Exists(graded), ~Exists(sent))
+    return _competing(competition).filter(~Exists(sent))
 
 
 def _competing(competition: Competition) -> QuerySet[Participation]:

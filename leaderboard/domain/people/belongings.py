@@ -1,6 +1,6 @@
 """What goes with a person when their team changes.
 
-Charges, graded files and hand-ins are copied to every member of a team, so leaving needs no copy. When students
+Charges, picks and hand-ins are copied to every member of a team, so leaving needs no copy. When students
 merge or leave, an extension, late days, a granted slot and the staff's verdict on their code stay with those who hold
 them.
 """
@@ -17,7 +17,6 @@ from leaderboard.domain.scoring import graded_files
 from leaderboard.models import (
     Charge,
     Competition,
-    Entrant,
     GrantHolder,
     HandIn,
     Participation,
@@ -30,11 +29,11 @@ _OWN = ("extended_until", "late_days", "mark", "mark_comment", "marked_at")
 _WITH_FILES = ("hand_ins", "reproductions")  # a stored file is kept, and backed up, only while a row names it
 
 
-def share(competition: Competition, team: Entrant, people: list[int]) -> None:
+def share(competition: Competition, people: list[int]) -> None:
     """Everyone now knows what any of them sent, so whoever stays or leaves later carries all of it."""
     sent = pools.submissions_of(competition, people)
     _copy_to(people, Charge, sent.values(submission_id=F("pk")))
-    graded_files.share(competition, people, team.ladder.leader_id)
+    graded_files.share(competition, people)
     _copy_to(people, HandIn, competition.hand_ins.filter(student__in=people).values())
 
 

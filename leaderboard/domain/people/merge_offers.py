@@ -159,7 +159,7 @@ def _advantage(competition: Competition, offer: MergeOffer) -> str:
         )
     if not deadlines.are_alike(competition, offer.sender, offer.receiver):
         return "One of them has an extension or late days, which the whole team would get."
-    picked = sum(file.is_fixed and not file.is_late for file in graded_files.of(competition, *people))
+    picked = sum(file.reason == graded_files.Reason.PICKED for file in graded_files.of(competition, *people))
     if picked > competition.final_picks:
         return f"Together they have chosen {picked} files to be graded, and the limit is {competition.final_picks}."
     return ""

@@ -16,9 +16,9 @@ from leaderboard.domain.core.grouping import groups
 from leaderboard.domain.people import belongings, pseudonyms, teams
 from leaderboard.domain.scoring import standings
 from leaderboard.models import (
+    Charge,
     Competition,
     Entrant,
-    Final,
     GrantHolder,
     HandIn,
     Ladder,
@@ -150,7 +150,11 @@ def _has_started() -> Q:
     pooled = Entrant.objects.filter(ladder=OuterRef("entrant__ladder"), merged_into=None)
     granted = GrantHolder.objects.filter(student=OuterRef("student"), grant__revoked_at=None)
     return Q(
-        Exists(Final.objects.filter(**own)),
+        Exists(
+            Charge.objects.filter(
+                student=OuterRef("student"), submission__competition=OuterRef("competition")
+            )
+        ),
         Exists(Submission.objects.filter(entrant=OuterRef("entrant"))),
         Exists(HandIn.objects.filter(**own)),
         Exists(pooled.exclude(pk=OuterRef("entrant"))),

@@ -143,7 +143,7 @@ def _work(competition: Competition, entrant: Entrant) -> str:
     score = (
         f"a score of {wording.score(ladder.release, competition.grid)}" if ladder.leader_id else "no score"
     )
-    files = wording.count(len(graded_files.of(competition, *members)), "graded file")
+    files = wording.count(graded_files.candidates(competition, members).count(), "upload")
     has_handed_in = competition.hand_ins.filter(student__in=members).exists()
     return f"{score}, {files} and hand-ins" if has_handed_in else f"{score} and {files}"
 
@@ -161,7 +161,6 @@ def _carry_out(competition: Competition, move: _Move, by: User | None) -> Entran
     new = move.new or pseudonyms.start_entrants(competition, 1)[0]
     _keep_the_deadline(move)
     record = belongings.give_up(competition, own, [each.student_id for each in move.staying])
-    record["holdout"] = old.ladder.holdout_id
     teams.tell(old.members.all(), "The staff have moved a member out of your team. Its work stays with it.")
     teams.tell(
         new.members.all(), "The staff have moved someone into your team. They share its work and its slots."
@@ -177,8 +176,6 @@ def _carry_out(competition: Competition, move: _Move, by: User | None) -> Entran
         belongings.take_on(competition, {own.student_id: move.people[0]})
     elif move.earlier:
         belongings.take_back(competition, own, move.earlier)
-        if new.ladder.holdout_id != move.earlier.get("holdout"):  # it has been rescored since
-            graded_files.follow_leader(competition, new.ladder)
     for entrant in (old, new):
         standings.refresh(competition, entrant.ladder)
     audit.record(

@@ -60,7 +60,7 @@ def merge(competition: Competition, team: Entrant, other: Entrant) -> None:
     other.save(update_fields=["merged_into"])
     MergeOffer.objects.filter(Q(sender=other) | Q(receiver=other)).delete()
     ladders.absorb(competition, team.ladder, other.ladder)
-    belongings.share(competition, team, pools.members(team))
+    belongings.share(competition, pools.members(team))
 
 
 @transaction.atomic

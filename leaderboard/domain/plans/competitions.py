@@ -72,7 +72,7 @@ def _effects(viewer: Viewer, new: Competition) -> list[str]:
     old = viewer.competition
     facts = effects.read_facts(old, viewer)
     before = effects.work_out(facts)
-    after = effects.work_out(replace(facts, competition=new, is_topped_up=new.final_picks > old.final_picks))
+    after = effects.work_out(replace(facts, competition=new))
     everyone = wording.count(len(facts.ranked), "student")
     said = list(_phase(after, everyone, phases.phase(old)))
     if not new.is_draft:

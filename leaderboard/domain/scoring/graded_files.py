@@ -1,21 +1,25 @@
-"""The record of which files each person has been told will be graded, and how it follows their uploads.
+"""The record of the files that are graded for certain, and which uploads compete for the places left.
 
-A file leaves it only when another of its owner's takes its place. So a merge, a rescore or a lower limit may
-leave someone with more than the limit, until they next upload. Nothing here depends on a sealed score, and
-whoever writes holds the pool's lock.
+Before the reveal it holds picks, final entries, and what an earlier release told students would be graded. Nothing
+here depends on a sealed score: `ending.results` fills the places left, and the reveal puts its choice on record.
+Whoever writes holds the pool's lock.
 """
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, Exists, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
-from leaderboard.domain.core import finalists, locks, pools
-from leaderboard.models import Competition, Entrant, Final, Ladder, Participation, Submission
-from leaderboard.models.compiled import compiled, compiled_delete, compiled_update, insert
+from leaderboard.domain.core import pools
+from leaderboard.domain.core.finalists import Finalist
+from leaderboard.models import Charge, Competition, Entrant, Final, Submission
+from leaderboard.models.compiled import compiled
 
 Reason = Final.Reason
+READY = (Submission.Status.SCORED, Submission.Status.UNSCORED)
+_FEW = 100  # people; for more, the whole class is read
 
 
 class File(NamedTuple):
@@ -26,231 +30,202 @@ class File(NamedTuple):
 
     @property
     def is_fixed(self) -> bool:
-        """Whether it stays, whatever is uploaded later."""
-        return self.is_entry or self.reason == Reason.PICKED
+        """Whether its owners chose it."""
+        return self.reason in (Reason.PICKED, Reason.LATE)
+
+
+class Eligible(NamedTuple):
+    """One finalist has these `files` graded, and the best of these `uploads` in so many `places`."""
+
+    files: list[File]
+    uploads: list[int]  # the latest first
+    places: int
 
     @property
-    def is_late(self) -> bool:
-        return self.reason == Reason.LATE
+    def ids(self) -> list[int]:
+        return [*(file.id for file in self.files), *self.uploads]
+
+    @property
+    def key(self) -> tuple[list[int], list[int], int]:
+        """Where this is the same, so are the graded files, whatever the holdout."""
+        certain = [file.id for file in self.files]
+        if self.places in (0, len(self.uploads)):
+            return sorted({*certain, *self.uploads[: self.places]}), [], 0
+        return sorted(certain), self.uploads, self.places
 
 
-def of(competition: Competition, *people: int) -> list[File]:
+class _Row(NamedTuple):
+    age: int
+    student_id: int
+    submission_id: int
+    reason: str
+    kind: str
+    replaced: list[int]
+    withdrawn_by_id: int | None
+    is_own: bool
+
+
+def of(competition: Competition, *people: int, is_pool: bool = False) -> list[File]:
     """These people's files, each once, the most recent first."""
+    return _files(competition, people, map(_Row._make, _rows_of(competition, list(people))), is_pool)
+
+
+def eligible(competition: Competition, among: Collection[Finalist]) -> dict[Finalist, Eligible]:
+    people = [person for each in among for person in each.people]
+    is_few = len(people) <= _FEW
+    rows, sent = defaultdict(list), defaultdict(list)
+    for row in map(_Row._make, _rows_of(competition, people) if is_few else _all_rows(competition)):
+        rows[row.student_id].append(row)
+    for person, pk in _uploads_of(competition, people) if is_few else _all_uploads(competition):
+        sent[person].append(pk)
+    found = {}
+    for each in among:
+        own = [row for person in each.people for row in rows[person]]
+        files = _files(competition, each.people, own, each.is_pool) if own else []
+        uploads = set().union(*(sent[person] for person in each.people))
+        uploads.difference_update(file.id for file in files if file.is_fixed)
+        places = min(places_left(competition, files), len(uploads))
+        found[each] = Eligible(files, sorted(uploads, reverse=True), places)
+    return found
+
+
+def places_left(competition: Competition, files: Iterable[File]) -> int:
+    """A file that came late takes none, so neither it nor its penalty can push a better one out."""
+    taken = sum(file.reason == Reason.PICKED for file in files)
+    return 0 if competition.revealed_at else max(0, competition.final_picks - taken)
+
+
+def _files(
+    competition: Competition, people: Sequence[int], rows: Iterable[_Row], is_pool: bool
+) -> list[File]:
+    rows = sorted(rows, reverse=True)
+    if not competition.revealed_at:
+        rows = _in_force(competition, people, rows, is_pool)
     found: dict[int, File] = {}
-    for pk, reason, kind, replaced in _rows(competition, list(people)):
-        file = File(pk, reason, kind == Submission.Kind.FINAL_ENTRY, replaced)
-        if pk not in found or (reason == Reason.PICKED and not found[pk].is_fixed):
-            found[pk] = file
-    return list(found.values())
+    for row in rows:
+        file = File(row.submission_id, row.reason, row.kind == Submission.Kind.FINAL_ENTRY, row.replaced)
+        if file.id not in found or (file.is_fixed and not found[file.id].is_fixed):
+            found[file.id] = file
+    files = list(found.values())
+    return within_limit(competition, files) if is_pool and not competition.revealed_at else files
 
 
-@compiled
-def _rows(competition: Competition, people: list[int]) -> QuerySet[Final, tuple[int, str, str, list[int]]]:
-    own = Final.objects.filter(competition=competition, student__in=people).order_by(
-        Coalesce("original", "pk").desc()
+def _in_force(competition: Competition, people: Sequence[int], rows: list[_Row], is_pool: bool) -> list[_Row]:
+    """What one account of a pool does to another's files holds only while they are graded together."""
+    if is_pool:
+        together = set(
+            competition.participations.filter(student__in=people).values_list("entrant", flat=True)
+        )
+        rows = [row for row in rows if row.withdrawn_by_id not in together]
+    if foreign := {row.submission_id for row in rows if not row.is_own}:
+        foreign.difference_update(candidates(competition, people).values_list("pk", flat=True))
+    return [row for row in rows if row.submission_id not in foreign]
+
+
+def within_limit(competition: Competition, files: list[File]) -> list[File]:
+    """The first so many picks, and as many late files."""
+    beyond = {
+        pk
+        for reason in (Reason.PICKED, Reason.LATE)
+        for pk in [file.id for file in files if file.reason == reason][competition.final_picks :]
+    }
+    return [file for file in files if file.id not in beyond]
+
+
+def _as_rows(finals: QuerySet[Final]) -> QuerySet[Final, Any]:
+    is_own = Exists(Charge.objects.filter(student=OuterRef("student"), submission=OuterRef("submission")))
+    columns = "student", "submission", "reason", "submission__kind", "replaced", "withdrawn_by"
+    return finals.exclude(submission__status=Submission.Status.FAILED).values_list(
+        Coalesce("original", "pk", output_field=BigIntegerField()), *columns, is_own
     )
-    return own.values_list("submission", "reason", "submission__kind", "replaced")
 
 
 @compiled
-def everyones(competition: Competition) -> QuerySet[Final, tuple[int, int]]:
-    """Pairs of a person and a submission."""
-    return Final.objects.filter(competition=competition).values_list("student", "submission")
+def _all_rows(competition: Competition) -> QuerySet[Final, Any]:
+    return _as_rows(Final.objects.filter(competition=competition))
 
 
 @compiled
-def each_ones(competition: Competition, people: list[int]) -> QuerySet[Final, tuple[int, int]]:
-    """As `everyones`, for a few."""
-    return Final.objects.filter(competition=competition, student__in=people).values_list(
-        "student", "submission"
-    )
+def _rows_of(competition: Competition, people: list[int]) -> QuerySet[Final, Any]:
+    return _as_rows(Final.objects.filter(competition=competition, student__in=people))
+
+
+def _uploads(competition: Competition) -> QuerySet[Charge, tuple[int, int]]:
+    """No final entries: they are free, so choosing among those that were replaced would get round the limit."""
+    return Charge.objects.filter(
+        submission__competition=competition,
+        submission__kind=Submission.Kind.REGULAR,
+        submission__status__in=READY,
+    ).values_list("student", "submission")
+
+
+_all_uploads = compiled(_uploads)
+
+
+@compiled
+def _uploads_of(competition: Competition, people: list[int]) -> QuerySet[Charge, tuple[int, int]]:
+    return _uploads(competition).filter(student__in=people)
+
+
+def owners(competition: Competition) -> set[int]:
+    """Everyone who has a file that can be graded."""
+    sent = Charge.objects.filter(submission__in=_gradable(competition.submissions.all()))
+    return set(sent.values_list("student", flat=True).distinct())
+
+
+def candidates(competition: Competition, people: Iterable[int]) -> QuerySet[Submission]:
+    """What they can pick."""
+    return _gradable(pools.submissions_of(competition, list(people)))
+
+
+def _gradable(sent: QuerySet[Submission]) -> QuerySet[Submission]:
+    return sent.exclude(status=Submission.Status.FAILED).exclude(kind=Submission.Kind.AFTER_REVEAL)
 
 
 def write(
     competition: Competition,
-    members: Collection[int],
-    before: list[File],
-    after: list[File],
+    entrant: Entrant,
+    finalist: Finalist,
+    reason: str,
     *,
-    renew: int = 0,
+    new: Sequence[File],
+    kept: Iterable[File] = (),
 ) -> None:
-    """Turn the members' record from `before` into `after`. New files, and `renew`, become the most recent."""
-    reasons = {file.id: file.reason for file in before if file.id != renew}
-    kept = {file.id: file.reason for file in after if file.id in reasons}
-    if gone := [file.id for file in before if file.id not in kept]:
-        _delete(competition, list(members), gone)
-    for pk, reason in kept.items() - reasons.items():
-        _change(competition, list(members), [pk], reason=reason)
-    _insert(competition, members, [file for file in after if file.id not in kept])
+    """Leave the finalist just these files of one reason. The new ones go on the entrant's record, as its latest."""
+    members, others = pools.members(entrant), [file.id for file in kept]
+    going = competition.finals.filter(reason=reason).exclude(submission__in=others)
+    if finalist.is_pool:
+        mates = competition.participations.filter(student__in=finalist.people).values("entrant")
+        everyone = competition.participations.filter(entrant__in=mates).values("student")
+        going.filter(student__in=everyone).update(withdrawn_by=entrant)
+    again = competition.finals.filter(submission__in=[file.id for file in new])
+    (going | again).filter(student__in=members).delete()
+    _insert(competition, [(members, new)])
 
 
-def _of_files(competition: Competition, members: list[int], ids: list[int]) -> QuerySet[Final]:
-    return Final.objects.filter(competition=competition, student__in=members, submission__in=ids)
-
-
-_change, _delete = compiled_update(_of_files), compiled_delete(_of_files)
-
-
-def _insert(competition: Competition, members: Collection[int], files: list[File]) -> None:
-    for pk, reason, _, replaced in reversed(files):
-        shared = {
-            "competition": competition,
-            "submission_id": pk,
-            "reason": reason,
-            "replaced": list(replaced),
-        }
-        insert(*(Final(student_id=member, **shared) for member in members))
-
-
-def with_file(files: list[File], new: File, limit: int) -> list[File]:
-    """The record once a file has come in, if it finds a place: fixed files first, then the leader, then by age."""
-    late = [file for file in files if file.is_late and file.id != new.id]
-    ranked = [new, *(file for file in files if file.id != new.id and not file.is_late)]
-    ranked.sort(key=lambda file: (not file.is_fixed, file.reason != Reason.LEADER))
-    kept = ranked[: max(limit, sum(file.is_fixed for file in ranked))]
-    if new not in kept:
-        return files
-    gone = [file.id for file in ranked[len(kept) :]]
-    return [
-        new._replace(replaced=[*new.replaced, *gone]),
-        *(file for file in files if file in (*kept, *late) and file.id != new.id),
-    ]
-
-
-def after_upload(files: list[File], submission_id: int, limit: int) -> list[File]:
-    """A file that is sent again while it is graded only becomes the most recent."""
-    if again := find(files, submission_id):
-        return [again, *(file for file in files if file is not again)]
-    return with_file(files, File(submission_id, Reason.LATEST), limit)
-
-
-def after_climb(files: list[File], submission_id: int, limit: int) -> list[File]:
-    led = _led_by(files, submission_id)
-    return led if find(files, submission_id) else with_file(led, File(submission_id, Reason.LEADER), limit)
-
-
-def find(files: list[File], submission_id: int) -> File | None:
-    return next((file for file in files if file.id == submission_id), None)
-
-
-def _led_by(files: list[File], leader_id: int | None) -> list[File]:
-    return [
-        file
-        if file.is_fixed
-        else file._replace(reason=Reason.LEADER if file.id == leader_id else Reason.LATEST)
-        for file in files
-    ]
-
-
-def uploaded(competition: Competition, members: list[int], submission: Submission) -> list[File]:
-    """Returns the record as it is now."""
-    before = of(competition, members[0])
-    after = after_upload(before, submission.pk, competition.final_picks)
-    write(competition, members, before, after, renew=submission.pk)
-    return after
-
-
-def climbed(competition: Competition, submission: Submission) -> None:
-    members = pools.members(submission.entrant)
-    files = of(competition, *members[:1])
-    write(competition, members, files, after_climb(files, submission.pk, competition.final_picks))
-
-
-def failed(competition: Competition, submission: Submission) -> None:
-    """The file that it displaced comes back, or a better one."""
-    competition.finals.filter(submission=submission).delete()
-    top_up(competition, submission.entrant)
-
-
-def top_up(competition: Competition, entrant: Entrant) -> None:
-    members = pools.members(entrant)
-    write(competition, members, of(competition, *members[:1]), topped_up(competition, entrant))
-
-
-def topped_up(competition: Competition, entrant: Entrant) -> list[File]:
-    """The entrant's record with its free places given to its leader, and then to its latest uploads."""
-    members = pools.members(entrant)
-    files = of(competition, *members[:1])
-    room = competition.final_picks - sum(not file.is_late for file in files)
-    if room <= 0 or not members:
-        return files
-    leader_id, taken = _own_leader(competition, entrant.ladder, members), [file.id for file in files]
-    sent = candidates(competition, members).filter(kind=Submission.Kind.REGULAR).exclude(pk__in=taken)
-    latest = list(sent.order_by("-last_sent_at", "-pk").values_list("pk", flat=True)[:room])
-    first = [leader_id] if leader_id and leader_id not in taken else []
-    wanted = list(dict.fromkeys([*first, *latest]))[:room]
-    added = [File(pk, Reason.LATEST) for pk in dict.fromkeys([*latest, *first]) if pk in wanted]
-    return _led_by([*added, *files], leader_id)
-
-
-def top_up_all(competition: Competition) -> None:
-    locks.every_pool(competition)
-    have_sent = competition.participations.entered().filter(student__in=competition.finals.values("student"))
-    for entrant in competition.entrants.filter(pk__in=have_sent.values("entrant")).select_related("ladder"):
-        top_up(competition, entrant)
-
-
-def follow_leader(competition: Competition, ladder: Ladder) -> None:
-    """After a replay. A new leader that its owner had no reason to pick stands beside what they were told."""
-    entrants = ladder.entrants.filter(merged_into=None)
-    for entrant in entrants:
-        if len(entrants) > 1 and finalists.of(competition, entrant).is_pool:
-            continue  # a pool has no place beside its limit
-        members = pools.members(entrant)
-        files = of(competition, *members[:1])
-        leader_id = _own_leader(competition, ladder, members)
-        has_place = sum(file.is_fixed and not file.is_late for file in files) < competition.final_picks
-        added = (
-            [File(leader_id, Reason.LEADER)] if leader_id and has_place and not find(files, leader_id) else []
-        )
-        write(competition, members, files, _led_by([*added, *files], leader_id))
-
-
-def note_own_picks(competition: Competition, entrants: Iterable[Entrant], picker: Entrant) -> None:
-    """Call before an entrant picks for these, so that undoing their pool gives the others their own picks back."""
-    _set_own_picks(picker, own_picks=None)
-    for entrant in entrants:
-        if entrant != picker and not _with_own_picks(entrant).exists():
-            entrant.members.update(own_picks=_picks(of(competition, *pools.members(entrant)[:1])))
-
-
-def _with_own_picks(entrant: Entrant) -> QuerySet[Participation]:
-    return Participation.objects.filter(entrant=entrant, own_picks__isnull=False)
-
-
-_set_own_picks = compiled_update(_with_own_picks)
-
-
-def _picks(files: list[File]) -> list[int]:
-    return [file.id for file in files if file.reason == Reason.PICKED]
-
-
-def restore_own_picks(competition: Competition, entrant: Entrant) -> None:
-    """As if it picked them anew. The caller fills the places that are left."""
-    picks = _with_own_picks(entrant).values_list("own_picks", flat=True).first()
-    _set_own_picks(entrant, own_picks=None)
-    members = pools.members(entrant)
-    before = of(competition, *members[:1])
-    if picks is not None and set(picks) != set(_picks(before)):
-        late = [file for file in before if file.is_late and file.id not in picks]
-        write(competition, members, before, [*(File(pk, Reason.PICKED) for pk in picks), *late])
-
-
-def share(competition: Competition, people: list[int], leader_id: int | None) -> None:
+def share(competition: Competition, people: list[int]) -> None:
     """Give each of a new team's members every file that any of them had."""
-    files = _led_by(of(competition, *people), leader_id)
+    files = of(competition, *people)
     competition.finals.filter(student__in=people).delete()
-    _insert(competition, people, files)
+    _insert(competition, [(people, files)])
 
 
-def candidates(competition: Competition, people: Iterable[int]) -> QuerySet[Submission]:
-    own = pools.submissions_of(competition, list(people))
-    return own.exclude(status=Submission.Status.FAILED).exclude(kind=Submission.Kind.AFTER_REVEAL)
+def freeze(competition: Competition, graded: Mapping[Finalist, list[File]]) -> None:
+    """From the reveal on, each person's record is just what was graded for them."""
+    competition.finals.all().delete()
+    _insert(competition, [(each.people, files) for each, files in graded.items()])
 
 
-def _own_leader(competition: Competition, ladder: Ladder, members: list[int]) -> int | None:
-    """Where the ladder's leader is a pool-mate's, the entrant's own last climb stands in for it."""
-    own = candidates(competition, members)
-    if ladder.leader_id is None or own.filter(pk=ladder.leader_id).exists():
-        return ladder.leader_id
-    return own.filter(climbed=True).order_by("pk").values_list("pk", flat=True).last()
+def _insert(competition: Competition, teams: Iterable[tuple[Sequence[int], Sequence[File]]]) -> None:
+    Final.objects.bulk_create(
+        Final(
+            competition_id=competition.pk,
+            student_id=person,
+            submission_id=file.id,
+            reason=file.reason,
+            replaced=list(file.replaced),
+        )
+        for people, files in teams
+        for file in reversed(files)
+        for person in people
+    )

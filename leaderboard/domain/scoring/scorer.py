@@ -15,7 +15,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from leaderboard.domain.core import locks, work
-from leaderboard.domain.scoring import graded_files, judging, ladders, outages, standings
+from leaderboard.domain.scoring import judging, ladders, outages, standings
 from leaderboard.domain.scoring.judging import Judge, Verdict
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.models import Entrant, Ladder, LadderEvent, Submission
@@ -113,8 +113,7 @@ def _fail(submission: Submission) -> None:
     """Give up on a submission that keeps taking its worker down. A failed one costs no slot."""
     logger.error("Submission %s failed after %s attempts, and is refunded.", submission.pk, MAX_ATTEMPTS)
     locks.pools_of(submission.entrant_id)
-    if work.release(_queued(submission.pk), status=Submission.Status.FAILED):
-        graded_files.failed(submission.competition, submission)
+    work.release(_queued(submission.pk), status=Submission.Status.FAILED)
 
 
 def _score(submission: Submission) -> _Next:
@@ -148,6 +147,4 @@ def _record(submission: Submission, verdict: Verdict) -> _Next:
     if submission.kind != Submission.Kind.AFTER_REVEAL:
         ladders.move(ladder, LadderEvent.Kind.SCORE, verdict.after, submission=submission)
         standings.follow(submission.competition, ladder)
-        if verdict.after.leader_id == submission.pk:
-            graded_files.climbed(submission.competition, submission)
     return _Next.LOOK_AGAIN if line[1:] else _Next.NOTHING

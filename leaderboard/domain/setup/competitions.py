@@ -20,7 +20,7 @@ from leaderboard.domain.core import audit, dates, hand_in_names, locks, periods
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.people import assigned_teams, participations, staff
-from leaderboard.domain.scoring import further_metrics, graded_files, public_facts
+from leaderboard.domain.scoring import further_metrics, public_facts
 from leaderboard.domain.setup import data_files, deletion, holdouts, solutions
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
 from leaderboard.models import Competition, Course, StaffRole, User
@@ -99,8 +99,6 @@ def update(competition: Competition, settings: Mapping[str, Any], *, by: User | 
         waiting.update(no_slots_until=periods.next_start(competition, timezone.now()))
     if "uses_course_teams" in changes:
         assigned_teams.plan_switch(competition).apply()
-    if "final_picks" in changes:
-        graded_files.top_up_all(competition)
     audit.record(competition, by, "change_settings", "Changed {changes}.", told)
 
 

@@ -17,7 +17,7 @@ from leaderboard.domain.core import audit, locks, phases, work
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.core.phases import Phase
 from leaderboard.domain.oversight import adjustments, announcements
-from leaderboard.domain.scoring import graded_files, judging, ladders, public_facts, standings, vault
+from leaderboard.domain.scoring import judging, ladders, public_facts, standings, vault
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.domain.scoring.replay import Replay
@@ -200,4 +200,3 @@ def _record(competition: Competition, ladder: Ladder, replay: Replay, position: 
         Submission.objects.filter(pk=verdict.sealed.submission_id).update(**verdict.result())
     ladders.move(ladder, LadderEvent.Kind.RESCORE, position)
     standings.refresh(competition, ladder)
-    graded_files.follow_leader(competition, ladder)

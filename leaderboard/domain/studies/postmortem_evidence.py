@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from leaderboard.domain import studies
 from leaderboard.domain.core import finalists
-from leaderboard.domain.ending import finals, results
+from leaderboard.domain.ending import results
 from leaderboard.domain.ending.exact_scores import Exact
 from leaderboard.domain.ending.results import Result
-from leaderboard.domain.scoring import public_facts, vault
+from leaderboard.domain.scoring import graded_files, public_facts, vault
 from leaderboard.models import (
     Charge,
     Competition,
@@ -41,13 +41,13 @@ _NO_SCORE = Exact(None, None)
 
 def fingerprint(competition: Competition) -> str:
     """Changes whenever the standings may have. It is made of unsealed facts alone."""
-    chosen = finals.chosen(competition, finalists.ranked(competition))
+    eligible = graded_files.eligible(competition, finalists.ranked(competition))
     facts = [
         public_facts.holdout(competition).pk,
         LadderEvent.objects.filter(ladder__competition=competition).aggregate(last=Max("pk"))["last"],
         competition.benchmarks.count(),
         competition.submissions.filter(status__in=Submission.PENDING).count(),
-        sorted((finalist.entrant_id, finalist.ladder_id, sorted(own)) for finalist, own in chosen.items()),
+        sorted((finalist.entrant_id, finalist.ladder_id, *own.key) for finalist, own in eligible.items()),
     ]
     return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()
 

@@ -18,7 +18,7 @@ from leaderboard.domain.core.spare_room import Room
 from leaderboard.domain.ending import finals
 from leaderboard.domain.linking import screening
 from leaderboard.domain.people import late_days
-from leaderboard.domain.scoring import graded_files, public_facts, uploads
+from leaderboard.domain.scoring import public_facts, uploads
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.workflows import refusal_counts
 from leaderboard.models import (
@@ -42,7 +42,6 @@ class Admitted:
     submission: Submission
     is_new: bool  # False: these predictions were sent before, and this is that submission
     check: uploads.Check | None = None  # for an upload that asked first
-    graded: list[graded_files.File] | None = None  # the sender's files from now on, where that is at hand
 
 
 @refusal_counts.counting_refusals()
@@ -192,24 +191,15 @@ def _admit(draft: Submission, holdout: Holdout, upload: Upload, screened: screen
     if draft.kind == Submission.Kind.FINAL_ENTRY:
         return _keep_as_final(competition, draft, members, upload, room)
     if earlier := _sent_before(draft, members, lambda earlier: earlier.status in Submission.COUNTED):
-        _grade(competition, draft, earlier, members)
         return Admitted(earlier, is_new=False)
 
     left = quota(competition, entrant, draft.received_at, pool.people)
     _require_slot(competition, entrant, draft.sender, left)
     draft.grant_id = None if left.regular else left.grants[0]
     _insert(draft, members, room)
-    graded = _grade(competition, draft, draft, members)
     screened.admitted(competition, draft, left)
     work.wake_scorer(entrant.pk)
-    return Admitted(draft, is_new=True, graded=graded)
-
-
-def _grade(
-    competition: Competition, draft: Submission, sent: Submission, members: list[int]
-) -> list[graded_files.File] | None:
-    is_graded = draft.kind == Submission.Kind.REGULAR
-    return graded_files.uploaded(competition, members, sent) if is_graded else None
+    return Admitted(draft, is_new=True)
 
 
 def _keep_as_final(

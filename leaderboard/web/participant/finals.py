@@ -29,7 +29,9 @@ def show(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     competition, entrant = viewer.competition, viewer.entrant
     selection = finals.selection(competition, entrant, viewer.student) if entrant else None
     others = (
-        finals.candidates(competition, selection.finalist).exclude(pk__in=selection.ids)
+        finals.candidates(competition, selection.finalist)
+        .exclude(pk__in=selection.ids)
+        .filter(was_late=False)
         if selection
         else None
     )
@@ -46,11 +48,11 @@ def show(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @competition_view(Action.TAKE_PART, WRITE)
 def swap(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = SwapForm(request.POST)
-    with reporting(request, "Your graded files are saved."):
+    with reporting(request, "Your picks are saved."):
         if not form.is_valid():
             raise Refusal("invalid", "Choose a submission with one of the buttons.")
         put_in, _, take_out = form.cleaned_data["swap"].partition(":")
-        with _minding_newer_picks(request, viewer, "Change the graded files") as at:
+        with _minding_newer_picks(request, viewer, "Change the picks") as at:
             finals.swap(
                 viewer.competition, signed_in(request), put_in=int(put_in), take_out=int(take_out or 0), at=at
             )
@@ -60,7 +62,7 @@ def swap(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @competition_view(Action.TAKE_PART, WRITE)
 def reset(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     with (
-        reporting(request, "Your graded files follow your uploads again."),
+        reporting(request, "Your picks are forgotten. Your best uploads take their places."),
         _minding_newer_picks(request, viewer, "Forget the picks") as at,
     ):
         finals.choose(viewer.competition, signed_in(request), [], at)

@@ -30,6 +30,13 @@ def exact_scores(viewer: Viewer, own: Iterable[Submission] | Submission) -> dict
 
 
 @register.simple_tag
+def counted_file(viewer: Viewer) -> int | None:
+    """The id of the submission whose private score is their result. None before the reveal."""
+    place = viewer.competition.revealed_at and viewer.user and revealed.place(viewer.competition, viewer.user)
+    return place.row.submission_id if place else None
+
+
+@register.simple_tag
 def late_days_of(viewer: Viewer) -> late_days.Offer | None:
     """None where there is nothing to say of them."""
     competition = viewer.competition

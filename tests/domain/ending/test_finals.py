@@ -12,10 +12,10 @@ from leaderboard.domain.people import enrollment, teams
 from leaderboard.domain.scoring import scorer
 from leaderboard.domain.setup import competitions, rescoring
 from leaderboard.domain.setup.solutions import SolutionFiles
-from leaderboard.models import Submission
+from leaderboard.models import Final, Submission
 from leaderboard.models.sealed import SealedScore
 from tests.support.course import Course, refused
-from tests.support.ending import end, extend, final_entry, final_ids, only_public, pool, reveal
+from tests.support.ending import end, extend, final_entry, final_ids, only_public, picked_ids, pool, reveal
 from tests.support.sheets import LABELS, predictions, solution
 
 
@@ -30,42 +30,79 @@ def choose(course, user, *ids):
     finals.choose(course.competition, user, ids)
 
 
-def test_the_default_is_the_leader_and_the_latest(course, student, three):
-    assert final_ids(course, student) == [three[0], three[2]]
-    course.submit(student, 101)  # sent again, so it is the latest
-    assert final_ids(course, student) == [three[0], three[1]]
-    climb = course.submit(student, 20)
-    assert final_ids(course, student) == [climb.pk, three[0]]  # nothing goes while there is room
+def test_a_better_model_that_stays_is_graded_whatever_follows(course, student):
+    course.set(limit=9)
+    sent = [
+        course.submit(student, predictions(*wrong)) for wrong in [(300, 300), (298, 270), (350, 1), (340, 1)]
+    ]
+    assert [each.climbed for each in sent] == [True, False, False, False]
+    assert (final_ids(course, student), picked_ids(course, student)) == ([sent[1].pk, sent[0].pk], [])
+    reveal(course)
+    (row,) = results.final(course.competition)
+    assert (row.score, row.submission_id) == (0.73, sent[1].pk)
+    assert picked_ids(course, student) == [sent[1].pk, sent[0].pk]
 
 
-def test_a_pick_comes_first_and_the_defaults_fill_what_is_left(course, student, three):
-    choose(course, student, three[1])
-    assert final_ids(course, student) == [three[1], three[0]]
-    for limit in (3, 1):  # a lower limit takes nothing away
+def test_the_later_upload_wins_a_tie(course, student):
+    course.set(limit=9)
+    sent = [course.submit(student, predictions(100, wrong)).pk for wrong in (1, 2, 3)]
+    course.submit(student, predictions(100, 1))  # sent again, which makes no new upload
+    assert final_ids(course, student) == [sent[2], sent[1]]
+
+
+def test_a_pick_comes_first_and_the_best_fill_what_is_left(course, student, three):
+    choose(course, student, three[2])
+    for limit, best in [(2, three[:1]), (3, three[:2]), (1, [])]:
         competitions.update(course.competition, {"final_picks": limit}, by=None)
-        assert final_ids(course, student) == [three[1], three[0], three[2]]
+        assert final_ids(course, student) == [three[2], *best]
 
 
-def test_a_swap_leaves_the_leaders_place_to_follow_a_later_climb(course, student, three):
-    finals.swap(course.competition, student, put_in=three[1], take_out=three[2])
-    climb = course.submit(student, 20)
-    assert final_ids(course, student) == [three[1], climb.pk]
+def test_a_pick_of_the_best_file_wastes_no_place(course, student, three):
+    choose(course, student, three[0])
+    assert final_ids(course, student) == three[:2]
 
 
-def test_the_leader_can_be_swapped_out_but_nothing_added_without_room(course, student, three):
+def test_a_pick_needs_a_free_place_or_that_of_another_pick(course, student, three):
+    for pk in three[1:]:
+        finals.swap(course.competition, student, put_in=pk)
     with pytest.raises(Refusal, match="Take one out"):
-        finals.swap(course.competition, student, put_in=three[1])
-    assert final_ids(course, student) == [three[0], three[2]]
-    finals.swap(course.competition, student, put_in=three[1], take_out=three[0])
-    assert final_ids(course, student) == [three[1], three[2]]
+        finals.swap(course.competition, student, put_in=three[0])
+    assert final_ids(course, student) == [three[2], three[1]]
+    finals.swap(course.competition, student, put_in=three[0], take_out=three[2])
+    assert final_ids(course, student) == three[:2]
 
 
-def test_a_failed_upload_is_no_final(course, student, three):
-    failing = course.upload(student, 103)
-    assert final_ids(course, student) == [three[0], failing.pk]
+def test_a_pick_that_fails_gives_up_its_place(course, student, three):
+    failing = course.upload(student, 10)
+    choose(course, student, failing.pk)
+    assert final_ids(course, student) == [failing.pk, three[0]]
     Submission.objects.filter(pk=failing.pk).update(attempts=scorer.MAX_ATTEMPTS)
     scorer.score_queued(failing.entrant_id)
-    assert final_ids(course, student) == [three[0], three[2]]
+    assert final_ids(course, student) == three[:2]
+
+
+def test_files_that_an_earlier_release_told_of_stay_beside_the_others(course, student, three):
+    for pk, reason in [(three[0], "leader"), (three[2], "latest")]:
+        Final.objects.create(
+            competition=course.competition, student=course.student(student), submission_id=pk, reason=reason
+        )
+    climb = course.submit(student, 20).pk
+    assert set(final_ids(course, student)) == {three[0], three[2], climb}
+    entry = final_entry(course, student, 5).pk
+    choose(course, student, three[1])
+    assert set(final_ids(course, student)) == {*three, entry}
+
+
+def test_the_reveal_freezes_the_choice(course, student, classmate, three):
+    theirs = course.submit(classmate, 10).pk
+    pool(course, student, classmate)
+    reveal(course)
+    classmate.students.update(is_listed=False)  # before the reveal, this would make them one person
+    shown = [
+        finals.selection(course.competition, course.entrant(each), course.student(each)).ids
+        for each in (student, classmate)
+    ]
+    assert shown == [three[:2], [theirs]]
 
 
 def test_too_many_or_foreign_picks_are_refused_and_lose_nothing(course, student, classmate, three):
@@ -98,7 +135,7 @@ def test_a_merge_keeps_every_pick_and_a_leaver_takes_a_copy(course, student, cla
     teams.leave(course.competition, student)
     choose(course, classmate)
     assert final_ids(course, student) == [three[2], theirs]
-    assert final_ids(course, classmate) == [three[0], theirs]
+    assert final_ids(course, classmate) == three[:2]
 
 
 def test_a_pool_has_one_set_of_finals_unless_the_roster_tells_its_people_apart(
@@ -106,12 +143,12 @@ def test_a_pool_has_one_set_of_finals_unless_the_roster_tells_its_people_apart(
 ):
     climb, stay = (course.submit(classmate, wrong).pk for wrong in (300, 301))
     pool(course, student, classmate)
-    assert final_ids(course, student) == [three[0], three[2]]
+    assert final_ids(course, student) == three[:2]
     assert final_ids(course, classmate) == [climb, stay]
     assert [(row.score, row.public_rank) for row in results.final(course.competition)] == [(0.9, 1), (0.7, 1)]
 
     classmate.students.update(is_listed=False)
-    assert final_ids(course, student) == final_ids(course, classmate) == [three[0], stay]
+    assert final_ids(course, student) == final_ids(course, classmate) == three[:2]
     assert [row.people for row in results.final(course.competition)] == [
         (course.student(student).pk, course.student(classmate).pk)
     ]
@@ -132,8 +169,9 @@ def test_a_pick_of_a_pool_mates_upload_lapses_when_they_are_told_apart(course, s
     pool(course, student, classmate)
     classmate.students.update(is_listed=False)
     choose(course, student, theirs)
+    assert picked_ids(course, classmate) == [theirs]
     classmate.students.update(is_listed=True)
-    assert final_ids(course, student) == [three[0], three[2]]
+    assert (final_ids(course, student), picked_ids(course, classmate)) == (three[:2], [])
 
 
 def test_a_final_entry_needs_no_slot_and_moves_nothing(course, student):
@@ -181,13 +219,29 @@ def test_a_final_entry_never_takes_the_place_of_a_pick_unasked(course, student, 
     assert [final_entry(course, student, 1, replace=three[2]).pk, three[1]] == final_ids(course, student)
 
 
-def test_a_rescore_takes_no_graded_file_away_and_adds_the_new_leader(course, student):
+def test_a_final_entry_that_was_replaced_competes_for_no_place(course, student, three):
+    replaced = final_entry(course, student, 0)
+    entry = final_entry(course, student, 200, replace=replaced.pk)
+    assert final_ids(course, student) == [entry.pk, three[0]]
+
+
+def test_after_a_rescore_the_best_are_those_on_the_corrected_rows(course, student):
     course.set(limit=3)
-    told, hidden, latest = (course.submit(student, wrong).pk for wrong in (100, 900, 101))
+    _, hidden, latest = (course.submit(student, wrong).pk for wrong in (100, 900, 101))
     flipped = rescoring.prepare(course.competition, solution([1 - label for label in LABELS]))
     rescoring.begin(course.competition, flipped, "Corrected.", grant_slot=False, by=None)
     rescoring.move_ladders()
-    assert final_ids(course, student) == [hidden, latest, told]
+    assert final_ids(course, student) == [hidden, latest]
+
+
+def test_a_file_that_came_late_takes_no_place_even_if_it_is_excused_and_picked(course, student, three):
+    course.set(grace_hours=2)
+    with end(course):
+        late = final_entry(course, student, 0).pk
+        assert final_ids(course, student) == [late, *three[:2]]
+        extend(course, student, timedelta(hours=1))
+        choose(course, student, late)
+    assert final_ids(course, student) == [late, *three[:2]]
 
 
 def test_final_entries_are_throttled_and_not_told_about_slots(course, student):
@@ -219,7 +273,7 @@ def test_the_grace_period_takes_final_entries_as_late_and_nothing_else(course, s
 
 def test_sending_an_old_upload_in_the_grace_period_is_late_too(course, student):
     course.set(limit=3, grace_hours=1)
-    for wrong in (100, predictions(101, 0), 102):
+    for wrong in (100, predictions(101, 0), 99):
         course.submit(student, wrong)
     with end(course):
         final_entry(course, student, 101, 0)

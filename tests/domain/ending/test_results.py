@@ -38,7 +38,7 @@ def test_the_private_score_ranks_and_equal_ones_share_a_rank(course):
 
 def test_the_best_final_counts_and_a_better_upload_that_is_no_final_does_not(course, student):
     course.set(limit=3)
-    *_, latest = (course.submit(student, predictions(*wrong)) for wrong in [(100, 300), (101, 0), (102, 200)])
+    *_, latest = (course.submit(student, predictions(*wrong)) for wrong in [(100, 300), (102, 0), (101, 200)])
     (row,) = results.final(course.competition)
     assert (row.score, row.submission_id) == (0.8, latest.pk)
 

@@ -79,16 +79,12 @@ def test_a_pick_and_a_report_from_before_a_merge_go_to_both(course, student, cla
     assert "classmate" in rows
 
 
-def test_a_merge_loses_no_graded_file_and_the_next_upload_says_what_goes(course, student, classmate):
+def test_a_merged_team_has_the_best_of_both_sides_graded(course, student, classmate):
     sent = [
-        course.submit(user, wrong).pk for user, wrong in [(student, 100), (student, 101), (classmate, 200)]
+        course.submit(user, wrong).pk for user, wrong in [(student, 100), (student, 300), (classmate, 200)]
     ]
     assert team_up(course, student, classmate)
-    selection = finals.selection(course.competition, course.entrant(classmate))
-    assert (sorted(selection.ids), [each.pk for each in selection.goes_next]) == (sent, sent[1:])
-    latest = course.submit(classmate, 102)
-    assert final_ids(course, student) == [sent[0], latest.pk]
-    assert [each.pk for each in finals.replaced_by(latest)] == sent[1:]
+    assert final_ids(course, student) == final_ids(course, classmate) == [sent[0], sent[2]]
 
 
 def test_more_picks_than_one_entrant_may_have_need_an_organizer(course, student, classmate):

@@ -183,7 +183,7 @@ def test_an_accommodation_is_its_holders_alone_and_reaches_later_competitions(te
     later = term.add("later", deadline=DUE, uses_course_teams=True, grace_hours=24, asks_for=["Report"])
     ann, bo = term.user("ann"), term.user("bo")
     clock.move_to(DUE + HOUR)
-    later.submit(ann, 200)
+    finals.choose(later.competition, ann, [later.submit(ann, 200).pk])
     with refused("closed"):
         later.upload(bo, 100)
     entry = Upload(predictions(100), received_at=DUE + HOUR, is_final_entry=True)

@@ -162,14 +162,14 @@ def test_what_a_mover_sent_survives_their_being_joined_with_another_account(term
         student_accounts.set_account(term.place("bo"), other)
 
 
-def test_moving_back_does_not_grade_a_best_file_that_was_taken_out(term):
+def test_moving_back_brings_back_the_picks(term):
     hw, ed = term.add("other", limit=3), term.user("ed")
-    best, picked, _ = (hw.submit(ed, wrong).pk for wrong in (100, 300, 310))
-    finals.swap(hw.competition, ed, put_in=picked, take_out=best)
-    before, own = final_ids(hw, ed), hw.entrant(ed)
+    best, _, picked = (hw.submit(ed, wrong).pk for wrong in (100, 300, 310))
+    finals.swap(hw.competition, ed, put_in=picked)
+    own = hw.entrant(ed)
     for to in (hw.entrant(term.user("ann")), own):
         team_moves.plan_move(hw.competition, term.place("ed"), to, by=None).apply()
-    assert final_ids(hw, ed) == before
+    assert final_ids(hw, ed) == [picked, best]
 
 
 def test_someone_who_joins_a_team_does_not_make_its_files_the_latest_of_a_pool(term):

@@ -11,7 +11,7 @@ from leaderboard.domain.scoring import scorer
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.models import Submission
 from tests.support.course import Course, team_up
-from tests.support.ending import end, final_ids, only_public, queries, reveal, text
+from tests.support.ending import end, final_entry, final_ids, only_public, queries, reveal, text
 from tests.support.forms import form
 from tests.support.sheets import LABELS, predictions, table
 
@@ -26,21 +26,22 @@ def send(browser, course, data, intent, name="model.csv"):
     return browser.post(course.url("submit/"), sent, follow=True)
 
 
-def test_a_result_names_the_finals_and_offers_a_swap(course, student, browser):
+def test_a_result_tells_the_rule_and_offers_a_swap_once_picks_fill_every_place(course, student, browser):
     course.set(limit=5)
-    leader, middle, latest = (course.submit(student, wrong) for wrong in (100, 101, 102))
-    page = browser.get(course.url(f"submissions/{middle.pk}/"))
-    assert (
-        f"(#{leader.pk}, your best on the board) and submission.csv (#{latest.pk}, a recent upload)"
-        in text(page)
-    )
-    assert f'value="{middle.pk}:{latest.pk}"' in page.text
+    best, middle, worst = (course.submit(student, wrong).pk for wrong in (100, 101, 102))
+    assert "At the end we grade your best 2 uploads" in text(browser.get(course.url(f"submissions/{best}/")))
+    for pk in (middle, worst):
+        page = browser.post(course.url("finals/swap/"), {"swap": pk}, follow=True)
+    assert "so no other upload is graded" in text(page)
 
-    page = browser.post(course.url("finals/swap/"), {"swap": f"{middle.pk}:{latest.pk}"}, follow=True)
-    assert final_ids(course, student) == [middle.pk, leader.pk]
-    assert text(page).count("Your pick") == 1
+    page = browser.get(course.url(f"submissions/{best}/"))
+    assert "this upload will not be graded" in text(page)
+    assert f'value="{best}:{middle}"' in page.text
+    browser.post(course.url("finals/swap/"), {"swap": f"{best}:{middle}"})
+    assert final_ids(course, student) == [best, worst]
+    assert "It took the place of submission.csv" in text(browser.get(course.url(f"submissions/{best}/")))
     browser.post(course.url("finals/reset/"))
-    assert final_ids(course, student) == [leader.pk, latest.pk]
+    assert final_ids(course, student) == [best, middle]
 
 
 @pytest.mark.parametrize("swap", ["", "x", "1:2:3", "9" * 30, "999"])
@@ -56,7 +57,7 @@ def test_a_final_entry_stays_one_when_a_slip_is_confirmed(course, student, brows
     assert 'value="final_anyway"' in send(browser, course, constant, "final").text
     page = text(send(browser, course, constant, "final_anyway"))
     assert "Kept without feedback" in page
-    assert "To be graded: model.csv" in page
+    assert "This file will be graded." in page
     assert course.quota(student).used == 0
 
 
@@ -65,7 +66,7 @@ def test_the_grace_period_offers_only_a_late_final_entry(course, browser):
     with end(course):
         page = browser.get(course.url("submit/")).text
         assert ('value="submit"' in page, 'value="final"' in page) == (False, True)
-        assert "this one, late" in text(send(browser, course, predictions(100), "final"))
+        assert "will be graded, as late" in text(send(browser, course, predictions(100), "final"))
     with end(course, timedelta(hours=2)):
         assert 'value="final"' not in browser.get(course.url("submit/")).text
 
@@ -75,7 +76,7 @@ def test_with_no_private_rows_there_is_nothing_to_pick_and_stays_count(organizer
     student = course.enroll("student")
     sent, browser = course.submit(student, 100), browser_of(student)
     assert "the last scores on the board decide" in text(browser.get(course.url("finals/")))
-    assert "To be graded" not in text(browser.get(course.url(f"submissions/{sent.pk}/")))
+    assert "we grade" not in text(browser.get(course.url(f"submissions/{sent.pk}/")))
     assert 'value="final"' not in browser.get(course.url("submit/")).text
 
 
@@ -119,13 +120,16 @@ def test_the_finals_page_has_a_fixed_number_of_queries(course, student, browser)
     assert counts[0] == counts[1]
 
 
-def test_the_page_says_what_an_upload_will_replace_and_then_what_it_replaced(course, student, browser):
-    course.set(limit=5)
-    _, latest = (course.submit(student, wrong) for wrong in (100, 101))
-    told = f"submission.csv (#{latest.pk}, stayed at 0.904)"
-    assert f"Your next upload will be graded instead of {told}" in text(browser.get(course.url("submit/")))
-    newest = course.submit(student, 102)
-    assert f"It took the place of {told}" in text(browser.get(course.url(f"submissions/{newest.pk}/")))
+def test_after_the_reveal_the_pages_say_which_file_counted(course, student, browser):
+    scored = course.submit(student, predictions(100, 300))
+    entry = final_entry(course, student, 200, 50)
+    reveal(course)
+    counted, other = (text(browser.get(course.url(f"submissions/{each.pk}/"))) for each in (entry, scored))
+    assert "This file counted" in counted
+    assert "another of yours counted" in other
+    page = text(browser.get(course.url("finals/")))
+    assert "Your final entry Counted" in page
+    assert "One of your best on the public rows" in page
 
 
 def test_a_final_entry_asks_which_pick_it_replaces(course, student, browser):

@@ -12,7 +12,7 @@ from leaderboard.domain.scoring import vault
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.models.sealed import KeptFile
 from tests.support.course import team_up
-from tests.support.ending import final_ids, text
+from tests.support.ending import picked_ids, text
 from tests.support.forms import agree, effects, form
 from tests.support.pages import file
 
@@ -113,11 +113,11 @@ def test_a_stale_page_asks_before_it_undoes_a_teammates_pick(course, student, cl
     finals.choose(course.competition, classmate, [second])
     asked = forget.send()
     assert f"picks to “submission.csv (#{second})”" in effects(asked)
-    assert second in final_ids(course, student)
+    assert second in picked_ids(course, student)
     swap = replace(forget, action=course.url("finals/swap/"))
     assert effects(swap.send(swap=f"{third}:{second}"))
     agree(asked)
-    assert second not in final_ids(course, student)
+    assert second not in picked_ids(course, student)
 
 
 def test_a_stale_page_asks_before_it_undoes_a_teammates_name(course, student, classmate, browser_of):

@@ -4,13 +4,13 @@ from dataclasses import asdict
 
 from django.db.models import Count
 
-from leaderboard.domain.core import finalists, participation
-from leaderboard.domain.ending import finals, results
+from leaderboard.domain.core import participation
+from leaderboard.domain.ending import results
 from leaderboard.domain.ending.results import Result
 from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.scoring.merit import as_merit
 from leaderboard.domain.workflows.verification.findings import Check
-from leaderboard.models import AuditRecord, Competition, Submission
+from leaderboard.models import AuditRecord, Competition
 from leaderboard.models.sealed import SealedScore
 
 # After the reveal these can still change who would be ranked, with whom, or by how many finals.
@@ -74,13 +74,12 @@ def _check_ranks(found: Check, competition: Competition, frozen: list[Result]) -
 
 
 def _are_sealed(found: Check, competition: Competition) -> bool:
-    """Working the standings out would otherwise store the exact scores that are missing."""
     holdout = public_facts.holdout(competition)
     if not holdout.has_private_rows:
         return True
-    chosen = {pk for own in finals.chosen(competition, finalists.ranked(competition)).values() for pk in own}
+    chosen = competition.finals.filter(student__in=results.frozen(competition).values("members__student"))
     sealed = SealedScore.objects.filter(holdout=holdout).values("submission")
-    missing = Submission.objects.filter(pk__in=chosen).exclude(pk__in=sealed).values_list("pk", flat=True)
+    missing = sorted({*chosen.exclude(submission__in=sealed).values_list("submission", flat=True)})
     found.problems += [f"Submission {pk} is a final, and has no exact score." for pk in missing]
     return not missing
 

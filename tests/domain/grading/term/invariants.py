@@ -45,9 +45,10 @@ def granted_slots_belong_to_people(old, new, subjects):
 
 
 def more_time_excuses_a_late_file(old, new, subjects):
-    """The team's file stays, with its score, and only the penalty comes or goes."""
+    """The file stays, with its score, and only the penalty comes or goes. Its sender may have left the team since."""
     is_same_score = old.result and new.result and old.result[1:] == new.result[1:]
-    return ("points",) if is_same_score and old.has_late_file and subjects & (old.team | new.team) else ()
+    is_concerned = subjects & (old.team | new.team | old.late_senders)
+    return ("points",) if is_same_score and old.late_senders and is_concerned else ()
 
 
 def the_old_team_pays_for_its_days(old, new, subjects):
@@ -68,16 +69,6 @@ def is_restored(before, after, exceptions):
         assert not wrong, f"the undo has not restored {pk}: {wrong}"
 
 
-def a_replay_grades_its_leader(old, new):
-    """Undoing a pool judges each part's submissions again, and as after a rescore their leader is graded too.
-
-    Accounts that remain one person have one limit, where a file that led only the old ladder may lose its place.
-    """
-    stands_beside = new.files == old.files | {new.leader} != old.files
-    is_exchanged = new.graded_with - new.team and len(old.files - new.files) == 1
-    return ("points", "files") if stands_beside or is_exchanged else ()
-
-
 def the_old_team_has_paid(old, new):
     """Moving back restores the mover, and refunds nobody else."""
     return ("late_days",) if len(old.team) > 1 and new.late_days[0] > old.late_days[0] else ()
@@ -86,16 +77,16 @@ def the_old_team_has_paid(old, new):
 def pools_are_graded_as_at_the_reveal(at_reveal, old, new):
     """An account that is on no roster is graded with someone who is, and they may have been dropped just then."""
     one_person = [row.graded_with for row in (old, *at_reveal.values()) if row.graded_with - row.team]
-    return ("points",) if any(old.graded_with & accounts for accounts in one_person) else ()
+    return ("points", "files") if any(old.graded_with & accounts for accounts in one_person) else ()
 
 
-def files_stay(before, after, owners):
+def picks_stay(before, after, owners):
     """What a student was told would be graded is graded, unless they replace it, or one person's accounts change."""
     for pk in before.keys() & after.keys():
         old, new = before[pk], after[pk]
         is_regrouped = old.graded_with - old.team != new.graded_with - new.team
-        assert new.files >= old.files or owners & old.pool or is_regrouped, (
-            f"a graded file of {pk} went without their doing"
+        assert new.picks >= old.picks or owners & old.pool or is_regrouped, (
+            f"a pick of {pk} went without their doing"
         )
 
 
@@ -106,5 +97,5 @@ def no_grade_falls(before, after):
 
 def results_are_final(before, after):
     """A result may pass to another row with its account, but none changes or goes."""
-    was, now = ([row.result for row in look.values() if row.result] for look in (before, after))
+    was, now = ([(row.result, row.files) for row in look.values() if row.result] for look in (before, after))
     assert all(now.count(result) >= was.count(result) for result in was), "a revealed result has changed"

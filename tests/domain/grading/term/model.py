@@ -1,16 +1,16 @@
 """The rules of the manual, written as plainly as they can be. It uses nothing of the site's.
 
-Whether a submission climbs, and which one leads a ladder, is the Ladder's affair: the walk tells the model. It also
-tells which of two teams or people is the older, where the manual does not say.
+The walk tells it which of two teams or people is the older, where the manual does not say.
 """
 
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import count
+from typing import NamedTuple
 
 HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(days=7)
-PICKED, LEADER, LATEST, LATE = ORDER = ("picked", "leader", "latest", "late")
+PICKED, LATE = "picked", "late"
 
 
 @dataclass(eq=False)
@@ -22,8 +22,14 @@ class Upload:
     is_entry: bool = False
     was_late: bool = False
     grant: int | None = None
-    climbed: bool = False
-    last_sent: datetime | None = None
+
+
+class Pick(NamedTuple):
+    """Or a final entry."""
+
+    why: str
+    since: int
+    withdrawn_by: "Team | None" = None  # another account of the pool
 
 
 @dataclass(eq=False)
@@ -57,6 +63,7 @@ class Person:
     points_by_hand: float | None = None
     was_in_at_reveal: bool = False
     result: float | None = None  # at the reveal
+    graded_then: frozenset = frozenset()
 
     @property
     def is_dropped(self):
@@ -88,11 +95,7 @@ class Team:
     waits_until: datetime | None = None
     is_excluded: bool = False
     last_member: Person | None = None  # once staff have moved them out
-    truth_when_left: tuple | None = None
-    leader: Upload | None = None  # of its ladder
-    past_leaders: list = field(default_factory=list)  # of a pool's ladder, but for those of a rescore
-    own_picks: list | None = None  # as they were before another account of its pool chose for both
-    files: dict = field(default_factory=dict)  # from an upload to why it is graded, and since when
+    picks: dict = field(default_factory=dict)  # by upload
 
 
 class Model:
@@ -189,24 +192,38 @@ class Model:
         grants = {grant for each in people for grant in each.grants} - {upload.grant for upload in spent}
         return 0 if waits else max(0, self.limit - used), tuple(sorted(grants))
 
+    def picks(self, teams):
+        """From each pick or final entry of these teams to why it is graded, the most recent first."""
+        held = sorted(
+            (item for team in teams for item in team.picks.items()), key=lambda item: -item[1].since
+        )
+        found = {}
+        for upload, pick in held:
+            if upload in sent_by(teams) and pick.withdrawn_by not in teams:
+                found.setdefault(upload, pick.why)
+        return self.within_limit(found) if len(teams) > 1 else found
+
+    def within_limit(self, picks):
+        kept = [each for why in (PICKED, LATE) for each in having(picks, why)[: self.places]]
+        return {upload: why for upload, why in picks.items() if upload in kept}
+
+    def picked(self, person):
+        return self.picks(self.graded_together(person))
+
+    def files(self, teams):
+        """The places that picks leave go to the best on the public rows, the later on a tie."""
+        picks, public = self.picks(teams), slice(len(self.truth) // 2)
+        others = [each for each in sent_by(teams) if not each.is_entry and each not in picks]
+        others.sort(key=lambda each: (self.accuracy(each, public), each.id), reverse=True)
+        return frozenset([*picks, *others[: max(0, self.places - len(having(picks, PICKED)))]])
+
     def graded(self, person):
-        """From each graded upload to why it is, the most recent first."""
-        teams = self.graded_together(person)
-        held = sorted((item for team in teams for item in team.files.items()), key=lambda item: -item[1][1])
-        files = {}
-        for upload, (why, _) in held:  # former teammates can have the same file, and then a pick of it wins
-            if upload not in files or (why == PICKED and not is_fixed(upload, files[upload])):
-                files[upload] = why
-        if len(teams) == 1:
-            return files
-        leader = next((each for each in reversed(teams[0].past_leaders) if files.get(each) == LEADER), None)
-        files = {
-            upload: LATEST if why == LEADER and upload is not leader else why for upload, why in files.items()
-        }
-        ranked = sorted(files, key=lambda upload: ORDER.index(files[upload]))
-        kept = [each for each in ranked if files[each] != LATE][: self.places]
-        kept += [each for each in ranked if files[each] == LATE][: self.places]
-        return {upload: why for upload, why in files.items() if upload in kept}
+        return person.graded_then if self.is_revealed else self.files(self.graded_together(person))
+
+    def accuracy(self, upload, rows):
+        """In percent."""
+        right = [a == b for a, b in zip(upload.predictions[rows], self.truth[rows], strict=True)]
+        return 100 * sum(right) / len(right)
 
     def points(self, person):
         if person.points_by_hand is not None:
@@ -215,11 +232,10 @@ class Model:
 
     def earned(self, person, files):
         """The private accuracy in percent, and half of it for a late file."""
-        half = len(self.truth) // 2
+        private = slice(len(self.truth) // 2, None)
 
         def worth(upload):
-            right = sum(a == b for a, b in zip(upload.predictions[half:], self.truth[half:], strict=True))
-            return round(100 * right / half * (0.5 if self.is_late(person, upload) else 1), 2)
+            return round(self.accuracy(upload, private) * (0.5 if self.is_late(person, upload) else 1), 2)
 
         return max(map(worth, files), default=None) if self.is_ranked(person) else None
 
@@ -245,145 +261,56 @@ class Model:
 
     # What happens
 
-    def receive(self, person, upload, now):
-        upload.last_sent, upload.sender.has_sent = now, True
+    def receive(self, person, upload):
+        upload.sender.has_sent = True
         for each in self.team(person).members:
             each.uploads.add(upload)
 
-    def offer(self, team, upload, why):
-        """A file comes in if it ranks among the places, and then whatever does not rank goes."""
-        files = team.files | {upload: (why, self.tick())}
-        placed = [each for each in files if files[each][0] != LATE]
-        fixed = [each for each in placed if is_fixed(each, files[each][0])]
-        others = sorted(
-            set(placed) - set(fixed), key=lambda each: (files[each][0] != LEADER, -files[each][1])
-        )
-        out = others[max(0, self.places - len(fixed)) :]
-        if upload not in out:
-            team.files = {each: held for each, held in files.items() if each not in out}
-
-    def upload(self, person, upload):
-        team = self.team(person)
-        if upload in team.files:
-            team.files[upload] = (team.files[upload][0], self.tick())
-        else:
-            self.offer(team, upload, LATEST)
-
-    def climb(self, person, upload):
-        team, upload.climbed = self.team(person), True
-        name_leader(team, upload)
-        if upload not in team.files:
-            self.offer(team, upload, LEADER)
-
-    def put_in(self, person, upload, why=PICKED, out=None):
+    def write(self, person, why, new, kept):
+        """Leaves them just these picks of one kind. Those of their pool's other accounts are only withdrawn."""
+        own = self.team(person)
         for team in self.graded_together(person):
-            team.files.pop(out, None)
-            if upload in team.members[0].uploads:
-                team.files[upload] = (why, self.tick())
+            for upload, pick in list(team.picks.items()):
+                if pick.why == why and upload not in kept:
+                    team.picks[upload] = pick._replace(withdrawn_by=own)
+        own.picks = {upload: pick for upload, pick in own.picks.items() if pick.withdrawn_by is not own}
+        for upload in reversed(new):
+            own.picks[upload] = Pick(why, self.tick())
 
-    def take_charge(self, person):
-        """Call before they pick. What stands is then their team's own choice. The rest of a pool keep theirs."""
-        for team in self.graded_together(person):
-            if person in team.members:
-                team.own_picks = None
-            elif team.own_picks is None:
-                team.own_picks = picks_of(team)
+    def rivals(self, person, upload, came_late):
+        """The picks that leave it no place, if they do."""
+        picks = self.picked(person)
+        alike = having(picks, LATE if came_late else PICKED)
+        return alike if upload not in picks and len(alike) >= self.places else []
 
-    def swap(self, person, upload, out):
-        self.take_charge(person)
-        self.put_in(person, upload, out=out)
+    def pick(self, person, upload, out):
+        if upload not in (picks := self.picked(person)):
+            self.write(person, kind_of(upload), [upload], picks.keys() - {out})
 
-    def split_off(self, team):
-        """From a pool that is undone. Once it is alone, it has the picks that it made itself."""
-        if len(self.pool(team.members[0])) == 1:
-            picks, team.own_picks = team.own_picks, None
-            if picks is not None and set(picks) != set(picks_of(team)):
-                old, team.files = (
-                    team.files,
-                    {each: held for each, held in team.files.items() if held[0] == LATE},
-                )
-                for upload in reversed(picks):
-                    team.files[upload] = (PICKED, old[upload][1] if upload in old else self.tick())
-        self.follow_leader(team)
-        self.top_up(team)
+    def choose(self, person, uploads):
+        entries = {each: why for each, why in self.picked(person).items() if each.is_entry}
+        new = {each: kind_of(each) for each in uploads}
+        kept = self.within_limit(new | {each: why for each, why in entries.items() if each not in new})
+        for why in {PICKED, *new.values()}:
+            self.write(person, why, having(new, why), kept.keys() - new.keys())
 
-    def rivals_of_entry(self, person, is_late, entry):
-        """The files that only their owner may take out, if they leave the entry no place."""
-        graded = self.graded(person)
-        if entry in graded and is_fixed(entry, graded[entry]):
-            return []
-        fixed = [each for each, why in graded.items() if is_fixed(each, why) and (why == LATE) == is_late]
-        return fixed if len(fixed) >= self.places else []
-
-    def hand_in(self, person, entry, out):
-        graded = self.graded(person)
-        if entry in graded and is_fixed(entry, graded[entry]):
-            return
-        self.take_charge(person)
-        if self.is_late(person, entry):
-            self.put_in(person, entry, LATE, out)
-        elif out or entry in graded:
-            self.put_in(person, entry, PICKED, out)
-        else:
-            self.offer(self.team(person), entry, PICKED)
-
-    def choose(self, person, picks):
-        self.take_charge(person)
-        entries = {
-            each: why for each, why in self.graded(person).items() if each.is_entry and each not in picks
-        }
-        kept = [each for each, why in entries.items() if why != LATE][: self.places - len(picks)]
-        kept += [each for each, why in entries.items() if why == LATE]
-        for team in self.graded_together(person):
-            team.files = {each: held for each, held in team.files.items() if each in kept}
-        for upload in reversed(picks):
-            self.put_in(person, upload)
-        for team in self.graded_together(person):
-            self.top_up(team)
-
-    def top_up(self, team):
-        room = self.places - sum(why != LATE for why, _ in team.files.values())
-        if room > 0:
-            regular = [
-                each for each in team.members[0].uploads if not each.is_entry and each not in team.files
-            ]
-            latest = sorted(regular, key=lambda each: (each.last_sent, each.id), reverse=True)
-            wanted = sorted(latest, key=lambda each: each is not own_leader(team))[:room]
-            for upload in reversed(latest):
-                if upload in wanted:
-                    team.files[upload] = (LATEST, self.tick())
-            name_leader(team, own_leader(team))
-
-    def follow_leader(self, team):
-        if active(team) and len(self.graded_together(active(team)[0])) > 1:
-            return
-        leader = own_leader(team)
-        fixed = [each for each, (why, _) in team.files.items() if is_fixed(each, why) and why != LATE]
-        if leader and leader not in team.files and len(fixed) < self.places:
-            team.files[leader] = (LEADER, self.tick())
-        name_leader(team, leader)
-
-    def merge(self, team, other, leader):
+    def merge(self, team, other):
         self.teams.remove(other)
         team.members += other.members
         for person in team.members:
             person.uploads = set().union(*(each.uploads for each in team.members))
         waits = [team.waits_until, other.waits_until]
         team.waits_until = min(waits) if all(waits) else None
-        both = sorted([*team.files.items(), *other.files.items()], key=lambda item: item[1][1])
-        team.files = {}
-        for upload, (why, since) in both:
-            was = team.files.get(upload, (None,))[0]
-            team.files[upload] = (PICKED if was == PICKED and not is_fixed(upload, why) else why, since)
-        for upload, (why, _) in sorted(team.files.items(), key=lambda item: item[1][1]):
-            team.files[upload] = (why, self.tick())
-        name_leader(team, leader)
+        both = sorted([*team.picks.items(), *other.picks.items()], key=lambda item: item[1].since)
+        team.picks = {
+            upload: Pick(pick.why, self.tick()) for upload, pick in both if upload in sent_by([team])
+        }
 
     def leave(self, person, now):
         team = self.team(person)
         self.take_out(person)
         until = now + WEEK if self.is_rolling else self.period_start(now) + WEEK
-        self.teams.append(Team([person], waits_until=until, leader=team.leader, files=dict(team.files)))
+        self.teams.append(Team([person], waits_until=until, picks=dict(team.picks)))
 
     def take_out(self, person):
         """A slot that was granted to the whole team stays with it."""
@@ -417,7 +344,7 @@ class Model:
         _, earlier = person.left_behind.get(to and to.age, (None, None))
         person.left_behind[old.age] = old, was
         if not old.members:
-            old.last_member, old.truth_when_left = person, self.truth
+            old.last_member = person
         pays_more = was.late_days > most_late_days(old)
         for each in old.members:  # the team keeps its slots and its deadline
             each.grants = was.grants | each.grants
@@ -488,12 +415,17 @@ class Model:
     def reveal(self):
         """Someone who is dropped has what their team's files would earn, should they come back."""
         for person in self.present():
-            person.result, person.was_in_at_reveal = self.earned(person, self.graded(person)), True
+            self.freeze(person, self.graded(person))
+            person.was_in_at_reveal = True
         for person in set(self.people) - set(self.present()):
             person.is_off_roster = False
-            person.result = self.earned(person, self.team(person).files)
+            self.freeze(person, self.files([self.team(person)]))
             person.is_off_roster = True
         self.is_revealed = True
+
+    def freeze(self, person, files):
+        person.result = self.earned(person, files)
+        person.graded_then = files if self.is_ranked(person) else frozenset()
 
     # Who is who
 
@@ -553,24 +485,13 @@ def most_late_days(team):
     return max((each.late_days for each in active(team) or team.members), default=0)
 
 
-def picks_of(team):
-    """The most recent first."""
-    picks = [upload for upload, (why, _) in team.files.items() if why == PICKED]
-    return sorted(picks, key=lambda upload: -team.files[upload][1])
+def sent_by(teams):
+    return {upload for team in teams for upload in team.members[0].uploads}
 
 
-def is_fixed(upload, why):
-    return upload.is_entry or why == PICKED
+def having(picks, why):
+    return [upload for upload in picks if picks[upload] == why]
 
 
-def own_leader(team):
-    own = team.members[0].uploads
-    if team.leader is None or team.leader in own:
-        return team.leader
-    return max((each for each in own if each.climbed), key=lambda each: each.id, default=None)
-
-
-def name_leader(team, leader):
-    for upload, (why, since) in team.files.items():
-        if not is_fixed(upload, why):
-            team.files[upload] = (LEADER if upload is leader else LATEST, since)
+def kind_of(upload):
+    return LATE if upload.was_late else PICKED

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from leaderboard.domain.core import deadlines, finalists
 from leaderboard.domain.core.quota import quota
-from leaderboard.domain.ending import finals, results
+from leaderboard.domain.ending import results
 from leaderboard.domain.grading import gradebook, points
 from leaderboard.domain.people import late_days
+from leaderboard.domain.scoring import graded_files
 from leaderboard.models import Participation, PointScale, Submission
 from leaderboard.models.compiled import compiled
 
@@ -28,8 +29,8 @@ class Row(NamedTuple):
     pool: frozenset = frozenset()
     graded_with: frozenset = frozenset()
     files: frozenset = frozenset()
-    has_late_file: bool = False  # it came late, whether or not that is excused
-    leader: int | None = None
+    picks: frozenset = frozenset()  # those of the files that they chose themselves
+    late_senders: frozenset = frozenset()  # of the files that came late, whether or not that is excused
     deadline: datetime | None = None
     slots: int | None = None  # within the limit
     grants: tuple = ()
@@ -42,17 +43,17 @@ def participations(competition):
 
 @compiled
 def came_late(competition):
-    return Submission.objects.filter(competition=competition, was_late=True).values_list("pk", flat=True)
+    return Submission.objects.filter(competition=competition, was_late=True).values_list("pk", "sender")
 
 
 def rows(competition, parts, now):
     """By student, given the competition's `participations`."""
     part_of, entered = {part.student_id: part for part in parts}, [part for part in parts if part.entrant]
     purses = late_days.balances(competition.course, list(part_of))
-    chosen = finals.chosen(competition, finalists.ranked(competition))
+    chosen = results.graded(competition, finalists.ranked(competition))
     graded = {pk: (finalist.people, files) for finalist, files in chosen.items() for pk in finalist.people}
     lines = gradebook.lines(competition, results.final(competition), [], SCALE)
-    found, quotas, late = {}, {}, set(came_late(competition))
+    found, quotas, late = {}, {}, dict(came_late(competition))
     for line in lines:
         pk, result = line.person.student_id, line.result
         student, entrant = part_of[pk].student, part_of[pk].entrant
@@ -70,13 +71,15 @@ def rows(competition, parts, now):
             )
             left = quotas[entrant] = quotas.get(entrant) or quota(competition, entrant, now, sorted(pool))
             people, files = graded.get(pk, ((), ()))
+            if competition.revealed_at and people:
+                files = graded_files.of(competition, pk)
             found[pk] = found[pk]._replace(
                 team=frozenset(each.student_id for each in entered if each.entrant_id == entrant.pk),
                 pool=pool,
                 graded_with=frozenset(people),
-                files=frozenset(files),
-                has_late_file=not late.isdisjoint(files),
-                leader=entrant.ladder.leader_id,
+                files=frozenset(file.id for file in files),
+                picks=frozenset(file.id for file in files if file.is_fixed),
+                late_senders=frozenset(late[file.id] for file in files if file.id in late),
                 deadline=deadlines.of_entrant(competition, entrant, student),
                 slots=left.regular,
                 grants=left.grants,
@@ -87,7 +90,7 @@ def rows(competition, parts, now):
 
 def with_ids(found, new_id):
     """Those rows, for students who have since got other records, in another course."""
-    groups = ("team", "pool", "graded_with")
+    groups = ("team", "pool", "graded_with", "late_senders")
     return {
         new_id[pk]: row._replace(**{name: frozenset(map(new_id.get, getattr(row, name))) for name in groups})
         for pk, row in found.items()

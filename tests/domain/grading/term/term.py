@@ -8,7 +8,7 @@ from leaderboard.domain import accounts
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.courses import creation
 from leaderboard.domain.setup.solutions import SolutionFiles
-from leaderboard.models import Competition, LadderEvent, Student, User
+from leaderboard.models import Competition, Student, User
 from leaderboard.models.compiled import compiled
 from tests.domain.grading.term import model, shown
 from tests.support.course import Course, account
@@ -44,12 +44,6 @@ def competitions(pk):
 @compiled
 def students(pk):
     return Student.objects.filter(pk=pk).select_related("user", "course")
-
-
-@compiled
-def past_leaders(ladder):
-    events = LadderEvent.objects.filter(ladder=ladder).exclude(kind="rescore").order_by("pk")
-    return events.values_list("leader", flat=True)
 
 
 class Term:
@@ -117,7 +111,7 @@ class Term:
         self.sign_in(person, student.user_id and accounts.find(person.address))
 
     def read(self):
-        """Look at the site, and tell the model what is the Ladder's affair."""
+        """Look at the site, and tell the model who is the older."""
         (self.competition,) = competitions(self.competition.pk)
         self.read_entrants()
         self.shown = shown.rows(self.competition, list(self.parts.values()), self.now)
@@ -137,7 +131,4 @@ class Term:
             self.model.follow_the_course([each for each in arrivals if each.assigned], self.now)
         for team in self.model.teams:
             if (person := team.members[0]).has_entered:
-                entrant = self.entrant(person)
-                team.age, team.leader = entrant.pk, self.uploads.get(entrant.ladder.leader_id)
-                if len(self.model.pool(person)) > 1:
-                    team.past_leaders = [self.uploads.get(pk) for pk in past_leaders(entrant.ladder)]
+                team.age = self.entrant(person).pk

@@ -31,8 +31,8 @@ OF_WHO_IS_WHO = [
 RARE = [name for name, step in STEPS.items() if step.weight <= 3 and step.about]
 AFTER_REVEAL = {name: 5 * STEPS[name].weight for name in OF_WHO_IS_WHO}
 AFTER_REVEAL |= {"gather": 20, "add_newcomer": 12, "set_points": 12}
-REPLACING_FILES = {"upload", "resend", "final_entry", "swap", "choose", "unpool", "exclude", "move"}
-REPLACING_FILES |= {"join_rows", "take_place_back", "part_match"}
+REPLACING_PICKS = {"final_entry", "swap", "choose", "exclude", "move"}
+REPLACING_PICKS |= {"join_rows", "take_place_back", "part_match"}
 
 
 class Writes:
@@ -151,7 +151,7 @@ class Walk:
         step, after = STEPS[name], self.term.shown
         if step.about:
             invariants.others_are_untouched(before, after, subjects, step.exceptions)
-        invariants.files_stay(before, after, subjects if name in REPLACING_FILES else set())
+        invariants.picks_stay(before, after, subjects if name in REPLACING_PICKS else set())
         if outcome == "late":
             invariants.no_grade_falls(before, after)
         if self.model.is_revealed:

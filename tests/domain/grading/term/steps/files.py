@@ -46,15 +46,12 @@ def upload(term, person, predictions=None):
     pk = term.answer.submission.pk
     assert term.answer.is_new == (earlier is None)
     sent = term.uploads.setdefault(pk, model.Upload(pk, predictions, term.now, person))
-    term.model.receive(person, sent, term.now)
-    term.model.upload(person, sent)
+    term.model.receive(person, sent)
     if earlier:
         return "again"
     sent.grant = None if regular else grants[0]
     scorer.score_queued(term.entrant(person).pk)
-    if any(climbed(pk)):
-        term.model.climb(person, sent)
-    return "climbed" if sent.climbed else "stayed"
+    return "climbed" if any(climbed(pk)) else "stayed"
 
 
 @step(5, signed_in, the_team, a_pool_has_one_quota, pooled_accounts_are_one_person)
@@ -69,7 +66,7 @@ def final_entry(term, person):
     earlier = term.model.sent_before(
         person, predictions, lambda each: term.model.is_late(person, each) == is_late
     )
-    rivals = term.model.rivals_of_entry(person, is_late, earlier)
+    rivals = term.model.rivals(person, earlier, earlier.was_late if earlier else is_late)
     out = term.random.choice([None, *rivals])
     code = send(term, person, predictions, is_final_entry=True, ask_which=True, replace=out and out.id)
     expected = "which_final" if rivals and not out else None
@@ -79,14 +76,13 @@ def final_entry(term, person):
     pk = term.answer.submission.pk
     assert term.answer.is_new == (earlier is None)
     entry = term.uploads.setdefault(pk, model.Upload(pk, predictions, term.now, person, True, is_late))
-    term.model.receive(person, entry, term.now)
-    term.model.hand_in(person, entry, out)
+    term.model.receive(person, entry)
+    term.model.pick(person, entry, out)
     return "replaced" if out else "late" if is_late else "kept"
 
 
 def candidates(term, person):
-    own = {each for team in term.model.graded_together(person) for each in team.members[0].uploads}
-    return sorted(own, key=lambda upload: upload.id)
+    return sorted(model.sent_by(term.model.graded_together(person)), key=lambda upload: upload.id)
 
 
 def has_sent(term, person):
@@ -96,22 +92,23 @@ def has_sent(term, person):
 @step(8, has_sent, the_team, pooled_accounts_are_one_person)
 def swap(term, person):
     """Presses one of the buttons that the page offers."""
-    graded = term.model.graded(person)
+    picks = term.model.picked(person)
     page = finals.selection(term.competition, term.entrant(person), term.student(person))
-    assert {final.submission.pk: final.reason for final in page.finals} == {
-        upload.id: why for upload, why in graded.items()
-    }
+    shown = term.model.graded(person) if term.model.is_revealed else picks
+    assert set(page.ids) == {upload.id for upload in shown}
     assert page.is_open == (not term.model.why_not_send(person, term.now))
-    if not (others := [each for each in candidates(term, person) if each not in graded]):
-        return "all_graded"
+    if not (others := [each for each in candidates(term, person) if each not in picks and not each.was_late]):
+        return "all_picked"
     new = term.random.choice(others)
-    out = None if page.has_room else term.uploads[term.random.choice(page.replaceable).submission.pk]
+    rivals = term.model.rivals(person, new, False)
+    assert term.model.is_revealed or bool(page.places_left) != bool(rivals)
+    out = term.random.choice(rivals or [None])
     code = term.refusal(
         finals.swap, term.competition, term.accounts[person], put_in=new.id, take_out=out and out.id
     )
     assert code == term.model.why_not_send(person, term.now)
     if not code:
-        term.model.swap(person, new, out)
+        term.model.pick(person, new, out)
     return code or "done"
 
 

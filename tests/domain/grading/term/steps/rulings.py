@@ -7,11 +7,7 @@ from leaderboard.domain.linking import decisions
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.setup import rescoring
 from leaderboard.models import Decision
-from tests.domain.grading.term.invariants import (
-    a_pool_has_one_quota,
-    a_replay_grades_its_leader,
-    pooled_accounts_are_one_person,
-)
+from tests.domain.grading.term.invariants import a_pool_has_one_quota, pooled_accounts_are_one_person
 from tests.domain.grading.term.steps import (
     THE_CLASS,
     Did,
@@ -31,7 +27,7 @@ RULING = decisions.Ruling(None, "For the test")
 IN_A_POOL = (a_pool_has_one_quota, pooled_accounts_are_one_person)
 
 
-@step(3, signed_in, the_team, *IN_A_POOL, undo_exceptions=[a_replay_grades_its_leader])
+@step(3, signed_in, the_team, *IN_A_POOL)
 def pool(term, person):
     other = term.random.choice(
         [each for each in term.model.people if each.has_entered and has_account(term, each)]
@@ -68,11 +64,7 @@ def split(term, which):
     code = term.refusal(decisions.undo, Decision.objects.get(pk=term.pools[which].pk), RULING)
     assert code == ("revealed" if term.model.is_revealed else None)
     if not code:
-        parted = term.model.pool(term.model.pooled[which][0])
         del term.pools[which], term.model.pooled[which]
-        term.read_entrants()
-        for team in parted:
-            term.model.split_off(team)
     return code or "done"
 
 
@@ -164,11 +156,6 @@ def rescore(term, person):
     if not code:
         rescoring.move_ladders()
         term.model.truth = truth
-        for pk, climbed in term.competition.submissions.values_list("pk", "climbed"):
-            term.uploads[pk].climbed = bool(climbed)
-        term.read_entrants()
-        for team in term.model.teams:
-            term.model.follow_leader(team)
     return code or "done"
 
 

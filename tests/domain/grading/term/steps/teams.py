@@ -45,8 +45,7 @@ def merge(term, person):
     assert (code is None) == (is_free and team is not joining and all(seats) and sum(seats) <= 3), code
     if code:
         return code
-    term.read_entrants()
-    term.model.merge(team, joining, team.leader)
+    term.model.merge(team, joining)
     return Did(also=team.members)
 
 
@@ -109,8 +108,4 @@ def move_to(term, person, to):
     if not code:
         term.model.move(person, to)
         term.read_entrants()
-        if to and to.truth_when_left not in (None, term.model.truth):  # it was rescored meanwhile
-            term.model.follow_leader(to)
-        if to:
-            to.truth_when_left = None
     return code
