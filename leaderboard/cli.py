@@ -10,18 +10,28 @@ STANDALONE = {
     "score": "leaderboard.management.standalone.score",
     "split": "leaderboard.management.standalone.split",
 }
-PARTICIPANT = ("login", "logout", "download", "submit", "submissions", "leaderboard", "competitions", "c")
+PARTICIPANT = (
+    "login",
+    "logout",
+    "files",
+    "download",
+    "submit",
+    "submissions",
+    "leaderboard",
+    "competitions",
+    "c",
+)
 
 USAGE = """\
 usage: ladderboard COMMAND [--help]
 
 Take part
   login               save a site's address and your token; logout deletes them
-  download            fetch a competition's data
+  download            fetch a competition's data; files lists it
   submit              upload a file, and wait for the result
   submissions         list your submissions
   leaderboard         show the board
-  competitions        list them; or the four above as Kaggle spells them: competitions submit -c SLUG
+  competitions        list them; or those above as Kaggle spells them: competitions submit -c SLUG
 
 Run a site
   serve               run the site and its worker

@@ -2,6 +2,17 @@
 
 from ._client import Client
 from ._errors import ClientError, Problem
-from ._records import Check, Competition, Final, Quota, Row, Submission
+from ._records import Check, Competition, Download, Final, Quota, Row, Submission
 
-__all__ = ["Check", "Client", "ClientError", "Competition", "Final", "Problem", "Quota", "Row", "Submission"]
+__all__ = [
+    "Check",
+    "Client",
+    "ClientError",
+    "Competition",
+    "Download",
+    "Final",
+    "Problem",
+    "Quota",
+    "Row",
+    "Submission",
+]

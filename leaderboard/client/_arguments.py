@@ -48,7 +48,11 @@ def _parser() -> argparse.ArgumentParser:
     summary = "List competitions, or run the commands above as Kaggle spells them."
     group = commands.add_parser("competitions", aliases=["c"], help=summary, description=summary)
     as_on_kaggle = group.add_subparsers(required=True, metavar="COMMAND")
-    _add_formats(_command(as_on_kaggle.add_parser, "list", _commands.competitions))
+    listing = _command(as_on_kaggle.add_parser, "list", _commands.competitions)
+    listing.add_argument(
+        "-s", "--search", default="", metavar="WORDS", help="that the slug or title must have"
+    )
+    _add_formats(listing)
     _add_competition_commands(as_on_kaggle.add_parser)
     return parser
 
@@ -69,8 +73,13 @@ def _add_competition_commands(add_parser: Callable[..., argparse.ArgumentParser]
         parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
         return parser
 
-    add = command(_commands.download).add_argument
+    _add_formats(command(_commands.files))
+
+    download = command(_commands.download)
+    add = download.add_mutually_exclusive_group().add_argument
     add("-p", "--path", type=Path, default=Path(), metavar="FOLDER", help="default: the current one")
+    add("-w", "--wp", action="store_true", help="as on Kaggle: into the current folder")
+    add = download.add_argument
     add("-f", "--file", metavar="NAME", help="only this file")
     add("-o", "--force", action="store_true", help="replace files that you have changed")
 
@@ -84,7 +93,9 @@ def _add_competition_commands(add_parser: Callable[..., argparse.ArgumentParser]
 
     board = command(_commands.leaderboard)
     board.add_argument("--top", type=_count, default=20, metavar="N", help="default: 20; 0 for all")
-    board.add_argument("-s", "--show", action="store_true", help="as on Kaggle; it is shown in any case")
+    board.add_argument("-s", "--show", action="store_true", help="as on Kaggle; needed only with -d")
+    board.add_argument("-d", "--download", action="store_true", help="save all of it as SLUG-leaderboard.csv")
+    board.add_argument("-p", "--path", type=Path, default=Path(), metavar="FOLDER", help="for -d")
     _add_formats(board)
 
 

@@ -78,7 +78,11 @@ class Client:
         return read_all(Final, read(Selection, self._site.get(_route(slug, "finals/"))).finals)
 
     def files(self, slug: str) -> list[str]:
-        return [file.name for file in read_all(Download, self._site.get(_route(slug, "files/")))]
+        return [file.name for file in self.downloads(slug)]
+
+    def downloads(self, slug: str) -> list[Download]:
+        """The data files, with their sizes."""
+        return read_all(Download, self._site.get(_route(slug, "files/")))
 
     def download(
         self, slug: str, folder: str | os.PathLike[str] = ".", *, name: str | None = None, force: bool = False

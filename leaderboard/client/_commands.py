@@ -39,11 +39,18 @@ def login(options: Options) -> None:
 
 def competitions(options: Options) -> None:
     """List your competitions, and those that are open to join."""
-    listed = Client().competitions()
+    words = options.search.casefold().split()
+    listed = [
+        each
+        for each in Client().competitions()
+        if all(word in f"{each.slug} {each.title}".casefold() for word in words)
+    ]
     if options.json or options.csv:
         _print_records(options, listed, ["slug", "title", "phase", "metric", "deadline"])
     elif listed:
         _show_competitions(listed)
+    elif words:
+        _screen.note("No competition has those words in its slug or title. Leave out -s to list them all.")
     else:
         _screen.note("You are in no competition yet. Open the link that your organizer gave you.")
 
@@ -60,6 +67,16 @@ def logout(options: Options) -> None:
     """Delete the saved token."""
     Client.forget()
     _screen.say("No token is saved here now. To stop one from working, revoke it on your account page.")
+
+
+def files(options: Options) -> None:
+    """List a competition's data files."""
+    offered = Client().downloads(options.slug)
+    if options.json or options.csv:
+        _print_records(options, offered, ["name", "size"])
+    else:
+        rows = [(each.name, "" if each.size is None else f"{each.size:,}") for each in offered]
+        _screen.table(["Name", "Bytes"], rows, numbers=["Bytes"])
 
 
 def download(options: Options) -> None:
@@ -105,6 +122,8 @@ def _tell_reading(submission: Submission) -> None:
             _screen.note(line)
     if check and check.practice_score is not None:
         _screen.note(f"On the practice rows, which are not the leaderboard: {check.practice_score:g}")
+        if check.practice_constant is not None:
+            _screen.note(f"One answer for all rows would score {check.practice_constant:g} at best.")
 
 
 def _confirm() -> None:
@@ -159,10 +178,21 @@ def _submission_row(sent: Submission, competition: Competition) -> tuple[object,
 
 def leaderboard(options: Options) -> None:
     """Show the released scores, best first."""
-    client = Client()
-    board = client.leaderboard(options.slug, top=options.top or None)
+    if "path" in options.typed and not options.download:
+        options.parser.error("-p names the folder for -d. Add -d, or leave out -p")
+    client, columns = Client(), ["rank", "name", "score", "submissions"]
+    is_whole = options.download and "top" not in options.typed
+    board = client.leaderboard(options.slug, top=None if is_whole else options.top or None)
+    if options.download:
+        options.path.mkdir(parents=True, exist_ok=True)
+        path = options.path / f"{options.slug}-leaderboard.csv"
+        with path.open("w", encoding="utf-8", newline="") as file:
+            _screen.csv_table(columns, _cells(board, columns), file)
+        _screen.note(f"Saved {path}")
+        if not (options.show or options.json or options.csv):
+            return
     if options.json or options.csv:
-        _print_records(options, board, ["rank", "name", "score", "submissions"])
+        _print_records(options, board, columns)
     elif not board:
         _screen.note("Nobody is on the board yet. A first scored submission puts you there.")
     else:
@@ -175,6 +205,10 @@ def leaderboard(options: Options) -> None:
 
 def _print_records(options: Options, records: Sequence[Any], csv_columns: Sequence[str]) -> None:
     if options.csv:
-        _screen.csv_table(csv_columns, [[getattr(each, name) for name in csv_columns] for each in records])
+        _screen.csv_table(csv_columns, _cells(records, csv_columns), sys.stdout)
     else:
         print(json.dumps([asdict(each) for each in records], default=datetime.isoformat, indent=2))
+
+
+def _cells(records: Sequence[Any], columns: Sequence[str]) -> list[list[object]]:
+    return [[getattr(each, name) for name in columns] for each in records]

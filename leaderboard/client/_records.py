@@ -36,6 +36,7 @@ class Check:
     notes: list[str]
     warnings: list[str]
     practice_score: float | None  # exact, on the practice rows; not the leaderboard
+    practice_constant: float | None = None  # what the best constant scores on them
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ class Selection:
 @dataclass(frozen=True)
 class Download:
     name: str
+    size: int | None = None  # in bytes; None for a file that the site makes
 
 
 _MOMENTS = {"deadline", "received_at", "resets_at"}
@@ -101,7 +103,8 @@ def read(kind: type[Record], answer: Any, **more: Any) -> Record:
 
 def read_check(answer: Any) -> Check:
     practice = answer.get("practice") if isinstance(answer, dict) else None
-    return read(Check, answer, practice_score=practice.get("score") if isinstance(practice, dict) else None)
+    scores = practice if isinstance(practice, dict) else {}
+    return read(Check, answer, practice_score=scores.get("score"), practice_constant=scores.get("constant"))
 
 
 def read_all(kind: type[Record], answer: Any) -> list[Record]:

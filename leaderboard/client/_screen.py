@@ -6,7 +6,7 @@ import sys
 import unicodedata
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, TextIO
 from zoneinfo import ZoneInfo
 
 from . import _wording as wording
@@ -31,8 +31,8 @@ def moment(at: datetime, time_zone: str) -> str:
         return wording.moment(at, UTC)
 
 
-def csv_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    csv.writer(sys.stdout, lineterminator="\n").writerows([header, *(map(_inert, row) for row in rows)])
+def csv_table(header: Sequence[str], rows: Sequence[Sequence[object]], file: TextIO) -> None:
+    csv.writer(file, lineterminator="\n").writerows([header, *(map(_inert, row) for row in rows)])
 
 
 def _inert(cell: object) -> object:

@@ -12,7 +12,8 @@ from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 
-from django.http import FileResponse, HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
@@ -21,6 +22,7 @@ from leaderboard.domain.core.errors import not_found
 from leaderboard.web.transfers import attachment
 
 PACKAGE = "ladderboard_client"
+_POINTER = "requirements.txt"
 REQUIREMENTS = ("platformdirs>=3", "requests>=2.28", "tqdm>=4.60", "tzdata; sys_platform == 'win32'")
 
 
@@ -30,10 +32,17 @@ def address(request: HttpRequest) -> str:
     )
 
 
+def lasting_address(request: HttpRequest) -> str:
+    """For `pip install -r`, in a line that is kept: pip takes a wheel's version from its address."""
+    return request.build_absolute_uri(reverse("client_wheel", args=[_POINTER]))
+
+
 @require_safe
-def download(request: HttpRequest, name: str) -> FileResponse:
+def download(request: HttpRequest, name: str) -> HttpResponseBase:
+    if name == _POINTER:
+        return HttpResponse(_lines(address(request)), content_type="text/plain")
     # Any version is answered with today's code, so that a line saved in a notebook outlives an upgrade.
-    asked = re.fullmatch(rf"{PACKAGE}-([0-9][0-9a-z.]{{0,30}})-py3-none-any\.whl", name)
+    asked = re.fullmatch(rf"{PACKAGE}-([0-9][0-9a-z.+]{{0,50}})-py3-none-any\.whl", name)
     if not asked:
         raise not_found("file")
     return attachment(io.BytesIO(_wheel(asked[1])), name)
@@ -41,10 +50,12 @@ def download(request: HttpRequest, name: str) -> FileResponse:
 
 @cache
 def _version() -> str:
+    """It changes with the code, or pip would keep what it has."""
     try:
-        return metadata.version("ladderboard").partition("+")[0]
+        release = metadata.version("ladderboard").partition("+")[0]
     except metadata.PackageNotFoundError:  # a checkout that was never installed
-        return "0"
+        release = "0"
+    return f"{release}+c{hashlib.sha256(repr((_sources(), REQUIREMENTS)).encode()).hexdigest()[:8]}"
 
 
 @cache

@@ -218,3 +218,18 @@ def test_the_commands_load_nothing_heavy_and_make_no_data_folder(folder):
     done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert not list(folder.iterdir())
+
+
+def test_kaggles_other_spellings_work(course, student, run, url, token, folder):
+    run("login", url, typed=token)
+    data_files.add(course.competition, "notes.txt", b"x" * 1234, by=None)
+    course.submit(student, 200)
+    assert re.search(r"notes.txt +1,234", run("competitions", "files", "-c", "course").out)
+    assert run("files", "course", "-v").out.splitlines()[:2] == ["name,size", "notes.txt,1234"]
+    assert not run("competitions", "download", "-c", "course", "-w").failed
+    assert (folder / "notes.txt").stat().st_size == 1234
+    assert not run("competitions", "leaderboard", "course", "-d", "-p", "out").out
+    assert pd.read_csv(folder / "out/course-leaderboard.csv")["score"].tolist() == [0.8]
+    assert "Add -d" in run("leaderboard", "course", "-p", "out").err
+    assert "course" in run("competitions", "list", "-s", "COUR").out
+    assert not run("competitions", "list", "-s", "titanic").out

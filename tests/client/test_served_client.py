@@ -16,6 +16,7 @@ import leaderboard.client
 from leaderboard.domain.accounts import tokens
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.models import Submission
+from leaderboard.web import client_wheel
 from tests.support.course import Course
 from tests.support.sheets import predictions, table
 
@@ -46,6 +47,23 @@ def paste(folder, token):
     return run
 
 
+@pytest.fixture
+def notebook_code(url, browser_of, monkeypatch):
+    """All its cells after the one that installs."""
+
+    def code(course):
+        student = course.enroll("student")
+        monkeypatch.setenv("LADDERBOARD_TOKEN", tokens.issue(student, "test"))
+        monkeypatch.setitem(sys.modules, "ladderboard_client", leaderboard.client)
+        answer = browser_of(student).get(
+            course.url("starter.ipynb"), headers={"Host": url.removeprefix("http://")}
+        )
+        cells = json.loads(answer.getvalue())["cells"]
+        return "\n".join([cell["source"] for cell in cells if "outputs" in cell][1:])
+
+    return code
+
+
 def test_the_notebook_and_all_that_the_submit_page_shows_work_as_pasted(course, fetch, paste, token, folder):
     course.set(limit=4)
     text = fetch("starter.ipynb").getvalue().decode()
@@ -56,8 +74,17 @@ def test_the_notebook_and_all_that_the_submit_page_shows_work_as_pasted(course, 
     blocks = re.findall(r'<pre[^>]* id="with-(.*?)">(.*?)</pre>', fetch("submit/").text, re.S)
     shown = {name: unescape(block) for name, block in blocks}
     address = shown["pip"].removeprefix("%pip install ")
-    assert install.endswith(f" {address}")
-    paste(sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--target=packages", address)
+    paste(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-index",
+        "--no-deps",
+        "--target=packages",
+        *install.split()[-2:],
+    )
+    assert list(folder.glob(f"packages/{address.rpartition('/')[2].split('-py3')[0]}.dist-info"))
 
     printed = paste(sys.executable, "-c", ALONE + "\n".join(cells))
     assert "Nothing was submitted" in printed
@@ -96,19 +123,49 @@ def test_the_wheel_shares_no_file_with_a_full_install_and_an_old_address_still_w
         ("rmse", "id,a,b", ["1,5", "2,3", "4,4"]),
     ],
 )
-def test_the_notebook_writes_a_valid_file_for_every_kind_of_answer(
-    url, browser_of, monkeypatch, metric, header, answers
-):
+def test_the_notebook_writes_a_valid_file_for_every_kind_of_answer(notebook_code, metric, header, answers):
     cells = answers if metric == "rmse" else [f'"{each}"' for each in answers]
     rows = ((f"r{row:03}", cells[row % len(cells)]) for row in range(60))
     given = SolutionFiles(table(header, rows), target_column=header.split(",")[1:])
     course = Course(metric=metric, files=given)
-    student = course.enroll("student")
-    monkeypatch.setenv("LADDERBOARD_TOKEN", tokens.issue(student, "test"))
-    monkeypatch.setitem(sys.modules, "ladderboard_client", leaderboard.client)
-    answer = browser_of(student).get(
-        course.url("starter.ipynb"), headers={"Host": url.removeprefix("http://")}
-    )
-    _, *code = (cell["source"] for cell in json.loads(answer.getvalue())["cells"] if "outputs" in cell)
-    exec("\n".join([*code, "client.submit(COMPETITION, SUBMISSION, force=True)"]), {})
+    code = notebook_code(course)
+    exec(f"{code}\nclient.submit(COMPETITION, SUBMISSION, force=True)", {})
     assert Submission.objects.get().status == "scored"
+
+
+@pytest.mark.parametrize(
+    "filling",
+    [
+        'predictions.loc[predictions["id"] == mine["id"], "y"] = mine["y"]',
+        'predictions = predictions[["id"]].merge(mine, on="id")',
+        'predictions["y"] = predictions["id"].map(mine.set_index("id")["y"])',
+    ],
+    ids=["loc", "merge", "map"],
+)
+@pytest.mark.parametrize(("metric", "ids"), [("accuracy", "{}"), ("mae", "{:04}")])
+def test_the_notebooks_frame_can_be_filled_in_the_usual_ways(notebook_code, folder, filling, metric, ids):
+    rows = [(ids.format(row), row % 3 + (metric == "mae") / 2) for row in range(60)]
+    (folder / "mine.csv").write_bytes(table("id,y", rows))
+    code = notebook_code(Course(metric=metric, files=SolutionFiles(table("id,y", rows))))
+    exec(code.replace("# Train your model here", f'mine = pd.read_csv("mine.csv"); {filling}  #'), {})
+    assert Submission.objects.get().released_score == (metric == "accuracy")
+
+
+def test_ids_that_differ_only_as_text_survive_the_notebook(notebook_code):
+    rows = [(f"{row // 2:0{3 + row % 2}}", row % 3) for row in range(60)]
+    scope = {}
+    exec(notebook_code(Course(files=SolutionFiles(table("id,y", rows)))), scope)
+    assert set(scope["predictions"]["id"]) == {name for name, _ in rows}
+
+
+def test_the_version_changes_with_the_code_and_a_kept_line_follows_it(client, monkeypatch):
+    before = client.get("/client/requirements.txt").text.strip()
+    sources = client_wheel._sources() | {"ladderboard_client/_new.py": b""}
+    monkeypatch.setattr(client_wheel, "_sources", lambda: sources)
+    monkeypatch.setattr(client_wheel, "_version", client_wheel._version.__wrapped__)
+    monkeypatch.setattr(client_wheel, "_wheel", client_wheel._wheel.__wrapped__)
+    after = client.get("/client/requirements.txt").text.strip()
+    assert after != before
+    assert (
+        "ladderboard_client/_new.py" in zipfile.ZipFile(io.BytesIO(client.get(after).getvalue())).namelist()
+    )

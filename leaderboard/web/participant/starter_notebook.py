@@ -10,17 +10,19 @@ from django.http import FileResponse, HttpRequest
 
 from leaderboard import wording
 from leaderboard.domain.core.permissions import Action, Viewer
+from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.setup.downloads import SAMPLE_NAME
 from leaderboard.models import Competition
 from leaderboard.web import client_wheel
 from leaderboard.web.transfers import attachment
 from leaderboard.web.views import competition_view
+from mechanisms.metrics import Kind
 
 
 @competition_view(Action.COMPETE)
 def download(request: HttpRequest, viewer: Viewer) -> FileResponse:
     site = request.build_absolute_uri("/").rstrip("/")
-    cells = _cells(viewer.competition, site, client_wheel.address(request))
+    cells = _cells(viewer.competition, site, client_wheel.lasting_address(request))
     notebook = {
         "cells": [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells, 1)],
         "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}},
@@ -31,9 +33,12 @@ def download(request: HttpRequest, viewer: Viewer) -> FileResponse:
     return attachment(content, f"{viewer.competition.slug}-starter.ipynb")
 
 
-def _cells(competition: Competition, site: str, wheel: str) -> list[dict[str, Any]]:
+def _cells(competition: Competition, site: str, requirements: str) -> list[dict[str, Any]]:
     title = html.escape(wording.one_line(competition.title, 120))
     limit = f"{wording.count(competition.limit, 'submission')} {competition.per_period}"
+    layout = public_facts.layout(public_facts.holdout(competition))
+    numeric = (Kind.NUMBERS, Kind.PROBABILITIES, Kind.SCORES)
+    cell_type = "float" if all(part.kind in numeric for part in layout.answer.parts) else "object"
     return [
         _text(f"""
             # Starter notebook: {title}
@@ -42,7 +47,7 @@ def _cells(competition: Competition, site: str, wheel: str) -> list[dict[str, An
             Once you have filled in your predictions, **the last cell uses a submission**. You have {limit}.
             All the other cells are free.
         """),
-        _code(f"%pip install --quiet pandas {wheel}"),
+        _code(f"%pip install --quiet pandas -r {requirements}"),
         _text(f"""
             ## Sign in and download
 
@@ -71,7 +76,11 @@ def _cells(competition: Competition, site: str, wheel: str) -> list[dict[str, An
             Put your model's predictions in their place, and keep each beside its id.
         """),
         _code(f"""
-            sample = pd.read_csv(DATA / "{SAMPLE_NAME}", dtype=str, keep_default_na=False)
+            SAMPLE = DATA / "{SAMPLE_NAME}"
+            sample = pd.read_csv(SAMPLE, keep_default_na=False, na_values=[""])
+            if sample.duplicated().any():  # ids such as 01 and 1 differ only as text
+                sample = pd.read_csv(SAMPLE, keep_default_na=False, na_values=[""], dtype=str)
+            sample = sample.astype(dict.fromkeys(sample.columns[{len(layout.id_columns)}:], {cell_type}))
             predictions = sample.copy()
 
             # Train your model here, and fill in `predictions`.
