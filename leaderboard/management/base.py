@@ -30,7 +30,7 @@ class SiteCommand(BaseCommand):
         # Django has no step between making its parser and adding a command's arguments.
         parser = BaseCommand().create_parser(prog_name, subcommand, **kwargs)
         parser.description = self.help
-        parser.called_from_command_line = self._called_from_command_line
+        parser.called_from_command_line = self._called_from_command_line  # type: ignore[attr-defined]
         refuse_repeats(parser)
         self.add_arguments(parser)
         return parser
