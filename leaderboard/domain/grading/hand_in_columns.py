@@ -29,7 +29,7 @@ def columns(competition: Competition, lines: Sequence[Line]) -> Columns:
 
 def _hand_ins(competition: Competition, people: list[int]) -> Columns:
     """Of each name, the latest that was on time, or else the late one."""
-    by_team, found = hand_ins.by_finalist(competition, finalists.ranked(competition)), {}
+    by_team, found = hand_ins.by_finalist(competition, finalists.ranked(competition)), Columns()
     for name in competition.asks_for:
         by_student = {
             person: min(own, key=lambda each: each.is_late)
