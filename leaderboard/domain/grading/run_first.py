@@ -109,9 +109,8 @@ def count_far_ahead(
         lead = merits[count - 1] - bar
         halves_the_error = perfect is not None and 2 * lead >= sign * perfect - bar
         is_beyond_luck = lead >= (LEAST_STEPS - SLACK) * grid.step_at(sign * bar)
-        middle = rest[
-            max(len(rest) // 2, min(len(rest) - 1, 4))
-        ]  # in a small class, the median says too little
+        # In a small class, the median is too near the top to tell how scores spread.
+        middle = rest[max(len(rest) // 2, min(len(rest) - 1, 4))]
         if is_beyond_luck and (halves_the_error or (len(rest) >= 3 and lead > bar - middle)):
             return count
     return 0

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from leaderboard.domain.core.permissions import Viewer
-from leaderboard.domain.ending import finals, hand_ins
+from leaderboard.domain.ending import hand_ins
 from leaderboard.domain.grading import marks, reproductions, run_agreement
 from leaderboard.domain.people import team_moves, teams
 from leaderboard.domain.scoring import unsealing
@@ -45,7 +45,6 @@ def test_each_role_is_shown_what_it_may_know(course, student, organizer, assista
     leader, best, named = (
         course.submit(student, predictions(*each)).pk for each in [(200,), (199, 50), (300,)]
     )
-    finals.choose(course.competition, student, [leader, best])
     hand_ins.hand_in(course.competition, student, Upload(b"code"), "Code", submission_id=named)
     upload_run(course, assistant, student, predictions(210, 60))
 
