@@ -6,7 +6,6 @@ Each script already holds the solution in memory, and checks the site's exact sc
 """
 
 import io
-import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -32,7 +31,7 @@ def script(case: Answers, solution: pd.DataFrame, data: bytes) -> float:
     both = solution.merge(
         pd.read_csv(io.BytesIO(data), keep_default_na=False), on="id", validate="one_to_one"
     )
-    return statistics.fmean(map(case.by_hand, both.answer_x.tolist(), both.answer_y.tolist()))
+    return case.score(both.answer_x.tolist(), both.answer_y.tolist())
 
 
 def measure(name: str, case: Answers, rows: int, guess: Draw, repeats: int = REPEATS) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import fmean
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -10,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from mechanisms.metrics import Choice
 
 Draw = Callable[[np.random.Generator, int], list[str]]
+Script = Callable[[list[str], list[str]], float]
 
 
 def items(among: int, each: int) -> Draw:
@@ -44,6 +46,10 @@ def runs(each: int) -> Draw:
         return [" ".join(map(str, row)) for row in pairs.reshape(rows, -1).tolist()]
 
     return draw
+
+
+def mean_of(of_row: Callable[[str, str], float]) -> Script:
+    return lambda truth, guesses: fmean(map(of_row, truth, guesses))
 
 
 def in_top_five(truth: str, guess: str) -> float:
@@ -82,16 +88,18 @@ class Answers:
     choice: Choice
     truth: Draw
     guess: Draw
-    by_hand: Callable[[str, str], float]
+    score: Script
 
 
 ANSWERS = {
-    "top5": Answers(Choice(("top_k_accuracy",), {"k": 5}), items(1_000, 1), items(1_000, 5), in_top_five),
-    "map10": Answers(
-        Choice(("map_at_k",), {"k": 10}), items(50_000, 5), items(50_000, 10), average_precision
+    "top5": Answers(
+        Choice(("top_k_accuracy",), {"k": 5}), items(1_000, 1), items(1_000, 5), mean_of(in_top_five)
     ),
-    "sets": Answers(Choice(("samples_f1",)), items(100, 3), items(100, 3), f1_of_labels),
-    "masks": Answers(Choice(("dice",)), runs(3), runs(3), dice),
-    "words": Answers(Choice(("exact_match",)), items(20, 1), items(20, 1), str.__eq__),
-    "edits": Answers(Choice(("levenshtein",)), letters(100), letters(100), Levenshtein.distance),
+    "map10": Answers(
+        Choice(("map_at_k",), {"k": 10}), items(50_000, 5), items(50_000, 10), mean_of(average_precision)
+    ),
+    "sets": Answers(Choice(("samples_f1",)), items(100, 3), items(100, 3), mean_of(f1_of_labels)),
+    "masks": Answers(Choice(("dice",)), runs(3), runs(3), mean_of(dice)),
+    "words": Answers(Choice(("exact_match",)), items(20, 1), items(20, 1), mean_of(str.__eq__)),
+    "edits": Answers(Choice(("levenshtein",)), letters(100), letters(100), mean_of(Levenshtein.distance)),
 }

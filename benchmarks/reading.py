@@ -21,7 +21,6 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from benchmarks.open_answers import ANSWERS
@@ -127,7 +126,7 @@ def script(case: Case, folder: Path) -> Result:
     from sklearn import metrics
 
     def row_by_row(truth: Any, guesses: Any) -> float:
-        return fmean(map(ANSWERS[case.metric].by_hand, truth.tolist(), guesses.tolist()))
+        return ANSWERS[case.metric].score(truth.tolist(), guesses.tolist())
 
     score = {
         "accuracy": metrics.accuracy_score,
