@@ -61,6 +61,7 @@ NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 ROUGE = RougeScorer(["rougeL"])
 CASES = {
     "exact_match": (100_000, case("exact_match", WORDS, 3, mean_of(str.__eq__))),
+    "exact_match_accents": (100_000, case("exact_match", ACCENTED, 3, mean_of(str.__eq__))),
     "token_f1": (100_000, case("token_f1", WORDS, 3, mean_of(squad_f1))),
     "levenshtein": (100_000, case("levenshtein", WORDS, 10, mean_of(Levenshtein.distance))),
     "levenshtein_accents": (100_000, case("levenshtein", ACCENTED, 10, mean_of(Levenshtein.distance))),

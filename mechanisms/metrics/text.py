@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from .base import Answers, Array, Kind, Metric, Pooled, RowMean, UndefinedMetric, ZeroToOne, share
 from .fingerprints import fingerprints
 from .padding import as_ragged, padded
-from .ragged import Ragged, alike_in_size
+from .ragged import Ragged, alike_in_size, blocks
 from .tokens import (
     Measure,
     Split,
@@ -37,25 +37,8 @@ def _compare_texts(measure: Measure, truth: Answers, predicted: Answers, *, sign
     return with_best_answer(measure, sign=sign)(as_ragged(Kind.TEXT, truth), as_ragged(Kind.TEXT, predicted))
 
 
-def _in_batches(measure: Callable[[list[Any], list[Any]], Any], *, raw: bool = False) -> Measure:
-    """With `raw`, plain ASCII stays bytes: decoding is most of the cost."""
-
-    def measured(right: Ragged, given: Ragged) -> Array:
-        found = np.empty(len(right))
-        for rows in alike_in_size(right.sizes + given.sizes, _BATCH_BYTES):
-            sides = right[rows], given[rows]
-            texts = [padded(Kind.TEXT, side) for side in sides]
-            if raw and all(each.view(np.uint8).max() < 128 for each in texts) and _are_bare(*sides).all():
-                found[rows] = measure(*(each.tolist() for each in texts))
-            else:
-                found[rows] = measure(*([text.decode().strip() for text in each.tolist()] for each in texts))
-        return found
-
-    return measured
-
-
 def _are_bare(*sides: Ragged) -> Array:
-    """The rows that surely have no outer space on either side."""
+    """The rows that surely have no outer space on any side."""
     found = np.ones(len(sides[0]), bool)
     for texts in sides:
         if len(texts.content):
@@ -96,12 +79,13 @@ class ExactMatch(OfText, ZeroToOne, RowMean):
 
 
 def _are_equal(right: Ragged, given: Ragged) -> Array:
-    is_bare, found = _are_bare(right, given), np.zeros(len(right))
-    rows = np.flatnonzero(is_bare & (right.sizes == given.sizes))
+    found, rows = np.zeros(len(right), bool), np.flatnonzero(right.sizes == given.sizes)
     found[rows] = fingerprints(right[rows]) == fingerprints(given[rows])
-    rows = np.flatnonzero(~is_bare)
-    found[rows] = _in_batches(lambda *sides: list(map(str.__eq__, *sides)))(right[rows], given[rows])
-    return found
+    doubtful = np.flatnonzero(~found & ~_are_bare(right, given))
+    for some in blocks(right.sizes[doubtful] + given.sizes[doubtful] + 1, _BATCH_BYTES):
+        rows = doubtful[some]
+        found[rows] = list(map(str.__eq__, decoded(right[rows]), decoded(given[rows])))
+    return found.astype(np.float64)
 
 
 class TokenF1(OfText, ZeroToOne, RowMean):
@@ -124,6 +108,20 @@ def _f1(right: Ragged, given: Ragged) -> Array:
     return share(2 * shared_ngrams(right, given, 1)[0], right.sizes + given.sizes, empty=1)
 
 
+def _character_edits(right: Ragged, given: Ragged) -> Array:
+    """Decoding is much of the cost, so the true texts are kept for the next upload, and plain ASCII stays bytes."""
+    if "decoded" not in right.remembered:
+        right.remembered["decoded"] = np.array(decoded(right), object)
+    found = np.empty(len(right))
+    for rows in alike_in_size(given.sizes, _BATCH_BYTES):
+        encoded = padded(Kind.TEXT, given[rows])
+        texts = encoded.tolist()
+        if encoded.view(np.uint8).max() >= 128 or not _are_bare(given[rows]).all():
+            texts = list(map(str.strip, map(bytes.decode, texts)))
+        found[rows] = _edits(right.remembered["decoded"][rows].tolist(), texts)
+    return found
+
+
 class EditDistance(OfText, RowMean):
     name = "levenshtein"
     title = "Mean edit distance"
@@ -132,7 +130,7 @@ class EditDistance(OfText, RowMean):
     perfect = 0.0
 
     def per_row(self, truth: Answers, predicted: Answers) -> Array:
-        return _compare_texts(_in_batches(_edits, raw=True), truth, predicted)
+        return _compare_texts(_character_edits, truth, predicted)
 
 
 def _spaced_words(texts: list[str]) -> Ragged:

@@ -17,6 +17,12 @@ from ..limits import MAX_CELLS
 from ..problems import too_many
 from ..report import Report
 
+ALWAYS_COMPOSED = (
+    "\t-\x9f\xa1-\u02ff\u0388-\u0482\u2002-\u20bf\u3000-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
+    "\uff00-\uffef"
+)
+"""The usual characters of Latin, Greek, Cyrillic, Chinese, Japanese and Korean, which no neighbour changes."""
+
 _WORDS_AT_ONCE = 2**16
 
 
@@ -61,7 +67,8 @@ class Words:
 
 def composed(cells: Texts) -> Texts:
     """One spelling for what looks the same: é as one character or two, and a space that does or does not break."""
-    if arrays.offsets_and_bytes(cells)[1].max(initial=0) < 128:
+    is_ascii = arrays.offsets_and_bytes(cells)[1].max(initial=0) < 128
+    if is_ascii or arrays.matches(cells, f"[{ALWAYS_COMPOSED}]*").all():
         return cells
     # No language piles up so many marks, and putting them in order takes quadratic time.
     are_piled = arrays.flags(pc.match_substring_regex(cells, r"\pM{31}")).tolist()
