@@ -17,6 +17,7 @@ PARTICIPANT = (
     "download",
     "submit",
     "submissions",
+    "hand_in",
     "leaderboard",
     "competitions",
     "c",
@@ -30,6 +31,7 @@ Take part
   download            fetch a competition's data; files lists it
   submit              upload a file, and wait for the result
   submissions         list your submissions
+  hand_in             send a report, code or whatever else is asked for
   leaderboard         show the board
   competitions        list them; or those above as Kaggle spells them: competitions submit -c SLUG
 

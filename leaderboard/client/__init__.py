@@ -2,7 +2,7 @@
 
 from ._client import Client
 from ._errors import ClientError, Problem
-from ._records import Check, Competition, Download, Final, Quota, Row, Submission
+from ._records import Check, Competition, Download, Final, HandIn, Quota, Row, Submission
 
 __all__ = [
     "Check",
@@ -11,6 +11,7 @@ __all__ = [
     "Competition",
     "Download",
     "Final",
+    "HandIn",
     "Problem",
     "Quota",
     "Row",

@@ -91,6 +91,13 @@ def _add_competition_commands(add_parser: Callable[..., argparse.ArgumentParser]
 
     _add_formats(command(_commands.submissions))
 
+    handing = command(_commands.hand_in)
+    handing.add_argument("-n", "--name", required=True, help="what is asked for, such as Report or Code")
+    add = handing.add_mutually_exclusive_group().add_argument
+    add("-f", "--file", type=Path)
+    add("--link", default="", metavar="ADDRESS", help="in place of a file")
+    handing.add_argument("--submission", type=int, metavar="ID", help="the one that your code made")
+
     board = command(_commands.leaderboard)
     board.add_argument("--top", type=_count, default=20, metavar="N", help="default: 20; 0 for all")
     board.add_argument("-s", "--show", action="store_true", help="as on Kaggle; needed only with -d")

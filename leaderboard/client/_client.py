@@ -19,6 +19,7 @@ from ._records import (
     Competition,
     Download,
     Final,
+    HandIn,
     Quota,
     Row,
     Selection,
@@ -26,6 +27,7 @@ from ._records import (
     read,
     read_all,
     read_check,
+    read_hand_in,
 )
 
 File = Any  # a path, bytes, or a pandas DataFrame
@@ -133,6 +135,26 @@ class Client:
         received = read(Submission, answer)
         check = read_check(answer["check"]) if "check" in answer else None
         return replace(self._result(received, wait), is_repeat=status == HTTPStatus.OK, check=check)
+
+    def hand_in(
+        self,
+        slug: str,
+        name: str,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        link: str = "",
+        submission: int | None = None,
+    ) -> HandIn:
+        """Send a file or a link as what the competition asks for under this name, such as "Code".
+
+        `submission` is the id of the one that it made. With neither file nor link, only that changes.
+        """
+        typed = {"name": name, "link": link, "submission": str(submission or "")}
+        form: dict[str, Any] = {field: text.encode(errors="replace") for field, text in typed.items()}
+        if path is not None:
+            form["file"] = _named_bytes(Path(path))
+        _, answer = self._site.post(_route(slug, "hand-ins/"), form, partial(self._progress, "Uploading"))
+        return read_hand_in(answer)
 
     def _result(self, submission: Submission, wait: float) -> Submission:
         until, pause = time.monotonic() + wait, 0.1

@@ -152,6 +152,26 @@ def _tell_result(client: Client, slug: str, submission: Submission) -> None:
             _screen.say(f"Graded for certain: {graded}. Any places left go to your best uploads.")
 
 
+def hand_in(options: Options) -> None:
+    """Send a report, code or whatever else is asked for, in the place of your team's last."""
+    if not (options.file or options.link or options.submission):
+        options.parser.error(
+            "give a file with -f, a link with --link, or the id of a submission with --submission"
+        )
+    with _transferring(options) as client:
+        done = client.hand_in(
+            options.slug, options.name, options.file, link=options.link, submission=options.submission
+        )
+    made = f" You say that it made submission {done.submission}." if done.submission else ""
+    _screen.say(
+        f"{done.name} is handed in{', late' if done.is_late else ''}: {done.link or done.file_name}.{made}"
+    )
+    if done.replaced:
+        _screen.say(f"It is graded in place of {' and '.join(done.replaced)}.")
+    if done.deleted:
+        _screen.note(f"These earlier versions were deleted for want of room: {', '.join(done.deleted)}.")
+
+
 def submissions(options: Options) -> None:
     """List your and your team's submissions, newest first."""
     client = Client()

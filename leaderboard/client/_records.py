@@ -1,6 +1,6 @@
 """What the site answers with. Fields that a newer site adds are left out."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -63,6 +63,17 @@ class Final:
 
 
 @dataclass(frozen=True)
+class HandIn:
+    name: str  # what was asked for
+    file_name: str
+    link: str  # empty for a file
+    submission: int | None  # the one that it made
+    is_late: bool
+    replaced: list[str]  # the file names or links of the versions that are no longer graded
+    deleted: list[str]  # and of the earlier ones for which there was no more room
+
+
+@dataclass(frozen=True)
 class Row:
     rank: int
     name: str
@@ -80,6 +91,12 @@ class Page:
 @dataclass(frozen=True)
 class Selection:
     finals: list[Any]
+
+
+@dataclass(frozen=True)
+class _Version:
+    file_name: str
+    link: str
 
 
 @dataclass(frozen=True)
@@ -105,6 +122,15 @@ def read_check(answer: Any) -> Check:
     practice = answer.get("practice") if isinstance(answer, dict) else None
     scores = practice if isinstance(practice, dict) else {}
     return read(Check, answer, practice_score=scores.get("score"), practice_constant=scores.get("constant"))
+
+
+def read_hand_in(answer: Any) -> HandIn:
+    found = read(HandIn, answer)
+    replaced, deleted = (
+        [each.link or each.file_name for each in read_all(_Version, versions)]
+        for versions in (found.replaced, found.deleted)
+    )
+    return replace(found, replaced=replaced, deleted=deleted)
 
 
 def read_all(kind: type[Record], answer: Any) -> list[Record]:
