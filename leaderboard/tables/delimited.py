@@ -3,8 +3,10 @@
 import io
 import re
 from dataclasses import replace
+from itertools import islice, zip_longest
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import arrays
@@ -35,12 +37,11 @@ def parse(data: bytes, separator: str, *, is_strict: bool = False) -> Grid:
     lines = arrays.occurrences(data, b"\n") + (not data.endswith(b"\n"))
     check_shape(lines, 1)
     is_plain = is_strict or not (separator == " " or _has_odd_quotes(data, separator))
-    if is_plain and (grid := _parse_regular(data, separator, lines)):
+    if is_plain and (grid := _parse_regular(data, separator, lines) or _parse_titled(data, separator, lines)):
         return grid
     if len(data) > MAX_CELLS and arrays.occurrences(data, separator.encode()) > MAX_CELLS:
         raise too_many(MAX_CELLS, "cells")
-    source = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="\n")
-    grid = grid_of_rows(read_rows(source, Dialect(separator, is_padded=True)))
+    grid = _parse_uneven(data, separator)
     if arrays.occurrences(data, b'"') % 2 and "\n" in _last_cell(grid):
         raise refusal('A quote (") opens here and never closes. Close it or remove it.', int(grid.lines[-1]))
     return grid
@@ -86,6 +87,32 @@ def _parse_regular(data: bytes, separator: str, line_count: int) -> Grid | None:
         for column in columns:
             lines[1:] += np.cumsum(arrays.to_numpy(pc.count_substring(column, "\n"), np.int32))[:-1]
     return Grid(columns, lines)
+
+
+def _parse_uneven(data: bytes, separator: str, width: int = 1) -> Grid:
+    source = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="\n")
+    return grid_of_rows(read_rows(source, Dialect(separator, is_padded=True)), width)
+
+
+def _parse_titled(data: bytes, separator: str, line_count: int) -> Grid | None:
+    """Where only the first rows are uneven, as under a title, Arrow can still take the rest."""
+    top = b"".join(islice(io.BytesIO(data), _SAMPLE_LINES))
+    if line_count <= _SAMPLE_LINES or top.count(b'"') % 2:
+        return None
+    if not (rest := _parse_regular(data[len(top) :], separator, line_count - _SAMPLE_LINES)):
+        return None
+    width = len(rest.columns)
+    head = _parse_uneven(top, separator, width)
+    assert head.widths is not None
+    if "\n" in _last_cell(head):  # a quote may be open
+        return None
+    check_shape(line_count, len(head.columns))
+    blanks = arrays.from_bytes(np.zeros(len(rest) + 1, np.int32), b"")
+    return Grid(
+        [pa.concat_arrays(parts) for parts in zip_longest(head.columns, rest.columns, fillvalue=blanks)],
+        np.concatenate([head.lines, rest.lines + _SAMPLE_LINES]),
+        np.concatenate([head.widths, np.full(len(rest), width, np.int32)]),
+    )
 
 
 def _has_odd_quotes(data: bytes, separator: str) -> bool:

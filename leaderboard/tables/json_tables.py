@@ -20,13 +20,14 @@ from .problems import check_shape, listing, quote, refusal, too_large
 
 _START_BYTES = 1_000
 _SIGN = re.compile(
-    r"""\s*(?:```\w*\s*)?(?:
+    r"""\s*(?:```\w*\s*)?(?:(?:\#|//).*\n\s*)*(?:
         \{\s*(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\d+)\s*:  # Python's printed dicts too, to say what is wrong
         | \[\s*(?:\{|\[(?!\w+\])|(?:"(?:[^"\\\n]|\\.)*"|[-+.\deE]+|true|false|null)\s*,)
         | (?:\[\s*\]|\{\s*\})\s*\Z
     )""",
     re.VERBOSE,
 )
+_COMMENTS = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*(?:#|//).*)+")
 _AS_THEY_ARE = frozenset({str, Number, type(None)})
 _KEYED_NAMES = ("id", "target")
 _ROWS_LOOKED_AT = 100
@@ -49,7 +50,10 @@ def is_json(start: bytes) -> bool:
 def json_as_csv(data: bytes, least_rows: int, most: int) -> tuple[bytes, Form]:
     """`least_rows`, if more than 2, is how many rows are expected."""
     data, encoding = as_utf8(data)
-    values = Members.of_file(without_fence(data))
+    data = without_fence(data)
+    if comments := _COMMENTS.match(data):  # above it, such as a licence or the name of the model
+        data = b"\n" * comments[0].count(b"\n") + data[comments.end() :]
+    values = Members.of_file(data)
     form = Form("JSON Lines" if len(values) > 1 else "JSON", has_header=True).of_text("", encoding)
     table = _table(values if len(values) > 1 else values.inside(0), form, least_rows)
     names: dict[str, None] = {}

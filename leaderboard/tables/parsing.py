@@ -22,7 +22,7 @@ from .problems import BadFile, check_shape, refusal
 NumberedRow = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 _RESERVED_BYTES = 2**27
-_BATCH_ROWS = 2_000
+_BATCH_ROWS = 500  # so few are gone again before Python's collector would look through them
 _BATCH_CELLS = 200_000
 
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from leaderboard.tables import MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROWS, limits, read_data_set, source
+from leaderboard.tables import MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROWS, delimited, limits, read_data_set, source
 from leaderboard.tables.roles import read_frame
 
 from .cast import LABELS, NUMBERS, column, gzipped, read, refused, solve, values, workbook, zipped
@@ -197,3 +197,13 @@ def test_bad_parquet():
     assert 'more than 32 deep inside each other in the column "y"' in refused(
         read, parquet_of(y=[deep]), NUMBERS
     )
+
+
+@pytest.mark.parametrize(
+    "top", ["Title\nid,y\n", "a,b,c,d\n\nid,y\n", '"Two\nlines"\ny\n', "x\n" * 59 + '5",1,"a\n']
+)
+def test_rows_below_a_title_are_parsed_as_uneven_rows_are(top):
+    data = (top + "".join(f'{n},"a,{n}\n"\n' if n % 70 == 69 else f"{n},b\n" for n in range(200))).encode()
+    quick, slow = delimited.parse(data, ","), delimited._parse_uneven(data, ",")
+    assert quick.top(300) == slow.top(300)
+    assert (quick.lines.tolist(), quick.widths.tolist()) == (slow.lines.tolist(), slow.widths.tolist())

@@ -29,6 +29,7 @@ SHAPES = {
     "lines, indented": "\n".join(json.dumps(record, indent=1) for record in RECORDS),
     "lines of one id each": "\n".join(json.dumps({key: value}) for key, value in BY_ID.items()),
     "lines of rows": '["id", "y"]\n[13, 0.5]\n[11, 7]\n[12, -2]',
+    "under comments": f'// [run 2\n\n# by "us\n{LINES}',
     "gzipped": gzipped(LINES),
     "zipped": zipped({"README": "", "a.jsonl": LINES, "about.json": "{}"}),
     "fenced": f"```json\n{json.dumps(RECORDS, indent=2)}\n```\n",
