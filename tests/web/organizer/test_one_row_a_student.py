@@ -133,7 +133,7 @@ def test_row_numbers_are_no_canvas_ids_and_tell_nobody_apart(course, take, brows
     course.submit(person("bo"), 50)
     assert canvas(course) == [("", "0"), ("", "100")]
     take("ID,Name,Email\n1,Ada Example,ada@example.edu\n2,Cy Sample,cy@example.edu\n")
-    assert canvas(course, "SIS Login ID", "Course") == [("ada@example.edu", ""), ("cy@example.edu", "")]
+    assert canvas(course, "SIS Login ID", "Course") == [("ada@example.edu", "0"), ("cy@example.edu", "0")]
 
 
 def test_another_list_cannot_overwrite_canvas_ids(course, take):
