@@ -120,7 +120,8 @@ class _Stage:
         # Luck goes as 1/√rows. On fewer rows with a step larger by as much, the game is the same to scale.
         self.shrink = math.sqrt(self.rows / units)
         release, step = facts.baseline_release, facts.grid.step
-        if choice.kind.is_open or choice.kind is Kind.COLUMNS:
+        is_off_centre = choice.parameters.get("quantile", 0.5) != 0.5  # made-up models aim at the median
+        if choice.kind.is_open or choice.kind is Kind.COLUMNS or is_off_centre:
             self.metric: Metric = standins.RowValues(choice, release=release, step=step)
             self.shape = standins.Shape()
         else:

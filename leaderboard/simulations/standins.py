@@ -78,7 +78,7 @@ class StandIn:
 
 
 class RowValues(RowMean):
-    """Stands in for a metric of lists, text, masks or several columns. A "prediction" is what its row earns.
+    """Stands in for a metric of lists, text, masks, quantiles or columns. A "prediction" is what its row earns.
 
     That is all that the Ladder sees of such a metric, and it spares a rehearsal millions of made-up answers.
     """

@@ -1,5 +1,6 @@
 """Metrics of translations and summaries. The tests hold them to sacreBLEU and to rouge-score."""
 
+import math
 import re
 from abc import abstractmethod
 from functools import cache
@@ -85,6 +86,12 @@ class _OfCorpus(_OfSentences, Weighable):
     @abstractmethod
     def _evaluate(self, totals: Floats) -> float: ...
 
+    def value(self, truth: Answers, predicted: Answers) -> float:
+        return self._bounded(self._count(truth, predicted).sum(axis=1)) if len(truth) else math.nan
+
+    def _bounded(self, totals: Floats) -> float:
+        return min(self._evaluate(totals), 100.0)  # rounding puts a faultless BLEU just above
+
     def weighted(self, truth: Answers, predicted: Answers, weights: Floats | None) -> Score:
         counts = self._count(truth, predicted)
         totals = (counts if weights is None else counts * weights).sum(axis=1, dtype=np.float64)
@@ -92,7 +99,7 @@ class _OfCorpus(_OfSentences, Weighable):
         rises = np.array([self._evaluate(totals + each) - self._evaluate(totals - each) for each in nudges])
         slopes = share(rises, 2 * _NUDGE * totals, empty=0)
         pulls = np.einsum("i,ij->j", slopes * len(truth), counts)
-        return Score.of_pulls(min(self._evaluate(totals), 100.0), pulls, weights)
+        return Score.of_pulls(self._bounded(totals), pulls, weights)
 
 
 @cache

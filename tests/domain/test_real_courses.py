@@ -63,6 +63,21 @@ TASKS = {
         "map_at_k --k 10", "items", lambda rng: [items(rng, 30_000, rng.randint(1, 12))], "up to 10 items"
     ),
     "tags": Task("samples_f1", "labels", lambda rng: [items(rng, 19, rng.randint(0, 3))], "a set of labels"),
+    "translation": Task("bleu --tokenize intl", "german", lambda rng: [words(rng, 4, 9)], "is a text"),
+    "slots": Task(
+        "span_f1",
+        "tags",
+        lambda rng: [f"O B_{items(rng, 9, 1)} O B_{items(rng, 9, 1)}"],
+        "a tag for each word",
+    ),
+    "clusters": Task("ari", "kind", lambda rng: [items(rng, 6, 1)], "Use any names"),
+    "demand": Task(
+        "pinball --quantile 0.1 --quantile 0.9",
+        "demand",
+        lambda rng: [rng.gauss(80, 9)],
+        "Each quantile has a column",
+        lambda cells: cells * 2,
+    ),
     "ships": Task(
         "dice", "pixels", lambda rng: [f"{rng.randint(1, 50)} 9 90 {rng.randint(1, 5)}"], "is a mask"
     ),
@@ -97,7 +112,8 @@ def sheet(name, *, wrong=None):
         if name == "squad" and row % 3 == 0:
             lines.append([*ids, "another right answer", *rest])
     ids, rest = (["user", "item"], ["Weight", "Usage"]) if name == "ratings" else (["id"], ["Usage"])
-    return exact_csv([*ids, *task.targets.split(","), *([] if wrong else rest)], lines)
+    targets = "q0.1,q0.9" if wrong and name == "demand" else task.targets
+    return exact_csv([*ids, *targets.split(","), *([] if wrong else rest)], lines)
 
 
 def created(slug, solution, *options):

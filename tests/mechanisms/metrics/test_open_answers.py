@@ -15,7 +15,7 @@ from mechanisms.metrics import Kind, UndefinedMetric, get_metric
 
 from .cases import OPEN, TAGS
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ImportWarning")
 
 ITEMS = ["7", "007", "NA", "é", "exactly8", "exactly8+", "a_label_of_three_words", "x", "y", "z"]
 
