@@ -7,7 +7,7 @@ from typing import IO, Any
 from zoneinfo import ZoneInfo
 
 from leaderboard.domain.core.errors import Refusal, refusing_bad_metric
-from leaderboard.tables import MAX_BYTES
+from leaderboard.tables import MAX_BYTES, Lists
 from mechanisms.metrics import Choice, metric_types
 from mechanisms.metrics.parameters import PARAMETERS
 
@@ -34,6 +34,22 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target-column", action="append", metavar="NAME", help="where in doubt; repeat it for several")
     add("--group-column", metavar="NAME", help="rows that share its value belong together")
     add("--positive", metavar="CLASS", help="the positive one of two classes")
+    add(
+        "--lists",
+        type=Lists,
+        choices=list(Lists),
+        metavar="HOW",
+        help="what separates the items of the answers' lists, where in doubt: %(choices)s",
+    )
+    header = parser.add_mutually_exclusive_group().add_argument
+    header("--header-line", type=positive, metavar="N", help="where it is in doubt")
+    header(
+        "--no-header",
+        dest="header_line",
+        action="store_const",
+        const=0,
+        help="columns are then named 'column 1' and so on",
+    )
     add("--beta", type=float, default=1.0, help="for fbeta")
     for each in PARAMETERS.values():
         add(

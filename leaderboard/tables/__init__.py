@@ -14,9 +14,11 @@ from .limits import (
     MAX_ROWS,
 )
 from .marks import read_marks
+from .misreadings import Misreading, misread_lists, misreadings
 from .people import CANVAS_ID, LOGIN, PLAIN_ID, Id, Who, id_of, ids_of, is_from_canvas, merged_ids
 from .predictions import Predictions, read_predictions
 from .problems import BadFile, Problem, listing, too_many
+from .questions import FIELD_LABELS, LIST_LABELS, Lists, Question
 from .roles import Usage, is_id_name
 from .roster import BETWEEN_SECTIONS, Roster, RosterEntry, read_roster
 from .sizes import ALWAYS_READ, most_bytes, most_read, ordinary_bytes
@@ -25,6 +27,7 @@ from .source import is_packed, unpacked
 from .spelling import name_key
 from .tables import Outline, outline, outline_of_data_set
 from .team_lists import TeamEntry, read_teams
+from .understanding import Understanding
 from .verbatim import OPENING_BYTES, DataSet, Reading, opening_of, read_data_set, read_opening
 from .writing import exact_csv, sample_file, write_csv, write_predictions, write_solution
 
@@ -34,6 +37,8 @@ __all__ = [
     "CANVAS_ID",
     "CLASSES_LISTED",
     "CODE_PAGES",
+    "FIELD_LABELS",
+    "LIST_LABELS",
     "LOGIN",
     "MAX_BYTES",
     "MAX_CELL_BYTES",
@@ -46,14 +51,18 @@ __all__ = [
     "DataSet",
     "Id",
     "Layout",
+    "Lists",
+    "Misreading",
     "Outline",
     "Predictions",
     "Problem",
+    "Question",
     "Reading",
     "Roster",
     "RosterEntry",
     "Solution",
     "TeamEntry",
+    "Understanding",
     "Unsearchable",
     "Usage",
     "Who",
@@ -68,6 +77,8 @@ __all__ = [
     "is_packed",
     "listing",
     "merged_ids",
+    "misread_lists",
+    "misreadings",
     "most_bytes",
     "most_read",
     "name_key",

@@ -56,7 +56,9 @@ def _agreeing(lines: list[str], separator: str) -> int:
 
 
 def _commas_are_in_numbers(lines: list[str], agreeing: dict[str, int]) -> bool:
-    has_rival = any(2 * agreeing[separator] > len(lines) for separator in "\t;|") or (
+    # Under the header `id,labels`, the row `1,4;27` has a list.
+    rivals = [separator for separator in "\t;|" if separator in lines[0] or "," not in lines[0]]
+    has_rival = any(2 * agreeing[separator] > len(lines) for separator in rivals) or (
         "," not in lines[0] and all(" " in line for line in lines)
     )
     return has_rival and not any("," in _BETWEEN_DIGITS.sub("", line) for line in lines[len(lines) // 2 :])

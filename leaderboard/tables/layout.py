@@ -13,6 +13,7 @@ from mechanisms.metrics.ragged import field_names
 
 from .answers import Answer, answer_from
 from .ids import IdIndex, IntegerIds, JoinedIds, TextIds
+from .problems import listing
 
 _MAGIC = b"LBLAYOUT"
 _VERSION = 2
@@ -32,6 +33,8 @@ class Layout:
     index: IdIndex = field(repr=False)
     is_weighted: bool = False
     group_column: str = ""
+    is_settled: bool = False
+    """False where format 1 or 2 guessed at the solution's meaning, and it has not been read again since."""
 
     @property
     def rows(self) -> int:
@@ -62,6 +65,16 @@ class Layout:
         """The header that a submission should have."""
         return (*self.id_columns, *self.answer.columns)
 
+    @property
+    def meaning(self) -> str:
+        """How the solution is understood, and so each submission."""
+        ids, targets = listing(self.id_columns), listing([part.column for part in self.answer.parts])
+        return f"The ids are in {ids}, and the answers in {targets}. Each answer is {self.answer.meaning}."
+
+    @property
+    def has_unsettled_lists(self) -> bool:
+        return not self.is_settled and self.kind in (Kind.SETS, Kind.RANKINGS)
+
     def metric(self, choice: Choice) -> Metric:
         """What scores this layout's predictions against its truth. Raises ValueError if the choice cannot."""
         return choice.build(self.answer.targets, weighted=self.is_weighted, grouped=bool(self.group_column))
@@ -84,6 +97,7 @@ class Layout:
             "answer": self.answer.facts(),
             "is_weighted": self.is_weighted,
             "group_column": self.group_column,
+            "is_settled": self.is_settled,
             "index": next(name for name, index in _INDEXES.items() if type(self.index) is index),
             "parts": [(part.dtype.str, len(part)) for part in parts],
         }

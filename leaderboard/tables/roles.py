@@ -1,8 +1,8 @@
 """Which column of an organizer's table is the id, the target and the usage."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -13,8 +13,12 @@ from mechanisms.metrics import Kind
 from . import arrays
 from .arrays import Texts
 from .columns import is_index
+from .grid import Grid
 from .header import Frame, Hints, Row, frame_of, stands_out
-from .ids import integers
+from .header_doubts import is_unlike_rows, is_usual_name
+from .ids import IdIndex, integers
+from .problems import quote, refusal
+from .questions import Question, question
 from .source import read_grid
 from .spelling import looks_numeric, name_key
 
@@ -54,12 +58,60 @@ class Roles:
 
 def read_frame(data: bytes, *names: str | None) -> Frame:
     """An organizer's table, whose header may hold these names."""
+    return _frame(read_grid(data), names)
+
+
+def read_solution_frame(
+    data: bytes, names: Sequence[str] = (), header_line: int | None = None, ids: IdIndex | None = None
+) -> tuple[Frame, Question | None]:
+    """The likeliest reading, and a question if its header is in doubt. A `header_line` of 0 means none.
+
+    `ids` are those that the table is known to have, which settle where its rows begin.
+    """
+    grid = read_grid(data)
+    if header_line is not None and grid.form.has_header is None:
+        start = int(grid.lines.searchsorted(header_line))
+        if header_line and header_line not in grid.lines[start : start + 1]:
+            raise refusal(f"No row starts on line {header_line}. Give the line of the header.")
+        grid = replace(grid.below(start), form=replace(grid.form, has_header=bool(header_line)))
+    frame = _frame(grid, names, ids)
+    is_sure = ids is not None or grid.form.has_header is not None
+    return frame, None if is_sure else _header_question(grid, frame, names)
+
+
+def is_familiar_name(name: str) -> bool:
+    key = name_key(name)
+    return key in _USAGE_NAMES or bool(_TARGET_NAME.fullmatch(key)) or is_id_name(name) or is_usual_name(name)
+
+
+def _header_question(grid: Grid, frame: Frame, names: Sequence[str]) -> Question | None:
+    line, given = frame.header_line, set(map(name_key, names))
+    if line is None:
+        return None
+    above = grid.top(int(grid.lines.searchsorted(line)))
+    rival = next((place for place, row in enumerate(above) if sum(map(bool, row)) >= len(frame.names)), None)
+    if any(name_key(name) in given or is_familiar_name(name) for name in filter(None, frame.names)):
+        return None
+    shown = quote(",".join(frame.names))
+    if rival is not None:
+        other = int(grid.lines[rival])
+        doubt = (
+            f"Which line is the header: line {other}, {quote(','.join(above[rival]))}, or line {line}, {shown}? "
+            "If one of them holds units, remove it."
+        )
+        return question("header_line", doubt, f"--header-line {other} or --header-line {line}")
+    if is_unlike_rows(frame.names, frame.body.columns):
+        return None
+    doubt = f"Is {shown} the header, or a row of a file with no header? It looks like the rows below it."
+    return question("header_line", doubt, f"--header-line {line} or --no-header", line)
+
+
+def _frame(grid: Grid, names: Iterable[str | None], ids: IdIndex | None = None) -> Frame:
     keys = {*_USAGE_NAMES, *_TARGET_NAMES[:4], *(name_key(name) for name in names if name)}
 
     def is_name(cell: str) -> bool:
         return name_key(cell) in keys or is_id_name(cell)
 
-    grid = read_grid(data)
     patterns = [_shared_pattern(column[1:_TOP_ROWS].to_pylist()) for column in grid.columns[:2]]
 
     def is_data(row: Row) -> bool:
@@ -68,6 +120,8 @@ def read_frame(data: bytes, *names: str | None) -> Frame:
             pattern not in ("", "#") and _shared_pattern([cell]) == pattern
             for cell, pattern in zip(row, patterns, strict=False)
         )
+        if ids is not None and row[0] in ids:
+            return True
         return name_key(row[-1]) in _USAGE_WORDS or (is_like_the_rest and not any(map(is_name, row)))
 
     return frame_of(grid, Hints(is_name, is_data))

@@ -18,12 +18,14 @@ from .layout import Layout
 from .limits import MAX_NAME_BYTES
 from .matching import id_texts, match_texts, repeated_ids
 from .numeric import Rules
-from .problems import count, quote, refusal
+from .problems import BadFile, count, quote, refusal
+from .questions import Lists
 from .report import Report
-from .roles import Usage, read_frame, usage_codes
+from .roles import Usage, read_solution_frame, usage_codes
 from .solution_columns import Places, find_places, with_class_column
 from .spelling import name_key
 from .targets import broken_names
+from .understanding import Understanding, understand
 
 Names = str | Sequence[str] | None
 
@@ -43,6 +45,7 @@ class Solution:
     notes: tuple[str, ...]
     choice: Choice
     """With a metric for each target that was found."""
+    understanding: Understanding
 
 
 def read_solution(
@@ -53,16 +56,28 @@ def read_solution(
     target_column: Names = None,
     group_column: str | None = None,
     positive: str | None = None,
+    header_line: int | None = None,
+    lists: Lists | None = None,
     like: Layout | None = None,
 ) -> Solution:
     """Raises BadFile, with every kind of problem, unless the file has one reading.
 
-    `positive` names the positive one of two classes. `like` is the layout of a running competition
-    that this file corrects: it must have the same ids and no new class, and the result has that layout.
+    Where it has two, a problem is a Question, which names the argument that answers it. A `header_line` of 0
+    means no header. `positive` names the positive one of two classes. `like` is the layout of a running
+    competition that this file corrects: it must have the same ids and no new class, and the result has that
+    layout, unless how its lists are written is settled anew.
     """
     choice = metric if isinstance(metric, Choice) else Choice((metric.name,))
     id_names, target_names = _listed(id_column), _listed(target_column)
-    frame = read_frame(data, *id_names, *target_names, *(like.id_columns if like else ()))
+    if lists and choice.kind not in (Kind.SETS, Kind.RANKINGS):
+        raise refusal(
+            f"{choice.title} does not score lists of labels. Choose a metric that does, or leave out how lists "
+            "are written (--lists)."
+        )
+    names = [*id_names, *target_names, *(like.id_columns if like else ())]
+    frame, question = read_solution_frame(data, names, header_line, like.index if like else None)
+    if question:
+        raise BadFile([question])
     report = Report(notes=list(frame.form.notes))
     places = find_places(frame, choice, id_names, target_names, group_column, like, report)
     try:
@@ -83,7 +98,9 @@ def read_solution(
     else:
         _check_ids(once, ids, report)
     report.problems += broken_names(once, ids)
-    answer, truth = _read_answer(_keys(frame, places, ignored, choice, positive, report), places, like)
+    keys = _keys(frame, places, ignored, choice, positive, report)
+    keys = [replace(key, lists=lists, ids=repeats.rows if repeats else None) for key in keys]
+    answer, truth = _read_answer(keys, places, like)
     weights = _read_weights(frame, places.weight, ignored, report)
     groups = _read_groups(frame, places.group, usage, ignored, report)
     if repeats:
@@ -93,17 +110,23 @@ def read_solution(
     if not like:
         index, order = index_ids(ids, joined=len(places.ids) > 1)
         group_name = "" if places.group is None else frame.unique_names()[places.group]
-        like = Layout(_names(frame, places)[0], answer, index, weights is not None, group_name)
+        like = Layout(
+            _names(frame, places)[0], answer, index, weights is not None, group_name, is_settled=True
+        )
         _check_header(like)
     elif positive is not None and ClassFinder(answer.classes).code(positive) != like.positive:
         raise refusal("A corrected solution cannot change the positive class.")
+    elif not like.is_settled or answer != like.answer:
+        like = replace(like, answer=answer, is_settled=True)
     truth = answer.with_alternatives(truth, repeats.rows) if repeats else truth
     truth = annotate(
         truth[order],
         weights=None if weights is None else weights[order],
         groups=None if groups is None else _by_first_row(groups[order]),
     )
-    return Solution(like, truth, None if usage is None else usage[order], tuple(report.notes), choice)
+    understanding = understand(like, truth, order, frame.header_line)
+    usage = None if usage is None else usage[order]
+    return Solution(like, truth, usage, tuple(report.notes), choice, understanding)
 
 
 def _listed(names: Names) -> list[str]:
@@ -150,7 +173,7 @@ def _keys(
 
 def _read_answer(keys: list[Key], places: Places, like: Layout | None) -> tuple[Answer, np.ndarray]:
     if like:
-        answer = like.answer
+        answer = like.answer.corrected(keys[0])
     else:
         answer = Columns.of_each(keys) if len(keys) > 1 else answer_type(keys[0].metric.kind).of(keys[0])
     if not like and places.is_one_hot and answer.kind is not Kind.LABELS and len(answer.classes) == 2:

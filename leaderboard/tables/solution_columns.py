@@ -12,6 +12,7 @@ from .columns import column_named
 from .header import Frame
 from .layout import Layout
 from .problems import BadFile, listing, quote, refusal
+from .questions import ask
 from .report import Report
 from .roles import Roles, guess_roles
 from .spelling import name_key
@@ -137,12 +138,11 @@ def with_class_column(frame: Frame, columns: list[int]) -> Frame:
 
 def _in_doubt(frame: Frame, roles: Roles) -> BadFile:
     if roles.id is None:
-        header = f" Line {frame.header_line} was read as the header: if it is a row, add a header above it."
-        return refusal(
-            f"No column is plainly the id; the columns are {_all(frame)}. Students get the ids, so say which "
-            "column is the id: under “Id column” on the page, or with --id-column."
-            + header
-            * bool(frame.header_line),
+        return ask(
+            "id_column",
+            f"No column is plainly the id; the columns are {listing(frame.unique_names(), most=10)}. Students get "
+            "the ids, so say which column is the id.",
+            "--id-column",
             frame.header_line,
         )
     cause = (

@@ -1,32 +1,44 @@
 """A guess at the metric, from the look of a target that is not a quantity."""
 
+import re
 from itertools import pairwise
 
+from . import arrays
+from .answers.items import BIT
 from .arrays import Texts
+from .sequences import metric_for_tags
 
 _ROWS_LOOKED_AT = 2_000
 _FEW_CLASSES = 20
 _MOST_TAGS = 200
 _SENTENCE_WORDS = 6
+_WORD = re.compile(r"""[^\s,;|\[\]{}()'"]+""")
 
 
 def metric_for_words(texts: Texts) -> str:
     cells = texts[:_ROWS_LOOKED_AT].to_pylist()
-    rows = [cell.split() for cell in cells if cell]
+    rows = [_WORD.findall(cell) for cell in cells if cell not in ("", "-1")]
     words = [word for row in rows for word in row]
     different, vocabulary = len(set(cells)), len(set(words))
-    if sum(len(row) > 1 for row in rows) <= len(rows) / 10:
+    are_printed = 2 * arrays.matches(texts[:_ROWS_LOOKED_AT], r"(?s)\[.*\]|\{.*\}").sum() > len(rows)
+    if sum(len(row) > 1 for row in rows) <= len(rows) / 10 and not are_printed:
         return "exact_match" if _FEW_CLASSES < different > 0.9 * len(cells) else "accuracy"
+    if len(set(map(len, rows))) == 1 and all(re.fullmatch(BIT, word) for word in set(words)):
+        return "samples_f1"
     if all(map(_is_mask, rows)) and max(map(len, rows)) > 2:
         return "dice"
+    if for_tags := metric_for_tags(rows, may_be_prose=not are_printed):
+        return for_tags
     # Classes such as "big cat" come up again and again. Sets are many mixtures of few words.
-    if different <= max(_FEW_CLASSES, len(cells) / 10) and different <= vocabulary:
+    if different <= max(_FEW_CLASSES, len(cells) / 10) and different <= vocabulary and not are_printed:
         return "accuracy"
-    if all(len(set(row)) == len(row) for row in rows):
+    if are_printed or all(len(set(row)) == len(row) for row in rows):
         if vocabulary <= min(_MOST_TAGS, len(words) / 4):
             return "samples_f1"
         if all(any(map(str.isdigit, word)) for word in words):
             return "map_at_k"
+    if are_printed:
+        return "samples_f1"
     return "levenshtein" if len(words) >= _SENTENCE_WORDS * len(rows) else "token_f1"
 
 

@@ -10,7 +10,7 @@ from .features import row_counters
 from .header import Frame
 from .numeric import Rules, read_numbers
 from .report import Report
-from .roles import guess_roles, is_target_name, read_frame
+from .roles import guess_roles, is_target_name, read_solution_frame
 from .solution_columns import WEIGHT, are_one_hot
 from .suggesting import metric_for_words
 from .verbatim import DataSet
@@ -32,10 +32,13 @@ class Outline:
     suggested_metric: str
     row_labels: tuple[str, ...] = ()
     """The columns of a data set that only number its rows."""
+    header_line: int | None = None
+    header_doubt: str = ""
+    """What to ask before anything else, if that line of a solution may not be its header."""
 
 
-def outline(data: bytes) -> Outline:
-    frame = read_frame(data)
+def outline(data: bytes, header_line: int | None = None) -> Outline:
+    frame, question = read_solution_frame(data, header_line=header_line)
     names = frame.unique_names()
     roles = guess_roles(frame, kind=Kind.LABELS)  # for the target, which then tells how sure the id is
     others = [place for place in roles.others if frame.names[place] != WEIGHT] or roles.others
@@ -51,7 +54,10 @@ def outline(data: bytes) -> Outline:
         None if place is None else names[place] for place in (key, target, roles.usage)
     )
     head = tuple(frame.body.top(_HEAD_ROWS))
-    return Outline(names, len(frame), head, id_name, target_name, usage_name, metric)
+    doubt = question.doubt if question else ""
+    return Outline(
+        names, len(frame), head, id_name, target_name, usage_name, metric, (), frame.header_line, doubt
+    )
 
 
 def outline_of_data_set(table: DataSet) -> Outline:

@@ -97,11 +97,10 @@ def test_printed_lists_are_read_as_lists():
     assert values(column("[1 2]", "[]", "[ 5, 10]"), MASKS) == [[1, 2], [], [5, 10]]
 
 
-@pytest.mark.parametrize(
-    ("cells", "warning"), [(("1.0", "2.0", "3.0"), '"3.0" is not "3"'), (("a,b", "c,d", "e"), "Only a space")]
-)
-def test_lists_that_cannot_match_draw_a_warning(cells, warning):
-    assert warning in read(column(*cells), TAGS).warnings[0]
+def test_lists_that_cannot_match_draw_a_warning():
+    assert '"3.0" is not "3"' in read(column("1.0", "2.0", "3.0"), TAGS).warnings[0]
+    phrases = layout_of(IDS, ("ice cream, tea", "", "tea"), "samples_f1")
+    assert "with commas between them" in read(column("tea cake", "pie tea", "tea"), phrases).warnings[0]
 
 
 @pytest.mark.parametrize("layout", [TEXTS, TAGS, TOP_TWO])
@@ -147,7 +146,9 @@ def test_a_faulty_cell_is_refused_with_its_line(layout, cell, message):
 
 
 def test_a_list_in_several_columns_is_told_how_to_join_them():
-    assert "Join its items with spaces" in refused(read, "id,a,b\n11,x,y\n12,x,y\n13,x,y\n", TOP_TWO)
+    assert "in one cell, with spaces between them" in refused(
+        read, "id,a,b\n11,x,y\n12,x,y\n13,x,y\n", TOP_TWO
+    )
 
 
 def test_problems_come_in_the_order_of_their_lines():

@@ -17,7 +17,7 @@ def test_tags_keep_their_order_and_repeats():
     assert values(file, TAGS) == [["O", "B-PER"], ["B-new", "O", "O"]]
 
 
-@pytest.mark.parametrize("odd", ["<pad>", "0", "ORG", "B-PER,O", "B-"])
+@pytest.mark.parametrize("odd", ["<pad>", "0", "ORG", "PER-B", "B-"])
 def test_a_word_that_is_no_tag_is_refused_with_its_line(odd):
     file = f'id,y\na,O O\nb,"O {odd}"\n'
     for refusal in refused(read, file, TAGS), refused(solve, file, "span_f1"):

@@ -24,9 +24,9 @@ from leaderboard.domain.grading.scales import Scale
 from leaderboard.domain.scoring import graded_files, public_facts, unsealing
 from leaderboard.domain.scoring.graded_files import Eligible
 from leaderboard.domain.scoring.merit import as_merit
+from leaderboard.domain.setup import misread
 from leaderboard.domain.setup.solutions import Prepared
 from leaderboard.models import Competition
-from leaderboard.storage import files
 
 SEALED = "They are sealed, so they are not counted here."
 
@@ -231,9 +231,10 @@ def of_rescore(competition: Competition, corrected: Prepared, *, with_sealed: bo
     counting = competition.submissions.filter(
         pk__in=[row.submission_id for row in standings if row.submission_id]
     )
-    keys, ways = dict(counting.values_list("pk", "predictions_key")), Counter[int]()
+    sent, old, ways = counting.in_bulk(), public_facts.layout(holdout), Counter[int]()
     for row in standings:
-        score = metric.value(new.truth, files.get_array(keys[row.submission_id or 0])[new.index])
+        predictions = misread.predictions(sent[row.submission_id or 0], old, corrected.layout)
+        score = metric.value(new.truth, predictions[new.index])
         was, now = (as_merit(competition, each) for each in (row.score, None if isnan(score) else score))
         ways[(now > was) - (now < was)] += len(row.people)
     counts = f"better for {ways[1]:,}, worse for {ways[-1]:,} and the same for {ways[0]:,}"

@@ -4,7 +4,7 @@ import numpy as np
 
 from leaderboard import wording
 from leaderboard.domain.scoring import public_facts, vault
-from leaderboard.domain.setup import offers
+from leaderboard.domain.setup import misread, offers
 from leaderboard.models import Competition, DataFile, Holdout
 from leaderboard.models.sealed import SealedHoldout
 from mechanisms.metrics.combined import answers_of, groups_of
@@ -18,7 +18,7 @@ MANY_CLASSES = 1000
 def about(competition: Competition) -> list[str]:
     holdout = public_facts.holdout(competition)
     sealed = vault.record(holdout)
-    found = about_held_files(competition)
+    found = [*misread.cautions(competition), *about_held_files(competition)]
     found += [
         f"The ids in {file.name} are not the solution's, so predictions for it will be refused. "
         "Replace it, or withdraw it."

@@ -6,6 +6,7 @@ uploads go on meanwhile and a crash loses only the ladder in hand.
 
 import logging
 import time
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -21,11 +22,10 @@ from leaderboard.domain.scoring import judging, ladders, public_facts, standings
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.domain.scoring.replay import Replay
-from leaderboard.domain.setup import benchmarks, data_files, holdouts, solutions
+from leaderboard.domain.setup import benchmarks, data_files, holdouts, misread, solutions
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
 from leaderboard.models import Competition, Holdout, Ladder, LadderEvent, Standing, Submission, User
-from leaderboard.storage import files
-from leaderboard.tables import Usage
+from leaderboard.tables import Lists, Usage
 from mechanisms import Grid
 
 LEADERS_PREVIEWED = 10
@@ -56,13 +56,14 @@ class Progress:
     total: int
 
 
-def prepare(competition: Competition, solution: bytes) -> Prepared:
+def prepare(competition: Competition, solution: bytes, lists: Lists | None = None) -> Prepared:
     """The corrected holdout. It keeps the old split unless it brings one, and a baseline that came from a file."""
     holdout = public_facts.holdout(competition)
-    old = vault.labels(holdout)
-    prepared = solutions.prepare(
-        competition, SolutionFiles(solution), like=public_facts.layout(holdout), usage=old.usage
-    )
+    old, layout = vault.labels(holdout), public_facts.layout(holdout)
+    given = SolutionFiles(solution, lists=lists, shows_rows=True)
+    prepared = solutions.prepare(competition, given, like=layout, usage=old.usage)
+    if prepared.layout.answer != layout.answer:
+        return replace(prepared, notes=(*prepared.notes, *_on_reading_again(competition, holdout)))
     if holdout.baseline_is_constant:
         return prepared
     return replace(
@@ -70,15 +71,25 @@ def prepare(competition: Competition, solution: bytes) -> Prepared:
     )
 
 
+def _on_reading_again(competition: Competition, holdout: Holdout) -> Iterator[str]:
+    yield "Every upload is read again in this way. One that cannot be read so keeps its earlier reading."
+    if not holdout.baseline_is_constant:
+        yield "The baseline's file was not kept, so the best constant prediction takes its place."
+    if competition.benchmarks.exists():
+        yield "The benchmarks' files were not kept. Check their scores afterwards, and add again any that is off."
+
+
 def preview(competition: Competition, prepared: Prepared) -> Preview:
     judge, new = Judge(competition, public_facts.holdout(competition)), prepared.labels
     changed = prepared.layout.differing(judge.labels.truth, new.truth)
     top = Standing.objects.filter(competition=competition, beat_baseline=True).order_by("loss", "sequence")
     leaders = []
-    for name, key in top.values_list("name", "ladder__leader__predictions_key")[:LEADERS_PREVIEWED]:
-        predictions = files.get_array(key)
-        after = judge.metric.value(new.public.truth, predictions[new.public.index])
-        leaders.append(Shift(name, judge.public(predictions).value, after))
+    old = public_facts.layout(judge.holdout)
+    for row in top.select_related("ladder__leader")[:LEADERS_PREVIEWED]:
+        assert row.ladder.leader is not None
+        was, now = (misread.predictions(row.ladder.leader, old, each) for each in (old, prepared.layout))
+        after = judge.metric.value(new.public.truth, now[new.public.index])
+        leaders.append(Shift(row.name, judge.public(was).value, after))
     return Preview(
         public_labels=int((changed & (new.usage == Usage.PUBLIC)).sum()),
         private_labels=int((changed & (new.usage == Usage.PRIVATE)).sum()),
@@ -108,10 +119,12 @@ def begin(
     grid: Grid | None = None,
     by: User | None,
 ) -> None:
-    with transaction.atomic():
+    old = public_facts.layout(public_facts.holdout(competition))
+    with misread.reading_again(competition, old, prepared.layout) as take_new_readings, transaction.atomic():
         locks.competition_row(competition)
         phases.require_unrevealed(competition)
         _require_different(competition, prepared)  # so two confirmations of one file make one version
+        take_new_readings()
         of_step = f" The step is now {grid.step:g}, instead of {competition.step:g}." if grid else ""
         holdout = _add_holdout(competition, prepared, grid)
         benchmarks.release_again(competition, holdout)
@@ -127,14 +140,18 @@ def begin(
 
 
 def _require_different(competition: Competition, prepared: Prepared) -> None:
-    old, new = vault.labels(public_facts.holdout(competition)), prepared.labels
+    holdout = public_facts.holdout(competition)
+    old, new = vault.labels(holdout), prepared.labels
+    if prepared.layout.answer != public_facts.layout(holdout).answer or misread.in_solution(competition):
+        return
     if not prepared.layout.differing(old.truth, new.truth).any() and np.array_equal(old.usage, new.usage):
         raise conflict("same_solution", "This solution is already in force, so there is nothing to rescore.")
 
 
 def _add_holdout(competition: Competition, prepared: Prepared, grid: Grid | None) -> Holdout:
     """Each version keeps its grid, for `verify` and for the ladders that have yet to move."""
-    layout_key = public_facts.holdout(competition).layout_key
+    current = public_facts.holdout(competition)
+    layout_key = current.layout_key if prepared.layout == public_facts.layout(current) else ""
     if grid is None:
         return holdouts.add(competition, prepared, layout_key=layout_key)
     without = competition.holdouts.filter(own_grid__isnull=True)

@@ -15,8 +15,8 @@ from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.scoring.vault import Labels
 from leaderboard.domain.setup import publishable, split
 from leaderboard.models import Competition
-from leaderboard.tables import Layout, Solution, Usage, read_predictions, read_solution
-from mechanisms.metrics import Metric, UndefinedMetric
+from leaderboard.tables import Layout, Lists, Solution, Usage, read_predictions, read_solution
+from mechanisms.metrics import Choice, Metric, UndefinedMetric
 from mechanisms.metrics.combined import answers_of, groups_of
 
 LEAST_TO_SPARE_PRACTICE_ROWS = 300  # rows or groups. A tenth of fewer could not tell a broken file
@@ -33,6 +33,9 @@ class SolutionFiles:
     target_column: str | Sequence[str] | None = None
     positive: str | None = None
     group_column: str | None = None
+    header_line: int | None = None  # 0: there is no header
+    lists: Lists | None = None
+    shows_rows: bool = False  # among the notes, as they were understood
     adds_practice_rows: bool | None = (
         None  # where the solution marks none. None: if the split is ours to make
     )
@@ -44,6 +47,23 @@ class Prepared:
     labels: Labels
     baseline_is_constant: bool
     notes: tuple[str, ...] = ()
+
+
+def read(given: SolutionFiles, choice: Choice, like: Layout | None = None) -> Solution:
+    with refusing_bad_file("The solution cannot be used."):
+        solution = read_solution(
+            given.solution,
+            choice,
+            id_column=given.id_column,
+            target_column=given.target_column,
+            group_column=given.group_column,
+            positive=given.positive,
+            header_line=given.header_line,
+            lists=given.lists,
+            like=like,
+        )
+    pa.default_memory_pool().release_unused()  # or the web process keeps the room of all the cells
+    return solution
 
 
 def prepare(
@@ -59,17 +79,7 @@ def prepare(
     """
     with refusing_bad_metric():
         choice = competition.scoring
-    with refusing_bad_file("The solution cannot be used."):
-        solution = read_solution(
-            given.solution,
-            choice,
-            id_column=given.id_column,
-            target_column=given.target_column,
-            group_column=given.group_column,
-            positive=given.positive,
-            like=like,
-        )
-    pa.default_memory_pool().release_unused()  # or the web process keeps the room of all the cells
+    solution = read(given, choice, like)
     competition.scoring = solution.choice
     with refusing_bad_metric():
         metric = public_facts.metric(competition, solution.layout)
@@ -97,7 +107,8 @@ def prepare(
     _require_defined(metric, public, vault.rows(solution.truth, usage, Usage.PRIVATE))
     baseline = _baseline(metric, solution.layout, public, given.baseline)
     labels = Labels(solution.truth, usage, baseline)
-    return Prepared(solution.layout, labels, given.baseline is None, (*solution.notes, *notes))
+    shown = [str(solution.understanding)] if given.shows_rows else []
+    return Prepared(solution.layout, labels, given.baseline is None, (*shown, *solution.notes, *notes))
 
 
 def _random_split(solution: Solution, public_share: float) -> tuple[NDArray[np.int8], tuple[str, ...]]:

@@ -181,6 +181,9 @@ def _solution_files(options: dict[str, Any]) -> SolutionFiles:
         target_column=options["target_column"],
         positive=options["positive"],
         group_column=options["group_column"],
+        header_line=options["header_line"],
+        lists=options["lists"],
+        shows_rows=True,
     )
 
 

@@ -34,8 +34,11 @@ def _score(options: argparse.Namespace) -> float:
             target_column=options.target_column,
             group_column=options.group_column,
             positive=options.positive,
+            header_line=options.header_line,
+            lists=options.lists,
         )
     layout = solution.layout
+    print(solution.understanding, file=sys.stderr)
     with refusing_bad_file(f"{options.file} cannot be scored."):
         data = file_bytes(options.file)
         predictions = read_predictions(data, layout, most_read(layout, data))

@@ -46,15 +46,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--keep-repeats-together", action="store_true", help="rows with the same features stay on one side")
     add("--test-percent", type=positive, default=50, metavar="N", help="of all rows (default 50)")
     add("--public-percent", type=positive, default=50, metavar="N", help="of the holdout (default 50)")
-    header = parser.add_mutually_exclusive_group()
-    header.add_argument("--header-line", type=positive, metavar="N", help="where the guess is wrong")
-    header.add_argument(
-        "--no-header",
-        dest="header_line",
-        action="store_const",
-        const=0,
-        help="columns are then named 'column 1' and so on",
-    )
     add("--encoding", default="UTF-8", choices=["UTF-8", *CODE_PAGES], metavar="NAME", help="%(choices)s")
     add("--replace", action="store_true", help="write over the files of an earlier split")
     return parser
@@ -68,6 +59,7 @@ def _plan(options: argparse.Namespace) -> Plan:
         parameters=dict(choice.parameters),
         beta=choice.beta,
         positive=options.positive,
+        lists=options.lists,
         drop=(*options.drop, *(options.id_column or ())),  # fresh ids take the place of old ones
         drops_row_counters=not options.keep_row_counters,
         group=options.group_column,

@@ -21,10 +21,13 @@ from mechanisms.metrics.padding import as_ragged
 from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
+from ..problems import count, listing, quote
+from ..questions import Lists
 from ..report import Report
 from ..targets import Sheet, Targets
 
 _NUMBER_BYTES = 32
+_TARGETS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Key:
     report: Report
     positive: str | None = None
     classes: tuple[str, ...] = ()  # where the header gives them
+    lists: Lists | None = None  # where the organizer has said how they are written
+    ids: np.ndarray | None = None  # each line's id, numbered, where some have several lines
 
     @property
     def texts(self) -> Texts:
@@ -74,6 +79,10 @@ class Answer(ABC):
     def of(cls, key: Key) -> Self:
         metric = key.metric
         return cls(metric.kind, key.name, minimum=metric.minimum, maximum=metric.maximum)
+
+    def corrected(self, key: Key) -> Self:
+        """What a corrected solution is read against."""
+        return self
 
     @classmethod
     def from_facts(cls, facts: dict[str, Any]) -> Self:
@@ -133,6 +142,21 @@ class Answer(ABC):
         """For each target column, a right answer a row."""
         return [column.to_pylist() for column in self.cells(truth)]
 
+    @property
+    def meaning(self) -> str:
+        """Completes "Each answer is", for the organizer."""
+        return "one class" if self.classes else "a number"
+
+    def in_words(self, truth: Answers) -> list[str]:
+        """Each row's right answer, so that an organizer sees how it was understood."""
+        return [
+            ", ".join(map(quote, row[:_TARGETS_SHOWN])) for row in zip(*self.truth_cells(truth), strict=True)
+        ]
+
+    def telling_rows(self, truth: Answers) -> list[int]:
+        """Those that would show a misunderstanding best."""
+        return []
+
     def alternatives(self, truth: Answers) -> list[tuple[int, str]]:
         """The further right answers, each with its row."""
         return []
@@ -171,6 +195,12 @@ class Answer(ABC):
 class Uneven(Answer):
     """An answer whose values are a Ragged. Those that an earlier release stored are padded arrays."""
 
+    noun: ClassVar[str] = "item"
+
+    @property
+    def meaning(self) -> str:
+        return "a text"
+
     def ragged(self, values: Answers) -> Ragged:
         return as_ragged(self.kind, values)
 
@@ -178,6 +208,15 @@ class Uneven(Answer):
         """Each list or mask as one cell."""
         words = arrays.from_ragged(self.ragged(values)).cast(pa.list_(pa.string()))
         return [pc.binary_join(words, arrays.texts_of([" "])[0])]
+
+    def in_words(self, truth: Answers) -> list[str]:
+        if self.ragged(truth).is_text:
+            return super().in_words(truth)
+        rows = self.ragged(truth).tolist()
+        return [f"{count(len(row), self.noun)}: {listing(row, most=8)}" if row else "none" for row in rows]
+
+    def telling_rows(self, truth: Answers) -> list[int]:
+        return [int(self.ragged(truth).sizes.argmax())]
 
     def differing(self, first: Answers, second: Answers) -> np.ndarray:
         return np.asarray(row_fingerprints(self.ragged(first)) != row_fingerprints(self.ragged(second)))

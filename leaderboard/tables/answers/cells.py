@@ -1,4 +1,4 @@
-"""Cells of free text, and those that hold several words, separated by spaces."""
+"""Cells of free text, and those that hold several words."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -32,19 +32,32 @@ class Words:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, frame: Frame, cells: Texts, most: int, noun: str, cure: str, report: Report) -> "Words":
-        """Refuses at once if a cell has more than `most`."""
+    def of(
+        cls, frame: Frame, cells: Texts, most: int, noun: str, cure: str, report: Report, end: str = ""
+    ) -> "Words":
+        """Cuts at spaces, or else at the control character `end`. Refuses at once if a cell has over `most`."""
         content = arrays.offsets_and_bytes(cells)[1]
         if len(content) > MAX_CELLS and np.count_nonzero(content <= ord(" ")) > MAX_CELLS:
             raise too_many(MAX_CELLS, noun)
         filled = np.flatnonzero(arrays.lengths(cells))  # Arrow would give the others one empty word
-        split = pc.ascii_split_whitespace(cells if len(filled) == len(cells) else arrays.take(cells, filled))
+        some = cells if len(filled) == len(cells) else arrays.take(cells, filled)
+        split = pc.split_pattern(some, end) if end else pc.ascii_split_whitespace(some)
         texts, counts = split.flatten(), np.zeros(len(cells), np.int32)
         counts[filled] = np.diff(arrays.to_numpy(split.offsets, np.int32))
-        if problems := frame.body.problem(counts > most, cells, f"more than {most:,} {noun}", cure):
-            report.problems += problems
+        words = cls(arrays.trimmed(texts), counts) if end else cls(texts, counts)
+        words = words.only(arrays.lengths(words.texts) > 0) if end else words
+        if (is_long := words.counts > most).any():
+            shown = pc.replace_substring(cells, end, " ") if end else cells
+            report.problems += frame.body.problem(is_long, shown, f"more than {most:,} {noun}", cure)
             report.refuse_if_faulty()
-        return cls(texts, counts)
+        return words
+
+    def only(self, kept: np.ndarray) -> "Words":
+        places = np.flatnonzero(kept)
+        if len(places) == len(kept):
+            return self
+        counts = np.diff(places.searchsorted(self.counts.cumsum()), prepend=0).astype(np.int32)
+        return Words(arrays.take(self.texts, places), counts)
 
     def first(self, most: int) -> "Words":
         kept = self.ragged().first(most)
@@ -76,13 +89,3 @@ def composed(cells: Texts) -> Texts:
     return arrays.texts_of(
         [text if is_piled else unicodedata.normalize("NFC", text) for text, is_piled in texts]
     )
-
-
-def without_brackets(cells: Texts, report: Report) -> Texts:
-    """Undoes what pandas makes of a column of lists or arrays: `['a', 'b']` or `[1 2]`."""
-    if not (cells[0].as_py().startswith("[") and arrays.matches(cells, r"(?s)\[.*\]").all()):
-        return cells
-    report.note("The brackets, commas and quotes of printed lists were ignored.")
-    for pattern, plain in (r"np\.\w+\(([^()]*)\)", r"\1"), (r"""^\[['"]?|['"]?\]$|['"]?[,\s]+['"]?""", " "):
-        cells = pc.replace_substring_regex(cells, pattern, plain)
-    return pc.utf8_trim_whitespace(cells)

@@ -18,6 +18,7 @@ from .cells import composed
 
 class Clusters(Uneven):
     kinds = (Kind.CLUSTERS,)
+    meaning = "the name of a cluster"
     row_bytes = MAX_ITEM_BYTES
 
     def read_truth(self, key: Key) -> Ragged:

@@ -53,6 +53,10 @@ class Columns(Answer):
     def columns(self) -> tuple[str, ...]:
         return tuple(member.column for member in self.members)
 
+    @property
+    def meaning(self) -> str:
+        return " or ".join(dict.fromkeys(member.meaning for member in self.members)) + ", in each column"
+
     def read_truths(self, keys: Sequence[Key]) -> np.ndarray:
         truth = np.empty((len(keys[0].frame), len(keys)))
         for place, (member, key) in enumerate(zip(self.members, keys, strict=True)):

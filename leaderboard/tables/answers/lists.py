@@ -3,38 +3,70 @@
 No vocabulary is published or consulted, so an item that no row has is simply wrong.
 """
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 import numpy as np
 import pyarrow.compute as pc
 
 from mechanisms.metrics import Kind, Ragged
+from mechanisms.metrics.base import Answers
 
 from .. import arrays
+from ..arrays import Texts
 from ..header import Frame
 from ..limits import MAX_ITEM_BYTES, MAX_ITEMS
 from ..problems import count
+from ..questions import FIELD_LABELS, ask
 from ..report import Report
 from ..targets import Sheet, Targets
+from . import list_style
 from .base import Instruction, Key, Uneven
-from .cells import Words, composed, without_brackets
+from .cells import Words, composed
+from .items import BIT, ONE, SEPARATORS, read_items
+from .list_style import LIMIT
+from .printed import OPENERS, characters_in, chosen
 
 _ROWS_LOOKED_AT = 200
 
 
-class _Lists(Uneven):
+@dataclass(frozen=True)
+class ListsOfItems(Uneven):
     row_bytes = 20 * MAX_ITEMS
 
+    separators: str | None = None
+    """Those that no right item holds. None where format 1 or 2 stored this, until the solution is read again."""
+    width: int = 0
+    """Of the vectors of 0 and 1 that stand for sets, if any. The items are then the places of the ones."""
+
+    @classmethod
+    def of(cls, key: Key) -> Self:
+        return cls(key.metric.kind, key.name, **asdict(list_style.settle(key)))
+
+    def corrected(self, key: Key) -> Self:
+        is_open = key.lists or self.separators is None
+        return replace(self, **asdict(list_style.settle(key))) if is_open else self
+
     def read_truth(self, key: Key) -> Ragged:
-        words = self._words(key.frame, key.column, key.report)
+        cells = list_style.as_told(key)
+        words = self._words(key.frame, cells, key.report)
         key.report.problems += key.frame.body.garbled(key.texts)
+        if held := characters_in(words.texts, self.separators or ""):
+            doubt = (
+                f"Some items hold a {SEPARATORS[held[0]]}, which has separated items in this competition so far. "
+                "What separates them now?"
+            )
+            raise ask("lists", doubt, "--lists")
         if key.metric.single_truth:
-            cure = "Give each row one label. Within a label, write _ for a space."
+            cure = (
+                "Give each row one label. If each cell is one already, say so under "
+                f"“{FIELD_LABELS['lists']}” on the page, or with --lists single."
+            )
             for rows, what in (words.counts > 1, "more than one label"), (words.counts == 0, "no label"):
                 key.report.problems += key.frame.body.problem(rows & ~key.ignored, key.texts, what, cure)
         truth = self._sets(key.frame, key.column, words, key.report)
-        for slip in self.slips(truth):
+        for slip in _decimal_slips(truth):
             key.report.note(slip)
         return truth
 
@@ -42,17 +74,84 @@ class _Lists(Uneven):
         if sheet.named(self.column) is None and len(sheet.candidates) > 1:
             raise sheet.refusal(
                 f"The file has {len(sheet.candidates)} columns beside the ids, but a row's list is one cell. "
-                'Join its items with spaces, as " ".join(items) does.'
+                f"Write {self._how}."
             )
         return super().read(sheet)
 
-    def _words(self, frame: Frame, column: int, report: Report) -> Words:
-        cells = without_brackets(composed(frame[column]), report)
-        return Words.of(frame, cells, MAX_ITEMS, "items", "Keep the likeliest.", report)
+    def _words(self, frame: Frame, cells: Texts, report: Report) -> Words:
+        if self.separators is None:
+            return Words.of(frame, _as_at_first(composed(cells)), LIMIT.most, LIMIT.noun, LIMIT.cure, report)
+        if self.width:
+            return self._places_of_ones(frame, cells, report)
+        return read_items(frame, cells, self.separators, LIMIT, report)
+
+    def _places_of_ones(self, frame: Frame, cells: Texts, report: Report) -> Words:
+        is_packed = arrays.matches(cells, "[01]+")
+        if is_packed.any():
+            spread = pc.utf8_rtrim_whitespace(pc.replace_substring_regex(cells, "([01])", r"\1 "))
+            cells = chosen(is_packed, spread, cells)
+        words = read_items(frame, cells, self.separators or "", LIMIT, report)
+        values, codes = arrays.distinct(words.texts)
+        is_odd = words.rows_with(~arrays.matches(values, BIT)[codes])
+        cure = f"Write {self._how}."
+        report.problems += [
+            *frame.body.problem(is_odd, cells, "something other than 0 and 1", cure),
+            *frame.body.problem(
+                ~is_odd & ~np.isin(words.counts, (0, self.width)), cells, "a vector of another length", cure
+            ),
+        ]
+        places = np.arange(len(codes)) - (words.counts.cumsum() - words.counts).repeat(words.counts)
+        ones = Words(arrays.to_arrow(places), words.counts).only(arrays.matches(values, ONE)[codes])
+        return Words(ones.texts.cast("string"), ones.counts)
+
+    @property
+    def _separator(self) -> str:
+        """The one that the site writes. Empty if items may hold any."""
+        return " " if self.separators is None else self.separators[:1]
+
+    @property
+    def _how(self) -> str:
+        if self.width:
+            return (
+                f"{self.width:,} values in one cell, each 0 or 1, for the labels in the training data's order"
+            )
+        if not self._separator:
+            return "the items as a printed list in one cell, as json.dumps(items) gives it"
+        return f"the items in one cell, with {SEPARATORS[self._separator]}s between them"
+
+    @property
+    def meaning(self) -> str:
+        if self.width:
+            return f"a vector of 0 and 1, with a place for each of {count(self.width, 'label')}"
+        separators = " " if self.separators is None else self.separators
+        ways = [f"{SEPARATORS[each]}s" for each in separators]
+        return f"a list of items, separated by {' or '.join(ways) or 'the quotes of a printed list'}"
+
+    def cells(self, values: Answers) -> list[Texts]:
+        lists = self.ragged(values)
+        if self.width:
+            bits = np.zeros((len(lists), self.width), np.int8)
+            bits[
+                lists.owners(), arrays.to_numpy(arrays.from_ragged(lists.values()).cast("int64"), np.int64)
+            ] = 1
+            return super().cells(Ragged.from_sizes(bits.ravel(), np.full(len(lists), self.width)))
+        items = arrays.from_ragged(lists)
+        needs_quotes = self.separators is not None and (
+            not self.separators or characters_in(items.flatten(), self.separators + OPENERS)
+        )
+        if needs_quotes:
+            return [arrays.texts_of([json.dumps(row, ensure_ascii=False) for row in lists.tolist()])]
+        return [pc.binary_join(items, arrays.texts_of([self._separator.strip() + " "])[0])]
+
+    def in_words(self, truth: Answers) -> list[str]:
+        if not self.width:
+            return super().in_words(truth)
+        rows = (sorted(int(place) + 1 for place in row) for row in self.ragged(truth).tolist())
+        return [f"a 1 at place {', '.join(map(str, row[:20]))}" if row else "no 1" for row in rows]
 
     def _check_size(self, frame: Frame, column: int, words: Words, report: Report) -> None:
         if (long := arrays.lengths(words.texts) > MAX_ITEM_BYTES).any():
-            what, cure = f"an item of over {MAX_ITEM_BYTES} bytes", "Put a space between items."
+            what, cure = f"an item of over {MAX_ITEM_BYTES} bytes", f"Write {self._how}."
             report.problems += frame.body.problem(words.rows_with(long), frame[column], what, cure)
             report.refuse_if_faulty()
 
@@ -79,20 +178,37 @@ class _Lists(Uneven):
         return f"Lists: from {sizes.min():,} to {sizes.max():,} items, with a mean of {sizes.mean():,.1f}."
 
     def slips(self, values: Ragged) -> list[str]:
-        items = arrays.from_ragged(values[:_ROWS_LOOKED_AT].values())
-        if len(items) and arrays.matches(items, r"-?[0-9]+\.0").all():
-            return [
-                'Items are compared as text, so "3.0" is not "3". Write whole numbers without a decimal point.'
-            ]
-        if 2 * arrays.flags(pc.match_substring_regex(items, "[,;|]")).sum() > len(items):
-            return [
-                "Most items hold a comma, a semicolon or a bar. Only a space separates the items of a list."
-            ]
-        return []
+        top = values[:_ROWS_LOOKED_AT]
+        items = arrays.from_ragged(top.values())
+        others = "".join(each for each in SEPARATORS if each not in (self.separators or " "))
+        is_uncut = len(items) > 1 and self._separator and others and top.sizes.max() == 1
+        if (is_uncut or self.separators is None) and 2 * arrays.matches(items, f".*[{others}].*").sum() > len(
+            items
+        ):
+            return [f"Most of your items hold what could be a separator. For several, write {self._how}."]
+        return _decimal_slips(values)
+
+
+def _decimal_slips(values: Ragged) -> list[str]:
+    items = arrays.from_ragged(values[:_ROWS_LOOKED_AT].values())
+    if len(items) and arrays.matches(items, r"-?[0-9]+\.0?").all():
+        return [
+            'Items are compared as text, so "3.0" is not "3". Write whole numbers without a decimal point.'
+        ]
+    return []
+
+
+def _as_at_first(cells: Texts) -> Texts:
+    """Formats 1 and 2 read a solution so, and its submissions would not match it if they were read otherwise."""
+    if not (cells[0].as_py().startswith("[") and arrays.matches(cells, r"(?s)\[.*\]").all()):
+        return cells
+    for pattern, plain in (r"np\.\w+\(([^()]*)\)", r"\1"), (r"""^\[['"]?|['"]?\]$|['"]?[,\s]+['"]?""", " "):
+        cells = pc.replace_substring_regex(cells, pattern, plain)
+    return pc.utf8_trim_whitespace(cells)
 
 
 @dataclass(frozen=True)
-class Rankings(_Lists):
+class Rankings(ListsOfItems):
     kinds = (Kind.RANKINGS,)
 
     places: int = MAX_ITEMS  # that count
@@ -100,10 +216,10 @@ class Rankings(_Lists):
     @classmethod
     def of(cls, key: Key) -> Self:
         places = key.parameters["k"] if "k" in key.metric.uses else MAX_ITEMS
-        return cls(Kind.RANKINGS, key.name, places=int(places))
+        return replace(super().of(key), places=int(places))
 
     def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
-        words = self._words(frame, column, report)
+        words = self._words(frame, frame[column], report)
         if longer := int((words.counts > self.places).sum()):
             report.note(
                 f"Only the first {self.places:,} of a list count. In {count(longer, 'row')}, more were given."
@@ -118,25 +234,35 @@ class Rankings(_Lists):
     def instructions(self) -> list[Instruction]:
         return [
             Instruction(
-                f"Each prediction is a list of up to {count(self.places, 'item')} in one cell, best first, with "
-                "spaces between them. Spell them as the training data does: any other is simply wrong"
+                f"Each prediction is a list of up to {count(self.places, 'item')}, best first. Write {self._how}. "
+                "Spell them as the training data does: any other is simply wrong"
             )
         ]
 
 
-class Sets(_Lists):
+class Sets(ListsOfItems):
     kinds = (Kind.SETS,)
 
     def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
-        return self._sets(frame, column, self._words(frame, column, report), report)
+        words = self._words(frame, frame[column], report)
+        if self.separators is not None and not self.width:
+            self._check_not_vectors(frame, column, words, report)
+        return self._sets(frame, column, words, report)
+
+    def _check_not_vectors(self, frame: Frame, column: int, words: Words, report: Report) -> None:
+        are_even = words.counts[0] > 2 and (words.counts == words.counts[0]).all()
+        are_bits = are_even and arrays.matches(words.texts[:_ROWS_LOOKED_AT], BIT).all()
+        if are_bits and len(words.texts.unique()) == 2:
+            what, cure = "a vector of 0 and 1", f"Give the names of the labels: write {self._how}."
+            report.problems += frame.body.problem(words.counts > 0, frame[column], what, cure)
 
     def sample(self) -> Ragged:
-        return Ragged.from_lists([["label1", "label2"]])
+        return Ragged.from_lists([["0"] if self.width else ["label1", "label2"]])
 
     def instructions(self) -> list[Instruction]:
+        spelling = "" if self.width else ". Spell them as the training data does: any other is simply wrong"
         return [
             Instruction(
-                "Each prediction is a set of labels in one cell, with spaces between them, or an empty cell for "
-                "none. Spell them as the training data does: any other is simply wrong"
+                f"Each prediction is a set of labels. Write {self._how}, or leave it empty for none{spelling}"
             )
         ]

@@ -1,17 +1,25 @@
 """Run-length masks: a Ragged of int32 starts and lengths in turn, ascending."""
 
 import numpy as np
+import pyarrow.compute as pc
 
 from mechanisms.metrics import Kind, Ragged
+from mechanisms.metrics.base import Answers
 
 from .. import arrays
+from ..arrays import Texts
 from ..header import Frame
 from ..limits import MAX_CELL_BYTES, MAX_PIXEL, MAX_RUNS
+from ..problems import count, quote
 from ..report import Report
 from .base import Instruction, Uneven
-from .cells import Words, without_brackets
+from .cells import Words
+from .printed import characters_in
 
 _FORM = 'Write pairs of a start and a length, like "1 3 10 5", or leave the cell empty.'
+_NO_PIXELS = r"-1(?:\.0)?|-|NA|NaN|nan|None|null"
+# Only the numbers count, so pairs may have brackets of their own.
+_PRINTING = r"""np\.\w+\(|(?:array|tensor|c)\(|dtype=[\w.]+|[\[\]{}(),;|'"]"""
 _FAULTS = (
     ("a run that starts at 0", "Count the pixels from 1."),
     ("a run of no pixels", _FORM),
@@ -23,13 +31,14 @@ _FAULTS = (
 class Masks(Uneven):
     kinds = (Kind.MASKS,)
     row_bytes = MAX_CELL_BYTES
+    meaning = "a mask, in pairs of a start and a length"
 
     def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
         def flag(rows: np.ndarray, what: str, cure: str) -> None:
             report.problems += frame.body.problem(rows, frame[column], what, cure)
 
         known = len(report.problems)
-        cells = without_brackets(frame[column], report)
+        cells = _numbers_only(frame[column], report)
         words = Words.of(frame, cells, 2 * MAX_RUNS, "numbers", "Remove the specks from the mask.", report)
         unread = ~arrays.matches(cells, r"(?:[0-9]{1,18}(?:[ \t\r\n]+|$))*")
         flag(unread, "something other than whole numbers", _FORM)
@@ -46,6 +55,12 @@ class Masks(Uneven):
     def sample(self) -> Ragged:
         return Ragged.from_sizes(np.array([1, 3, 10, 5], np.int32), np.array([4]))
 
+    def in_words(self, truth: Answers) -> list[str]:
+        return [
+            f"{count(sum(row[1::2]), 'pixel')} in {count(len(row) // 2, 'run')}"
+            for row in self.ragged(truth).tolist()
+        ]
+
     def instructions(self) -> list[Instruction]:
         text = "Each prediction is a mask: pairs of a start, counted from 1, and a length. An empty cell has no pixels."
         return [Instruction(f"{text} The pixels 1 to 3 and 10 to 14 are", ("1 3 10 5",))]
@@ -53,6 +68,15 @@ class Masks(Uneven):
     def summary(self, values: Ragged) -> str:
         pixels = values.values()[1::2].sum(dtype=np.int64) / len(values)
         return f"Masks: {(values.sizes == 0).sum():,} empty, and a mean of {pixels:,.1f} pixels."
+
+
+def _numbers_only(cells: Texts, report: Report) -> Texts:
+    if characters_in(cells, "[{(,;|"):
+        cells = pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, _PRINTING, " "))
+    if characters_in(cells, "-Nn") and (is_empty := arrays.matches(cells, _NO_PIXELS)).any():
+        report.note(f"Read {quote(cells[int(is_empty.argmax())].as_py())} as a mask with no pixels.")
+        return pc.replace_substring_regex(cells, f"^(?:{_NO_PIXELS})$", "")
+    return cells
 
 
 def _in_order(runs: Words) -> tuple[np.ndarray, list[np.ndarray]]:

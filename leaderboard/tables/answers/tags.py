@@ -12,24 +12,27 @@ from ..limits import MAX_ITEM_BYTES, MAX_TAGS
 from ..problems import quote
 from ..report import Report
 from .base import Instruction, Key, Uneven
-from .cells import Words, composed, without_brackets
+from .items import Limit, read_items
 
+_LIMIT = Limit(MAX_TAGS, "tags", "Give each sentence a row of its own.")
 _CURE = "Write a tag for each word, such as O, B-PER or I-PER, with a space between tags."
 
 
 class Tags(Uneven):
     kinds = (Kind.TAGS,)
     row_bytes = 10 * MAX_TAGS
+    noun = "tag"
+    meaning = "a sequence of tags, one for each word"
 
     def read_truth(self, key: Key) -> Ragged:
         key.report.problems += key.frame.body.garbled(key.texts)
         return super().read_truth(key)
 
     def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
-        cells = without_brackets(composed(frame[column]), report)
-        words = Words.of(frame, cells, MAX_TAGS, "tags", "Give each sentence a row of its own.", report)
+        cells = frame[column]
+        words = read_items(frame, cells, " ,;", _LIMIT, report)
         tags, codes = arrays.distinct(words.texts)
-        is_odd = ~arrays.matches(tags, TAG) | arrays.matches(tags, ".*[,;].*")
+        is_odd = ~arrays.matches(tags, TAG) | arrays.matches(tags, r".*[\s,;].*")
         is_odd |= arrays.lengths(tags) > MAX_ITEM_BYTES
         if is_odd.any():
             what = f"something that is not a tag, such as {quote(tags[int(is_odd.argmax())].as_py())}"

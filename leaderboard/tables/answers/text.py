@@ -1,20 +1,27 @@
 """A Ragged of texts. A truth with several right answers has a list of them in each row."""
 
+import re
+from typing import Self
+
 import numpy as np
 import pyarrow.compute as pc
 
-from mechanisms.metrics import Kind, Ragged
+from mechanisms.metrics import Kind, Metric, Ragged
 from mechanisms.metrics.base import Answers, first_texts
 from mechanisms.metrics.fingerprints import fingerprints
+from mechanisms.metrics.text import TokenF1
 
 from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
 from ..limits import MAX_RIGHT_ANSWERS, MAX_TEXT_BYTES
-from ..problems import count, refusal
+from ..problems import count, quote, refusal
 from ..report import Report
+from ..sequences import metric_for_tags
 from .base import Instruction, Key, Uneven
 from .cells import composed
+
+_ROWS_LOOKED_AT = 2_000
 
 
 class Text(Uneven):
@@ -22,9 +29,20 @@ class Text(Uneven):
     has_alternatives = True
     row_bytes = MAX_TEXT_BYTES
 
+    @classmethod
+    def of(cls, key: Key) -> Self:
+        if better := metric_for_tagged(key.texts, key.metric):
+            raise refusal(
+                f"The cells look like sequences of tags, one for each word, and {key.metric.title} would ignore "
+                f"their order. Choose the metric {better}."
+            )
+        return super().of(key)
+
     def read_truth(self, key: Key) -> Ragged:
         key.report.problems += key.frame.body.garbled(key.texts)
-        return super().read_truth(key)
+        truth = super().read_truth(key)
+        is_wordless = are_wordless(key.texts, key.metric) & ~key.ignored
+        return truth[_lines_with_words(key, is_wordless)].compact() if is_wordless.any() else truth
 
     def with_alternatives(self, truth: Ragged, rows: np.ndarray) -> Ragged:
         counts = np.bincount(rows)
@@ -49,6 +67,11 @@ class Text(Uneven):
     def cells(self, values: Answers) -> list[Texts]:
         return [arrays.from_ragged(first_texts(self.ragged(values)))]
 
+    def in_words(self, truth: Answers) -> list[str]:
+        texts = self.ragged(truth)
+        rows = texts.tolist() if texts.is_nested else ([text] for text in texts.tolist())
+        return [" or ".join(map(quote, dict.fromkeys(row))) for row in rows]
+
     def alternatives(self, truth: Answers) -> list[tuple[int, str]]:
         further = _further_texts(self.ragged(truth))
         return list(zip(further.owners().tolist(), further.values().tolist(), strict=True))
@@ -69,6 +92,43 @@ class Text(Uneven):
         sizes = arrays.to_numpy(pc.utf8_length(arrays.from_ragged(values)), np.int32)
         empty = f"; empty in {count(int((sizes == 0).sum()), 'row')}" if not sizes.all() else ""
         return f"Texts: from {sizes.min():,} to {sizes.max():,} characters, with a mean of {sizes.mean():,.1f}{empty}."
+
+
+def metric_for_tagged(texts: Texts, metric: type[Metric]) -> str | None:
+    """A better one, where tags would be scored as a bag of words."""
+    if metric is not TokenF1:
+        return None
+    rows = [re.findall(r"""[^\s,;\[\]'"]+""", text) for text in texts[:_ROWS_LOOKED_AT].to_pylist()]
+    return metric_for_tags(rows, may_be_prose=True)
+
+
+def are_wordless(texts: Texts, metric: type[Metric]) -> np.ndarray:
+    """The texts that are not empty, though the metric would take them for that."""
+    found = np.zeros(len(texts), bool)
+    if metric is TokenF1:
+        rows = np.flatnonzero(arrays.matches(texts, r"(?i)[[:punct:]\sathen]+"))  # spares the rest the metric
+        if len(rows):
+            blanks = Ragged.from_texts([""] * len(rows))
+            found[rows] = TokenF1().per_row(arrays.to_ragged(arrays.take(texts, rows)), blanks) > 0
+    return found
+
+
+def _lines_with_words(key: Key, is_wordless: np.ndarray) -> np.ndarray:
+    """For each line, itself or else another right answer of its id. SQuAD 2.0 passes such answers over too."""
+    lines = np.arange(len(is_wordless))
+    ids = lines if key.ids is None else key.ids
+    worded = np.full(ids.max() + 1, -1)
+    worded[ids[~is_wordless]] = lines[~is_wordless]
+    is_alone = worded[ids] < 0
+    cure = (
+        f"{key.metric.title} ignores those, so an empty prediction would be right. Choose exact_match, or "
+        "write the answer in words, or set the row's Usage to Ignored."
+    )
+    what = "an answer of only articles or punctuation"
+    key.report.problems += key.frame.body.problem(is_alone, key.texts, what, cure)
+    if passed := int((is_wordless & ~is_alone).sum()):
+        key.report.note(f"Passed over {count(passed, 'further answer')} of only articles or punctuation.")
+    return np.where(is_wordless & ~is_alone, worded[ids], lines)
 
 
 def _further_texts(truth: Ragged) -> Ragged:

@@ -1,5 +1,7 @@
 """A new competition: a file, then the settings, with our guesses filled in. A data set is split in between."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -7,16 +9,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from leaderboard.domain.core.errors import refusing_bad_file
-from leaderboard.domain.setup import staging
+from leaderboard.domain.core.errors import Refusal, refusing_bad_file
+from leaderboard.domain.setup import solutions, staging
 from leaderboard.domain.setup.datasets import jobs
-from leaderboard.tables import Outline, outline
+from leaderboard.tables import Outline, Question, outline
 from leaderboard.web.organizer import create_split, drafts
-from leaderboard.web.organizer.scoring_forms import ColumnsForm
+from leaderboard.web.organizer.scoring_forms import ColumnsForm, HeaderForm
 from leaderboard.web.transfers import contents
 from leaderboard.web.views import posted, refusals_in
 
 SOLUTION, DATA_SET = "solution", jobs.PURPOSE
+PREVIEW = "show_rows"
 
 
 class FileForm(forms.Form):
@@ -59,23 +62,54 @@ def describe(request: HttpRequest, staged_id: int) -> HttpResponse:
         return create_split.plan(request, staged_id, name)
     if (staged := staging.fetch(user, SOLUTION, staged_id)) is None:
         return drafts.start_again(request)
-    shape, form = _outline(staged.data), drafts.NewSettingsForm(request)
+    header, shape = _header_and_outline(request, staged.data)
+    form = drafts.NewSettingsForm(request)
     scoring = ColumnsForm(
         *posted(request), outline=shape, initial=drafts.inherited(form.previous, shape.columns)
     )
-    if form.is_valid() & scoring.is_valid():
+    header_line = header.cleaned_data["header_line"] if header.is_valid() else None
+    if PREVIEW in request.POST:
+        form.errors.clear()  # the settings are not finished yet
+    elif not shape.header_doubt and form.is_valid() & scoring.is_valid():
         with refusals_in(form):
-            for note in drafts.create(
-                user, form, scoring, scoring.choice(), scoring.solution_files(staged.data)
-            ):
+            given = scoring.solution_files(staged.data, header_line)
+            for note in drafts.create(user, form, scoring, scoring.choice(), given):
                 messages.info(request, note)
             drafts.offer_files(user, form)
             staging.discard(user, SOLUTION)
             return redirect("dashboard", form.instance.slug)
-    context = {"form": form, "scoring": scoring, "outline": shape, "file_name": staged.name}
+    context = {"form": form, "scoring": scoring, "header": header, "outline": shape, "file_name": staged.name}
+    if not shape.header_doubt:
+        context |= _as_understood(scoring, shape, staged.data, header_line)
     return render(request, "organizer/create_describe.html", context)
 
 
-def _outline(data: bytes) -> Outline:
+def _header_and_outline(request: HttpRequest, data: bytes) -> tuple[HeaderForm, Outline]:
+    """The header is chosen apart from the rest, since it decides what the columns are called."""
+    header = HeaderForm(request.GET if request.GET.get("header_line") else None)
+    if header.is_valid():
+        with refusals_in(header):
+            return header, _outline(data, header.cleaned_data["header_line"])
+    shape = _outline(data)
+    header.initial = {} if shape.header_doubt else {"header_line": shape.header_line or 0}
+    return header, shape
+
+
+def _as_understood(
+    scoring: ColumnsForm, shape: Outline, data: bytes, header_line: int | None
+) -> dict[str, Any]:
+    """Some rows as the form, just as it stands, would have them read. Or else what keeps us from reading them."""
+    shown = ColumnsForm({field.name: field.value() for field in scoring}, None, outline=shape, initial={})
+    if not shown.is_valid():
+        return {}
+    try:
+        solution = solutions.read(shown.solution_files(data, header_line), shown.choice())
+    except Refusal as refusal:
+        asked = [each for each in refusal.problems if isinstance(each, Question)]
+        return {"asked": asked[0]} if asked else {"obstacles": refusal.problems or [refusal.detail]}
+    return {"understanding": solution.understanding}
+
+
+def _outline(data: bytes, header_line: int | None = None) -> Outline:
     with refusing_bad_file("This file cannot be read as a table."):
-        return outline(data)
+        return outline(data, header_line)

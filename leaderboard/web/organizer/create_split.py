@@ -87,6 +87,7 @@ def result(request: HttpRequest, staged_id: int) -> HttpResponse:
                 target_column=summary.targets,
                 group_column=summary.group,
                 positive=state.plan.positive,
+                lists=state.plan.lists,
             )
             notes = drafts.create(user, form, rule, state.plan.choice, given)
             for note in notes:

@@ -6,14 +6,11 @@ from django import forms
 
 from leaderboard.domain.setup.datasets.plan import Plan
 from leaderboard.tables import CODE_PAGES, Outline, Reading
-from leaderboard.web.organizer.scoring_forms import SolutionForm, target_values
+from leaderboard.web.organizer.scoring_forms import HeaderForm, SolutionForm, target_values
 from mechanisms.metrics.parameters import written
 
 
-class ReadingForm(forms.Form):
-    header_line = forms.IntegerField(
-        label="Line of the header", min_value=0, required=False, help_text="0, if the file has no header."
-    )
+class ReadingForm(HeaderForm):
     encoding = forms.ChoiceField(
         required=False,
         choices=[("UTF-8", "Unicode"), *((name, f"{use} ({name})") for name, use in CODE_PAGES.items())],
@@ -85,6 +82,7 @@ class DataSetForm(SolutionForm):
             parameters=dict(choice.parameters),
             beta=choice.beta,
             positive=chosen["positive"] or None,
+            lists=chosen["lists"],
             drop=tuple(chosen["drop"]),
             drops_row_counters=False,  # they were shown ticked
             group=chosen["group_column"] or None,
@@ -102,6 +100,7 @@ def _values(plan: Plan) -> dict[str, Any]:
         **target_values(plan.targets, [metric.name for metric in plan.metric_types]),
         "beta": plan.beta,
         "positive": plan.positive,
+        "lists": plan.lists,
         "drop": plan.drop,
         "group_column": plan.group,
         "time_column": plan.time,

@@ -3,21 +3,26 @@
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
 
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.grading import effects
 from leaderboard.domain.scoring import unsealing
 from leaderboard.domain.setup import cautions, rescoring, staging
+from leaderboard.web.organizer.scoring_forms import ListsForm
 from leaderboard.web.transfers import contents
 from leaderboard.web.views import FORM, competition_view, go, page, posted, refusals_in, signed_in
 from mechanisms import Grid
+from mechanisms.metrics import Kind
 
 
-class CorrectionForm(forms.Form):
+class CorrectionForm(ListsForm):
     solution = forms.FileField(
         label="The corrected solution",
         help_text="With the same ids. To drop a row, set its Usage to Ignored. With no Usage column, the split stays.",
     )
+    field_order = ["solution"]
 
 
 class NoticeForm(forms.Form):
@@ -42,14 +47,16 @@ class NoticeForm(forms.Form):
 @competition_view(Action.ORGANIZE, FORM)
 def choose(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = CorrectionForm(*posted(request))
+    if viewer.competition.scoring.kind not in (Kind.SETS, Kind.RANKINGS):
+        del form.fields["lists"]
     if form.is_valid():
         with refusals_in(form):
             file = form.cleaned_data["solution"]
-            data = contents(file)
-            rescoring.prepare(viewer.competition, data)
-            return go(
-                viewer, "confirm_rescore", staging.keep(signed_in(request), _purpose(viewer), file.name, data)
-            )
+            data, lists = contents(file), form.cleaned_data.get("lists")
+            rescoring.prepare(viewer.competition, data, lists)
+            staged_id = staging.keep(signed_in(request), _purpose(viewer), file.name, data)
+            arguments, query = [viewer.competition.slug, staged_id], {"lists": lists} if lists else None
+            return redirect(reverse("confirm_rescore", args=arguments, query=query))
     return page(
         request, viewer, "organizer/rescore.html", form=form, progress=rescoring.progress(viewer.competition)
     )
@@ -62,7 +69,9 @@ def confirm(request: HttpRequest, viewer: Viewer, staged_id: int) -> HttpRespons
     if staged is None:
         messages.warning(request, "That file is no longer waiting here.")
         return go(viewer, "rescore")
-    prepared, form = rescoring.prepare(competition, staged.data), NoticeForm(*posted(request))
+    asked = ListsForm(request.GET)
+    lists = asked.cleaned_data["lists"] if asked.is_valid() else None
+    prepared, form = rescoring.prepare(competition, staged.data, lists), NoticeForm(*posted(request))
     grid = rescoring.better_grid(competition, prepared)
     form.offer(slot=rescoring.can_grant_slot(competition), grid=grid)
     if form.is_valid():

@@ -44,7 +44,8 @@ def start_over(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = StartOverForm(*posted(request))
     if form.is_valid():
         with refusals_in(form):
-            given, choice = form.solution_files(contents(form.cleaned_data["solution"])), form.choice()
+            data, choice = contents(form.cleaned_data["solution"]), form.choice()
+            given = form.solution_files(data, form.cleaned_data["header_line"])
             step = fitting_step(viewer.competition, form.cleaned_data["step"], choice)
             change = holdouts.plan_start_over(viewer.competition, given, choice, step=step, by=viewer.user)
             notes = questions.confirm(request, "Replace the solution", change)

@@ -9,7 +9,7 @@ from leaderboard.domain.core.errors import refusing_bad_metric
 from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.setup.solutions import LEAST_TO_SPARE_PRACTICE_ROWS, SolutionFiles
 from leaderboard.models import Competition
-from leaderboard.tables import Outline
+from leaderboard.tables import FIELD_LABELS, LIST_LABELS, Lists, Outline
 from leaderboard.web.transfers import contents
 from mechanisms import RECOMMENDED_RULE, RULES
 from mechanisms.metrics import Choice, metric_types
@@ -65,7 +65,27 @@ class RuleForm(forms.Form):
     )
 
 
-class SolutionForm(forms.Form):
+class HeaderForm(forms.Form):
+    header_line = forms.IntegerField(
+        label=FIELD_LABELS["header_line"],
+        min_value=0,
+        required=False,
+        help_text="0, if the file has no header.",
+    )
+
+
+class ListsForm(forms.Form):
+    lists = forms.TypedChoiceField(
+        label=FIELD_LABELS["lists"],
+        required=False,
+        coerce=Lists,
+        empty_value=None,
+        choices=[("", "Tell from the file, or ask me"), *LIST_LABELS.items()],
+        help_text="For metrics of ranked lists and label sets.",
+    )
+
+
+class SolutionForm(ListsForm):
     """How to read a solution."""
 
     metric = forms.ChoiceField(choices=_metrics)
@@ -119,7 +139,7 @@ class SolutionForm(forms.Form):
         """The fields that few competitions need."""
         return [
             self[name]
-            for name in (*PARAMETERS, "more_targets", "more_ids", "group_column")
+            for name in ("lists", *PARAMETERS, "more_targets", "more_ids", "group_column")
             if name in self.fields
         ]
 
@@ -140,7 +160,7 @@ class SolutionForm(forms.Form):
         with refusing_bad_metric():
             return Choice(names, {name: chosen[name] for name in used}, chosen["beta"])
 
-    def solution_files(self, solution: bytes) -> SolutionFiles:
+    def solution_files(self, solution: bytes, header_line: int | None) -> SolutionFiles:
         chosen = self.cleaned_data
         return SolutionFiles(
             solution=solution,
@@ -150,6 +170,9 @@ class SolutionForm(forms.Form):
             target_column=[name for name, _ in self.targets()],
             group_column=chosen.get("group_column") or None,
             positive=chosen["positive"] or None,
+            header_line=header_line,
+            lists=chosen["lists"],
+            shows_rows=True,
             adds_practice_rows={"on": True, "off": False}.get(chosen.get("practice_rows", "")),
         )
 
@@ -158,7 +181,7 @@ def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
-class StartOverForm(SolutionForm):
+class StartOverForm(SolutionForm, HeaderForm):
     solution = forms.FileField(help_text="The id, the target and, if you like, Usage.")
     id_column = forms.CharField(required=False, help_text="If empty, we look for it.")
     target_column = forms.CharField(
@@ -215,7 +238,7 @@ class ColumnsForm(SolutionForm, RuleForm):
     """The scoring of a new competition, once its file's columns are known."""
 
     id_column = forms.ChoiceField(
-        label="Id column",
+        label=FIELD_LABELS["id_column"],
         help_text="Students get this column, in the sample submission.",
         error_messages={"required": "We cannot tell which column is the id. Choose it."},
     )

@@ -180,11 +180,14 @@ def _check_answers(found: Survey, columns: Columns, plan: Plan, rng: np.random.G
                 target_column=columns.target_names,
                 group_column=columns.group_name,
                 positive=plan.positive,
+                lists=plan.lists,
             )
         except BadFile as bad:
             raise found.table.only(chosen).blamed(bad, cells) from None
         with refusing_bad_metric():
             solution.layout.metric(solution.choice)
+        if plan.choice.kind.is_open and not notes:
+            notes[f"Each answer is {solution.layout.answer.meaning}."] = None
         notes |= dict.fromkeys(solution.notes)
     return list(notes)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from leaderboard.domain.core.errors import Refusal, refusing_bad_metric
-from leaderboard.tables import DataSet, Reading, name_key
+from leaderboard.tables import DataSet, Lists, Reading, name_key
 from mechanisms.metrics import Choice, Metric
 from mechanisms.metrics.parameters import Value
 
@@ -18,6 +18,7 @@ class Plan:
     parameters: dict[str, Value] = field(default_factory=dict)
     beta: float = 1.0
     positive: str | None = None
+    lists: Lists | None = None
     drop: tuple[str, ...] = ()
     drops_row_counters: bool = True
     group: str | None = None

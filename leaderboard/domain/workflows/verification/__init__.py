@@ -5,7 +5,7 @@ It finds a fault, or a change made by hand to some of the record. It cannot find
 
 from dataclasses import dataclass
 
-from leaderboard.domain.workflows.verification import charges, final_standings, limits, logs, stored
+from leaderboard.domain.workflows.verification import charges, final_standings, limits, logs, reading, stored
 from leaderboard.domain.workflows.verification.findings import Check
 from leaderboard.models import Competition
 
@@ -26,6 +26,7 @@ def verify(competition: Competition) -> Report:
     return Report(
         [
             stored.check_files(competition),
+            reading.check(competition),
             stored.check_sealed_scores(competition),
             logs.check_releases(competition),
             logs.check_board(competition),

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from leaderboard.domain.workflows.verification import history
+from leaderboard.domain.workflows.verification import history, reading
 from leaderboard.domain.workflows.verification.findings import Check
 from leaderboard.models import Charge, Competition, Decision, LadderEvent, Submission
 
@@ -56,6 +56,7 @@ def _check_charges(found: Check, competition: Competition, set_aside: set[int]) 
     for submission_id, student_id in charges.values_list("submission", "student").iterator():
         charged[submission_id].add(student_id)
     first_sent: dict[tuple[int, str], int] = {}
+    read_again = reading.read_again_at(competition)  # files that differed until then may now be the same
     for submission in competition.submissions.order_by("pk").iterator():
         team = {submission.sender_id, *people.team(submission.entrant_id, submission.received_at)}
         for student_id in sorted(team - charged[submission.pk]):
@@ -63,7 +64,7 @@ def _check_charges(found: Check, competition: Competition, set_aside: set[int]) 
                 found.problems.append(f"Submission {submission.pk} is not charged to student {student_id}.")
         if submission.status in Submission.COUNTED and submission.pk not in set_aside:
             first = first_sent.setdefault((submission.entrant_id, submission.digest), submission.pk)
-            if first != submission.pk:
+            if first != submission.pk and not (read_again and submission.received_at < read_again.created_at):
                 found.problems.append(
                     f"Submission {submission.pk} is a second charge for the predictions of {first}."
                 )

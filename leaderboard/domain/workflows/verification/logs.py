@@ -10,6 +10,7 @@ from leaderboard.domain.scoring import public_facts, standings
 from leaderboard.domain.scoring.judging import Judge, Verdict
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.domain.scoring.replay import Replay
+from leaderboard.domain.workflows.verification import reading
 from leaderboard.domain.workflows.verification.findings import Check
 from leaderboard.models import Competition, Holdout, Ladder, LadderEvent, Standing, Submission
 from leaderboard.models.sealed import SealedScore
@@ -26,7 +27,10 @@ def check_releases(competition: Competition) -> Check:
     first = events.exclude(submission=None).order_by("holdout").values_list("holdout", flat=True).first()
     since = first or public_facts.holdout(competition).pk
     deciding = _deciding_events(competition)
-    for ladder in competition.ladders.select_related("holdout").order_by("pk"):
+    ladders = competition.ladders.select_related("holdout").order_by("pk")
+    if read_again := reading.read_again_at(competition):
+        since, ladders = read_again.pk, ladders.filter(holdout__gte=read_again)
+    for ladder in ladders:
         check.examined += 1
         with check.reading(f"Ladder {ladder.pk}"):
             _check_ladder(check, ladder, cache(lambda of: Replay(competition, judge_of(of))), since, deciding)

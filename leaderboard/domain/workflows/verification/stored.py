@@ -5,11 +5,12 @@ from functools import cache, partial
 
 from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.scoring.judging import Judge
+from leaderboard.domain.workflows.verification import reading
 from leaderboard.domain.workflows.verification.findings import Check
 from leaderboard.models import Competition, Holdout, Submission
 from leaderboard.models.sealed import SealedScore
 from leaderboard.storage import arrays, files
-from leaderboard.tables import read_predictions
+from leaderboard.tables import BadFile, read_predictions
 
 
 def check_files(competition: Competition) -> Check:
@@ -62,8 +63,15 @@ def _check_submission(check: Check, competition: Competition, submission: Submis
         if not arrays.has_digest(files.get_array(submission.predictions_key), kind, submission.digest):
             check.problems.append(f"{what}: the stored predictions do not match their digest.")
     with check.reading(f"{what}, upload"):
-        layout = public_facts.layout(holdout)  # a rescore keeps the layout
-        values = read_predictions(files.get(submission.file_key), layout).values
+        layout = public_facts.layout(holdout)  # a rescore keeps the layout, or reads the uploads again
+        try:
+            values = read_predictions(files.get(submission.file_key), layout).values
+        except BadFile:
+            since = reading.read_again_at(competition)
+            if not since or submission.received_at > since.created_at:
+                raise
+            check.notes.append(f"{what} keeps its earlier reading: its file would now be refused.")
+            return
         if not arrays.has_digest(values, layout.kind, submission.digest):
             check.problems.append(
                 f"{what}: the uploaded file does not hold the predictions that were admitted."
@@ -73,6 +81,8 @@ def _check_submission(check: Check, competition: Competition, submission: Submis
 def check_sealed_scores(competition: Competition) -> Check:
     check, judge_of = Check("Exact scores", "score"), cache(partial(Judge, competition))
     sealed = SealedScore.objects.filter(submission__competition=competition).order_by("submission", "holdout")
+    if since := reading.read_again_at(competition):
+        sealed = sealed.filter(holdout__gte=since)
     for score in sealed.select_related("submission", "holdout").iterator():
         what = f"Submission {score.submission_id}, on version {score.holdout.version} of the solution"
         check.examined += 1

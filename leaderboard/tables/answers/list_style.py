@@ -1,0 +1,156 @@
+"""Settles how a solution's lists are written, from its cells or by asking."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mechanisms.metrics import Kind
+
+from .. import arrays
+from ..arrays import Texts
+from ..limits import MAX_ITEMS
+from ..problems import BadFile, listing, quote, refusal
+from ..questions import Lists, ask
+from ..report import Report
+from ..sequences import metric_for_tags
+from .base import Key
+from .cells import composed
+from .items import ALL_SEPARATORS, BIT, SEPARATORS, Limit, is_parted, read_items
+from .printed import END, OPENERS, characters_in, chosen, unprinted
+
+LIMIT = Limit(MAX_ITEMS, "items", "Keep the likeliest.")
+
+_ROWS_LOOKED_AT = 2_000
+_STYLES = {" ": Lists.SPACES, ",": Lists.COMMAS, ";": Lists.SEMICOLONS, "|": Lists.BARS}
+_SEPARATOR = {style: each for each, style in _STYLES.items()} | {Lists.SINGLE: ""}
+
+
+@dataclass(frozen=True)
+class Style:
+    separators: str  # those that no item of the solution holds, so that a submission may use any
+    width: int = 0  # of a vector of 0 and 1
+
+
+def settle(key: Key) -> Style:
+    """Raises BadFile with a question if the cells have two readings."""
+    cells = composed(as_told(key))
+    separators = _SEPARATOR.get(key.lists, ALL_SEPARATORS) if key.lists else _separator(key, cells)
+    words = read_items(key.frame, cells, separators, LIMIT, Report())
+    if key.lists is Lists.VECTORS or not key.lists:
+        rows = [row for row in words.ragged()[:_ROWS_LOOKED_AT].tolist() if row]
+        if width := _vector_width(key, rows):
+            return Style(ALL_SEPARATORS, width)
+        _require_no_tags(key, rows)
+    taken = characters_in(words.texts, ALL_SEPARATORS)
+    return Style("".join(each for each in ALL_SEPARATORS if each not in taken))
+
+
+def as_told(key: Key) -> Texts:
+    """The solution's cells, with spaces for all their separators if the organizer has said that any will do."""
+    cells = key.texts
+    if key.lists is not Lists.ANY:
+        return cells
+    is_plain = ~arrays.matches(cells, f"(?s).*[{re.escape(OPENERS)}].*")
+    return chosen(is_plain, pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, "[,;|]", " ")), cells)
+
+
+def _separator(key: Key, cells: Texts) -> str:
+    """That of the cells which are not printed lists. Empty if they need none."""
+    rows, printed_have_spaces = np.arange(len(cells)), False
+    if characters_in(cells, OPENERS):
+        cells = unprinted(key.frame.body, cells, Report())[0]
+        parted = is_parted(cells)
+        printed_have_spaces = bool((parted & _have_inner_space(cells, END)).any())
+        rows = np.flatnonzero(~parted)
+        cells = arrays.take(cells, rows)
+    marks = characters_in(cells, ",;|")
+    if not marks:
+        if printed_have_spaces:
+            return ""
+        if (row := _label_of_several_words(cells)) is not None:
+            raise _which_separator(key, rows[row], " ", is_one_plausible=True)
+        return " "
+    is_marked, is_spaced = arrays.matches(cells, f"(?s).*[{marks}].*"), _have_inner_space(cells, marks)
+    if len(marks) == 1 and not is_spaced.any():
+        return marks
+    # Nobody who separates items with spaces ends each but the last with a comma.
+    is_prose = not arrays.matches(cells, rf"(?s).*[{marks}]\S.*").any()
+    if len(marks) == 1 and is_prose and not _words_stand_alone(cells, marks):
+        return marks
+    telling = is_marked.astype(int) * 2 + is_spaced + arrays.matches(cells, r"(?s).*(?:,.*[;|]|[;|].*,).*")
+    raise _which_separator(key, rows[telling.argmax()], marks + " " * bool(is_spaced.any()))
+
+
+def _have_inner_space(cells: Texts, marks: str) -> np.ndarray:
+    return arrays.matches(cells, rf"(?s).*[^\s{marks}]\s+[^\s{marks}].*")
+
+
+def _label_of_several_words(cells: Texts) -> int | None:
+    """A row, if words always come in the same company, as those of `big cat` and `red fox` do."""
+    top = cells[:_ROWS_LOOKED_AT].to_pylist()
+    uses = Counter(tuple(sorted(cell.split())) for cell in top)
+    words = [word for label in uses for word in label]
+    phrases = [label for label, times in uses.items() if len(label) > 1 and times > 2]
+    if len(phrases) < 2 or len(set(words)) < len(words):
+        return None
+    return next(row for row, cell in enumerate(top) if tuple(sorted(cell.split())) == phrases[0])
+
+
+def _words_stand_alone(cells: Texts, mark: str) -> bool:
+    """Whether some cell without the mark is just several items that others have, as `cat dog` beside `cat, dog`."""
+    top = cells[:_ROWS_LOOKED_AT].to_pylist()
+    items = {item.strip() for cell in top for item in cell.split(mark)}
+    return any(" " in cell and mark not in cell and items >= set(cell.split()) for cell in top)
+
+
+def _which_separator(key: Key, row: int, separators: str, *, is_one_plausible: bool = False) -> BadFile:
+    cell = key.texts[int(row)].as_py()
+    readings = [
+        f"at {SEPARATORS[each]}s it has {listing([item.strip() for item in cell.split(each) if item.strip()])}"
+        for each in separators
+    ]
+    styles = [_STYLES[each] for each in separators]
+    if is_one_plausible:
+        readings.append("but it may be one item, with commas to separate several")
+    styles.append(Lists.SINGLE if is_one_plausible else Lists.ANY)
+    return ask(
+        "lists",
+        f"What separates the items of a list? Take {quote(cell)}: cut {'; '.join(readings)}.",
+        " or ".join(f"--lists {style}" for style in styles),
+        int(key.frame.body.lines[row]),
+    )
+
+
+def _vector_width(key: Key, rows: list[list[str]]) -> int:
+    """0 if the rows are not vectors. A set has no item twice, so `0 1 0` can be nothing else."""
+    items = {item for row in rows for item in row}
+    are_bits = bool(rows) and all(re.fullmatch(BIT, item) for item in items)
+    are_packed = all(len(row) == 1 for row in rows) and all(re.fullmatch("[01]{2,}", item) for item in items)
+    sizes = Counter(len(row[0]) if are_packed else len(row) for row in rows)
+    width, times = sizes.most_common(1)[0] if sizes else (0, 0)
+    if not key.lists:
+        if are_packed and len(sizes) == 1 and any(item[0] == "0" for item in items):
+            doubt = f"Is {quote(rows[0][0])} one label, or a vector of 0 and 1 with a place for each label?"
+            raise ask("lists", doubt, "--lists single or --lists vectors")
+        if not (are_bits and width > 1 and times >= 0.9 * len(rows)):
+            return 0
+    if key.metric.kind is not Kind.SETS:
+        raise refusal(
+            f"The answers are vectors of 0 and 1, and {key.metric.title} needs the names of the right items. "
+            "Write the names, or choose a metric of label sets, such as samples_f1."
+        )
+    return max(width, 1)
+
+
+def _require_no_tags(key: Key, rows: list[list[str]]) -> None:
+    if better := metric_for_tags(rows):
+        raise ask(
+            "lists",
+            f"The cells look like sequences of tags, one for each word, and {key.metric.title} would ignore the "
+            f"order of the true tags. Choose the metric {better}. If they are sets after all, say what separates "
+            "their items.",
+            "--lists spaces",
+        )
