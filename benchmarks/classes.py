@@ -211,7 +211,6 @@ def fill(competition: m.Competition, rows: int, students: list[m.Student], submi
                 sender=students[n % teams],
                 entrant=entrants[n % teams],
                 received_at=(at := competition.opens_at + TERM * n / submissions),
-                last_sent_at=at,
                 scored_at=at,
                 status=m.Submission.Status.SCORED,
                 climbed=n < teams,

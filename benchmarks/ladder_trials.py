@@ -1,6 +1,6 @@
 """Print the tables of docs/figures.md: what each mechanism gives a prober, and what it costs the honest.
 
-    python -m benchmarks.ladder_trials [real] [accuracy] [metrics] [variants] [--columns Tapered]
+    python -m benchmarks.ladder_trials [real] [graded] [accuracy] [metrics] [variants] [--columns Tapered]
 
 Exits with 1 if the tapered rule misses a target.
 """
@@ -13,7 +13,7 @@ from functools import partial
 from statistics import fmean, stdev
 from typing import Any
 
-from benchmarks import real_models, rival_rules
+from benchmarks import real_models, rival_rules, scratch
 from mechanisms import probes
 from mechanisms.metrics import get_metric
 from mechanisms.probes import EXACT, Holdout, Mechanism
@@ -171,6 +171,25 @@ def print_real_models(columns: Columns, seeds: range) -> list[str]:
     return missed
 
 
+def print_graded(columns: Columns, seeds: range) -> list[str]:
+    """A cell is the share of students with a worse private score than Kaggle's default gives, and with a better."""
+    pairs = [("climb and latest", "Kaggle, later"), ("site", "Kaggle, later"), ("site", "Kaggle, earlier")]
+    print_header("Task", *(f"{ours} against {theirs}" for ours, theirs in pairs))
+    missed = []
+    with scratch.site():
+        for data, metric in real_models.TASKS:
+            play = partial(real_models.grades, data, metric, training_seed=seeds[0])
+            students, cells = [each for seed in seeds for each in play(seed=seed)], []
+            for ours, theirs in pairs:
+                gains = [each[ours] - each[theirs] for each in students]
+                worse, better = fmean(gain < 0 for gain in gains), fmean(gain > 0 for gain in gains)
+                cells.append(f"{worse:.1%}, {better:.1%}")
+                if worse and (ours, theirs) == pairs[1]:
+                    missed.append(f"{data}, {metric}: {worse:.1%} are worse off")
+            print_row(f"{data}, `{metric}`", *cells)
+    return missed
+
+
 def print_header(*titles: str) -> None:
     print()
     print_row(*titles)
@@ -183,6 +202,7 @@ def print_row(*cells: object) -> None:
 
 TABLES: dict[str, Callable[[Columns, range], list[str]]] = {
     "real": print_real_models,
+    "graded": print_graded,
     "accuracy": partial(print_trials, VOTING + CLIMBING + PATIENCE + HONEST),
     "metrics": partial(print_trials, METRICS),
     "variants": partial(print_trials, [VOTING[1], *CLIMBING[:2], HONEST[0], *HONEST[-2:]]),
@@ -192,7 +212,9 @@ TABLES: dict[str, Callable[[Columns, range], list[str]]] = {
 def main() -> int:
     known = PUBLISHED | VARIANTS
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("tables", nargs="*", default=["real", "accuracy", "metrics"], help=", ".join(TABLES))
+    parser.add_argument(
+        "tables", nargs="*", default=["real", "graded", "accuracy", "metrics"], help=", ".join(TABLES)
+    )
     parser.add_argument("--columns", nargs="+", choices=list(known), help="default: those of the table")
     parser.add_argument("--seeds", type=int, default=40)
     parser.add_argument("--first-seed", type=int, default=1000)

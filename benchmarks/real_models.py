@@ -24,6 +24,7 @@ from mechanisms.probes import Mechanism
 MODELS = 120
 STUDENTS = 40
 SENT = range(2, 9)  # models a student
+UPLOADS, PLACES = 20, 2  # where the choice of graded files is compared
 TRAINING_SHARE = 0.3
 CLEAR = 3  # paired standard errors
 
@@ -101,6 +102,33 @@ def play(mechanism: Mechanism, data: str, metric_name: str, *, training_seed: in
     # Equal scores may differ in their last bits, by the order of summation.
     tau = np.nan_to_num(kendalltau(np.round(board, 12), np.round(quality, 12)).statistic)
     return Term(clear_gains, hidden, max(Counter(np.round(board, 12)).values()) / STUDENTS, float(tau))
+
+
+def grades(data: str, metric_name: str, *, training_seed: int, seed: int) -> Iterator[dict[str, float]]:
+    """For each student, the merit of their best private score under each way to choose files. It needs Django."""
+    from leaderboard.domain.ending.exact_scores import Exact
+    from leaderboard.domain.ending.results import best_first
+    from leaderboard.domain.scoring.merit import merit_where
+
+    metric, truth, public, private = _scored(data, metric_name, training_seed, seed)
+    constant, merit = metric.constant(truth, len(truth)), merit_where(metric.higher_is_better)
+    grid, rng = suggest_grid(metric, truth, constant), np.random.default_rng([seed, 2])
+    for _ in range(STUDENTS):
+        models = rng.choice(MODELS, UPLOADS, replace=False)
+        exact = {pk: Exact(public[model].value, private[model]) for pk, model in enumerate(models)}
+        ladder = Ladder(metric.score(truth, constant), step=grid, higher_is_better=metric.higher_is_better)
+        climbs = []
+        for pk, model in enumerate(models):
+            ladder.submit(public[model])
+            climbs += [pk] * (ladder.state.climbs > len(climbs))
+        shown = np.array([merit(each.public) for each in exact.values()])
+        orders = {
+            "site": best_first(exact, exact, merit),
+            "Kaggle, later": np.argsort(shown, kind="stable")[::-1].tolist(),
+            "Kaggle, earlier": np.argsort(-shown, kind="stable").tolist(),
+            "climb and latest": list(dict.fromkeys([*climbs[-1:], *reversed(exact)])),
+        }
+        yield {name: max(merit(exact[pk].private) for pk in order[:PLACES]) for name, order in orders.items()}
 
 
 @lru_cache(maxsize=100)

@@ -110,7 +110,6 @@ def _fill(competition: Competition, task: Task, accounts: int, rng: Generator) -
             entrant=entrant,
             sender=student,
             received_at=at,
-            last_sent_at=at,
             status="scored",
             file_name="submission.csv",
         )

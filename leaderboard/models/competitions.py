@@ -54,6 +54,8 @@ class Competition(models.Model):
     deadline = models.DateTimeField(null=True, blank=True)
     closed_at = models.DateTimeField(null=True, blank=True)
     revealed_at = models.DateTimeField(null=True, blank=True)
+    # Stored with the revealed results, which then need no metric: its plug-in may be removed one day.
+    higher_was_better = models.BooleanField(null=True, blank=True)
     late_day_cap = models.PositiveSmallIntegerField(null=True, blank=True)  # null: the course's
     mails_reminder = models.BooleanField(default=True)
 

@@ -8,7 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from leaderboard.models.accounts import User
-from leaderboard.models.competitions import Competition, Holdout
+from leaderboard.models.competitions import Benchmark, Competition, Holdout
 from leaderboard.models.courses import Student
 from leaderboard.models.entrants import Entrant
 from leaderboard.models.ladders import Ladder
@@ -55,6 +55,7 @@ class FinalStanding(models.Model):
     public_rank = models.PositiveIntegerField(null=True)
     public_score = models.FloatField(null=True)
     level_with = models.PositiveIntegerField(null=True)
+    best_public = models.FloatField(null=True)  # null too if an earlier release revealed it
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["competition", "position"], name="revealed_once")]
@@ -63,6 +64,15 @@ class FinalStanding(models.Model):
 class FinalMember(models.Model):
     standing = models.ForeignKey(FinalStanding, models.CASCADE, related_name="members")
     student = models.ForeignKey(Student, models.PROTECT, related_name="+")
+
+
+class FinalReference(models.Model):
+    """The exact scores of a revealed competition's baseline, or of a benchmark. Null where undefined."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="+")
+    benchmark = models.OneToOneField(Benchmark, models.CASCADE, null=True, related_name="+")
+    public = models.FloatField(null=True)
+    private = models.FloatField(null=True)
 
 
 class StagedFile(models.Model):

@@ -53,7 +53,6 @@ class Submission(models.Model):
     sender = models.ForeignKey(Student, models.PROTECT, related_name="submissions")
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.REGULAR)
     received_at = models.DateTimeField()
-    last_sent_at = models.DateTimeField()  # moves when the same predictions are sent again
     was_late = models.BooleanField(default=False)  # by its sender's deadline of that moment
     file_name = models.CharField(max_length=200)
     message = models.CharField(max_length=500, blank=True)

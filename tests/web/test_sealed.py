@@ -8,8 +8,10 @@ import logging
 import random
 import secrets
 from contextlib import contextmanager
-from copy import deepcopy
+from copy import copy, deepcopy
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import combinations
 from unittest import mock
 
 import pytest
@@ -24,7 +26,7 @@ from django.test import Client, TestCase
 from leaderboard.celery import app
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.ending import exact_scores, hand_ins
-from leaderboard.domain.grading import points, reproductions
+from leaderboard.domain.grading import effects, points, reproductions
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.people import late_days, staff
 from leaderboard.domain.scoring import reference_lines, vault
@@ -32,9 +34,10 @@ from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import benchmarks, data_files, downloads
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.domain.workflows import recovery
-from leaderboard.models import StaffRole, Submission
+from leaderboard.models import Competition, StaffRole, Submission
 from leaderboard.models.sealed import SealedScore
 from tests.support.course import account
+from tests.support.ending import exported, final_ids
 from tests.support.routes import routes, undone
 from tests.support.sheets import LABELS, PUBLIC, predictions, shuffled, table
 from tests.support.terms import Term
@@ -84,7 +87,7 @@ def play(holdout):
         access="link",
         files=SolutionFiles(table("id,target,Usage", holdout)),
         rule="tapered",
-        limit=4,
+        limit=5,
         max_team_size=2,
         further_metrics=["f1"],
         asks_for=["Code"],
@@ -94,6 +97,7 @@ def play(holdout):
     course.set(board_is_public=True)
     data_files.add(course.competition, "train.csv", b"id,target\n5000,1\n", by=organizer)
     benchmarks.add(course.competition, "Tree", predictions(280), by=organizer)
+    benchmarks.add(course.competition, "Forest", predictions(199), by=organizer)  # beaten in one twin only
     references = exact_scores.references(
         course.competition
     )  # whose private scores, and so their order, differ
@@ -113,7 +117,8 @@ def play(holdout):
     course.submit(
         rival, wrong_on(range(500, 701))
     )  # ties with the student: behind in one twin, ahead in the other
-    course.submit(student, 197)  # a stay that is better
+    course.submit(student, 199)  # a stay that is better
+    course.submit(student, wrong_on(range(301, 502)))  # a stay that is graded in one twin only
     course.submit(student, wrong_on(range(400, 700)))  # a stay that is worse
     course.submit(straggler, 450)
     ace = course.enroll("ace")
@@ -170,6 +175,24 @@ def fetch_all(user, wanted=lambda route: True, files=FILES[:1]):
     return seen
 
 
+def is_for_staff(route):
+    return route.action is Action.ASSIST or "/manage/" in route.pattern or "<slug:course>" in route.pattern
+
+
+def effects_of_changes(course, assistant):
+    """What a plan would tell an assistant, of each change that can alter which files are chosen."""
+    competition = Competition.objects.get(pk=course.competition.pk)
+    facts = effects.read_facts(competition, Viewer(competition, assistant))
+    changes = {"one team": replace(facts, is_one_team=True)}
+    for first, second in combinations(sorted(facts.ranked), 2):
+        pair = replace(facts, ranked=frozenset((first, second)))
+        changes[f"{first} joins {second}"] = replace(pair, is_one_team=True)
+    for places in (1, 3):
+        changes[f"{places} places"] = replace(facts, competition=copy(competition))
+        changes[f"{places} places"].competition.final_picks = places
+    return {name: effects.between(facts, after) for name, after in changes.items()}
+
+
 def is_in_a_competition(route):
     return "<slug:" in route.pattern
 
@@ -209,14 +232,8 @@ def observe(holdout, caplog):
             "messages": {"all": [str(call) for call in send.call_args_list]},
         }
         seen["student"] = fetch_all(people["student"], files=FILES)
-        seen["assistant"] = fetch_all(
-            people["assistant"],
-            lambda route: (
-                route.action is Action.ASSIST
-                or "/manage/" in route.pattern
-                or "<slug:course>" in route.pattern
-            ),
-        )
+        seen["assistant"] = fetch_all(people["assistant"], is_for_staff)
+        seen["effects"] = effects_of_changes(course, people["assistant"])
         seen["visitor"] = fetch_all(None, lambda route: route.action in (None, Action.SEE_BOARD, Action.JOIN))
         control = fetch_all(people["organizer"], lambda route: route.name == "all_submissions")
         clock.shift(timedelta(days=2))
@@ -224,18 +241,18 @@ def observe(holdout, caplog):
         seen["after the close"] = fetch_all(
             people["student"], lambda route: route.action not in (None, Action.ORGANIZE)
         )
-        seen["assistant, after the close"] = fetch_all(
-            people["assistant"], lambda route: "reproduction" in route.name
-        )
+        seen["assistant, after the close"] = fetch_all(people["assistant"], is_for_staff)
+        seen["effects after the close"] = effects_of_changes(course, people["assistant"])
+        chosen = set(final_ids(course, people["student"])), exported(course)["student"]["board_points"]
         exact = list(SealedScore.objects.order_by("submission").values_list("public", "private"))
         assert Submission.objects.count() == len(exact)
         assert [score for _, _, score in course.board()] == [0.997, 0.8, 0.8, 0.6]
-    return seen, control, exact
+    return seen, control, exact, chosen
 
 
 def test_twins_look_the_same_to_all_but_their_organizers(db, caplog):
-    first, first_control, first_exact = observe(first_holdout(), caplog)
-    second, second_control, second_exact = observe(second_holdout(), caplog)
+    first, first_control, first_exact, first_chosen = observe(first_holdout(), caplog)
+    second, second_control, second_exact, second_chosen = observe(second_holdout(), caplog)
 
     assert all(
         a != b
@@ -244,6 +261,9 @@ def test_twins_look_the_same_to_all_but_their_organizers(db, caplog):
     )
     assert first_exact[0][0] > first_exact[1][0]
     assert second_exact[0][0] < second_exact[1][0]
+    assert first_chosen[0] != second_chosen[0], "the site chooses the same files in both"
+    assert first_chosen[1] != second_chosen[1], "the same benchmarks are beaten in both"
+    assert any(first["effects"].values())
     assert first_control != second_control, "the comparison cannot see a sealed score"
     assert {200, 202, 304, 400, 403, 404} <= {status for status, *_ in first["student"].values()}
     assert first["messages"]["all"]

@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from leaderboard import wording
-from leaderboard.domain.core import audit, deadlines, locks, phases
+from leaderboard.domain.core import audit, deadlines, locks, phases, plug_ins
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.core.finalists import Finalist
-from leaderboard.domain.ending import results
+from leaderboard.domain.ending import exact_scores, results
 from leaderboard.domain.people import late_days
 from leaderboard.domain.scoring import ladders, public_facts, scorer
 from leaderboard.models import Backlog, Competition, Student, Submission, User
@@ -207,6 +207,7 @@ def reveal(competition: Competition, *, by: User | None) -> None:
     # Reading every final's predictions is slow, so it is done before the locks are taken.
     draft = results.provisional(competition)
     holdout, marked = public_facts.holdout(competition), results.grouped(competition, draft)
+    exact_scores.of_references(competition)
     with transaction.atomic():
         locks.every_pool(competition)
         _require_ready(competition)
@@ -214,10 +215,21 @@ def reveal(competition: Competition, *, by: User | None) -> None:
         if standings != draft or public_facts.holdout(competition) != holdout:
             marked = results.grouped(competition, standings)
         results.freeze(competition, marked)
+        exact_scores.freeze_references(competition)
         competition.revealed_at = timezone.now()
         competition.save(update_fields=["revealed_at"])
         ranked = wording.count(len(marked), "entrant")
         audit.record(competition, by, "reveal", "Revealed the final standings, of {entrants}.", ranked)
+
+
+def freeze_due() -> None:
+    """For the sweep: the references that a reveal has not stored."""
+    for competition in exact_scores.lacking_references():
+        if not plug_ins.problem(competition):
+            exact_scores.of_references(competition)  # the slow part, before the lock
+            with transaction.atomic():
+                locks.competition_row(competition)
+                exact_scores.freeze_references(competition)
 
 
 def _require_ready(competition: Competition) -> None:

@@ -1,18 +1,19 @@
 """Exact scores on the current holdout, including those that no worker has had a reason to compute. Sealed."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from django.core.cache import caches
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from leaderboard.domain.scoring import further_metrics, judging, public_facts, vault
+from leaderboard.domain.scoring import further_metrics, judging, public_facts, reference_lines, vault
 from leaderboard.domain.scoring.graded_files import READY
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.reference_lines import Reference
-from leaderboard.models import Competition, Holdout, Submission
+from leaderboard.models import Benchmark, Competition, Holdout, Submission
 from leaderboard.models.compiled import compiled
-from leaderboard.models.sealed import SealedScore
+from leaderboard.models.sealed import FinalReference, SealedScore
 from leaderboard.storage import files
 
 _FEW = 500  # submissions; for more, those of the whole class are read
@@ -76,37 +77,71 @@ def further(competition: Competition, submission: Submission) -> dict[str, Exact
 
 def references(competition: Competition) -> list[Reference]:
     """Best first, by private score or, with no private rows, by release. An undefined one is left out."""
-    holdout = public_facts.holdout(competition)
-    listed = [(None, "Baseline", holdout.baseline_release, "")]
-    found = []
-    for pk, name, release, key in [
-        *listed,
-        *competition.benchmarks.values_list("pk", "name", "release", "predictions_key"),
-    ]:
-        score = _private(competition, holdout, key) if holdout.has_private_rows else release
-        if score is not None:
-            found.append(Reference(pk, name, score))
+    found = reference_lines.released(competition)
+    if public_facts.holdout(competition).has_private_rows:
+        private = {pk: both.private for pk, both in of_references(competition).items()}
+        found = [
+            replace(each, score=score) for each in found if (score := private[each.benchmark_id]) is not None
+        ]
     return sorted(found, key=lambda each: (public_facts.as_loss(competition, each.score), each.name))
 
 
-def _private(competition: Competition, holdout: Holdout, predictions_key: str) -> float | None:
-    def compute() -> float | None:
-        judge = Judge(competition, holdout)
-        return judge.private(files.get_array(predictions_key) if predictions_key else judge.labels.baseline)
+def on_public_rows(competition: Competition, released: Collection[Reference]) -> list[Reference]:
+    """These references with their exact public scores, which the board shows rounded."""
+    exact = of_references(competition) if released else {}
+    public = [exact[each.benchmark_id].public for each in released]
+    return [
+        each if score is None else replace(each, score=score)
+        for each, score in zip(released, public, strict=True)
+    ]
 
-    # Neither a holdout nor a stored file ever changes, so this cannot go stale.
-    return caches["process"].get_or_set(
-        f"private:{holdout.layout_key}:{holdout.pk}:{predictions_key}", compute
+
+def of_references(competition: Competition) -> dict[int | None, Exact]:
+    """By benchmark, and under None the baseline's."""
+    stored = _frozen_references(competition) if competition.revealed_at else ()
+    found = {pk: Exact(public, private) for pk, public, private in stored}
+    if missing := [(pk, key) for pk, key in [(None, ""), *_benchmarks(competition)] if pk not in found]:
+        holdout = public_facts.holdout(competition)
+        found |= {pk: _of_reference(competition, holdout, key) for pk, key in missing}
+    return found
+
+
+@compiled
+def _frozen_references(competition: Competition) -> QuerySet[FinalReference, Any]:
+    return FinalReference.objects.filter(competition=competition).values_list(
+        "benchmark", "public", "private"
     )
 
 
-def public_of_reference(competition: Competition, reference: Reference) -> float:
-    """Its exact score on the public rows, which the board shows rounded."""
-    holdout, pk = public_facts.holdout(competition), reference.benchmark_id
-    key = competition.benchmarks.get(pk=pk).predictions_key if pk else ""
+@compiled
+def _benchmarks(competition: Competition) -> QuerySet[Benchmark, tuple[int, str]]:
+    return Benchmark.objects.filter(competition=competition).values_list("pk", "predictions_key")
 
-    def compute() -> float:
+
+def _of_reference(competition: Competition, holdout: Holdout, predictions_key: str) -> Exact:
+    # Neither a holdout nor a stored file ever changes, so this cannot go stale.
+    name = f"reference:{holdout.layout_key}:{holdout.pk}:{predictions_key}"
+    if (found := caches["process"].get(name)) is None:
         judge = Judge(competition, holdout)
-        return judge.public(files.get_array(key) if key else judge.labels.baseline).value
+        sealed = judge.seal(0, files.get_array(predictions_key) if predictions_key else judge.labels.baseline)
+        caches["process"].set(name, found := Exact(sealed.public, sealed.private))
+    return Exact(*found)
 
-    return caches["process"].get_or_set(f"public:{holdout.layout_key}:{holdout.pk}:{key}", compute)  # type: ignore[return-value]
+
+def freeze_references(competition: Competition) -> None:
+    """With the metric's direction, so that grades outlast its plug-in. The caller holds the competition's lock."""
+    exact = of_references(competition)
+    FinalReference.objects.filter(competition=competition).delete()
+    FinalReference.objects.bulk_create(
+        FinalReference(competition=competition, benchmark_id=pk, **both._asdict())
+        for pk, both in exact.items()
+    )
+    competition.higher_was_better = public_facts.higher_is_better(competition)
+    competition.save(update_fields=["higher_was_better"])
+
+
+def lacking_references() -> QuerySet[Competition]:
+    """Revealed by an earlier release, or given a benchmark since."""
+    new = Benchmark.objects.filter(~Exists(FinalReference.objects.filter(benchmark=OuterRef("pk"))))
+    lacking = Q(higher_was_better=None) | Q(pk__in=new.values("competition"))
+    return Competition.objects.filter(lacking, revealed_at__isnull=False)

@@ -45,6 +45,7 @@ class Result:
     public_rank: int | None  # None for a finalist with final entries only
     public_score: float | None  # released
     level_with: int | None = None  # the rank at the top of the group that this row cannot be told from
+    best_public: float | None = None  # exact, of the uploads and graded final entries that were on time
 
     @property
     def move(self) -> int | None:
@@ -84,19 +85,25 @@ def graded(competition: Competition, among: Collection[Finalist]) -> dict[Finali
     """Each one's finals: what is on record, and what would fill the places left if the reveal were now."""
     eligible, merit = graded_files.eligible(competition, among), merit_in(competition)
     exact = _exact(competition, eligible, keep=False)
-    return {each: _filled(own, exact, merit) for each, own in eligible.items()}
+    return {each: _filled(own, best_first(own.uploads, exact, merit)) for each, own in eligible.items()}
 
 
 def _exact(competition: Competition, eligible: Eligibles, *, keep: bool) -> dict[int, Exact]:
     return exact_scores.scores(competition, [pk for own in eligible.values() for pk in own.ids], keep=keep)
 
 
-def _filled(own: Eligible, exact: dict[int, Exact], merit: Callable[[float | None], float]) -> list[File]:
-    """The places left go to the best exact public scores, the later upload on a tie."""
-    ready = [pk for pk in own.uploads if pk in exact]
-    best = sorted(ready, key=lambda pk: -merit(exact[pk].public))[: own.places]
+def best_first(
+    uploads: Iterable[int], exact: Mapping[int, Exact], merit: Callable[[float | None], float]
+) -> list[int]:
+    """By exact public score, the later upload on a tie. The places left are filled in this order."""
+    return [
+        pk for _, pk in sorted([(merit(exact[pk].public), pk) for pk in uploads if pk in exact], reverse=True)
+    ]
+
+
+def _filled(own: Eligible, best: list[int]) -> list[File]:
     recorded = [file.id for file in own.files]
-    return [*own.files, *(File(pk, Reason.BEST) for pk in best if pk not in recorded)]
+    return [*own.files, *(File(pk, Reason.BEST) for pk in best[: own.places] if pk not in recorded)]
 
 
 def _scored_ladders(competition: Competition, among: Iterable[Finalist]) -> QuerySet[Ladder]:
@@ -135,16 +142,19 @@ def _unranked(
             on_time_score=on_time,
             public_rank=board.get(finalist.ladder_id),
             public_score=finalist.release if finalist.ladder_id in board else None,
+            best_public=max(public, key=merit, default=None),
         )
 
     has_private_rows = public_facts.holdout(competition).has_private_rows
     exact, merit, found = _exact(competition, eligible, keep=keep), merit_in(competition), []
     for finalist, own in eligible.items():
-        private = {file.id: exact[file.id].private for file in _filled(own, exact, merit) if file.id in exact}
+        best = best_first(own.uploads, exact, merit)
+        private = {file.id: exact[file.id].private for file in _filled(own, best) if file.id in exact}
+        public = [exact[pk].public for pk in (*best[:1], *private) if pk not in late[finalist]]
         if private and has_private_rows:
-            best_first = sorted(private, key=lambda pk: (-merit(private[pk]), pk))
-            on_time = [private[pk] for pk in best_first if pk not in late[finalist]] or [None]
-            found.append(result(finalist, best_first[0], private[best_first[0]], on_time[0]))
+            ranking = sorted(private, key=lambda pk: (-merit(private[pk]), pk))
+            on_time = [private[pk] for pk in ranking if pk not in late[finalist]] or [None]
+            found.append(result(finalist, ranking[0], private[ranking[0]], on_time[0]))
         elif private and finalist.ladder_id in board:
             found.append(result(finalist, finalist.leader_id, finalist.release, finalist.release))
     return found

@@ -40,12 +40,13 @@ class Outcomes(NamedTuple):
     teams: Sequence[int] = ()  # the same number for those who share a row
     scores: Sequence[float | None] = ()
     releases: Sequence[float | None] = ()
+    best_public: Sequence[float | None] = ()
     late: Mapping[int, float | None] = {}  # by person: their best score that was on time
 
     @classmethod
     def of(cls, standings: Sequence[Result]) -> "Outcomes":
         rows = [
-            (person, row.entrant_id, row.score, row.public_score)
+            (person, row.entrant_id, row.score, row.public_score, row.best_public)
             for row in standings
             for person in row.people
         ]
@@ -65,7 +66,8 @@ class Outcomes(NamedTuple):
 @compiled
 def _members(competition: Competition) -> QuerySet[FinalMember, Any]:
     members = FinalMember.objects.filter(standing__competition=competition)
-    return members.values_list("student", "standing", "standing__score", "standing__public_score")
+    scores = "standing__score", "standing__public_score", "standing__best_public"
+    return members.values_list("student", "standing", *scores)
 
 
 @compiled
@@ -137,13 +139,27 @@ class Earnings:
         return found
 
 
+class _Targets:
+    """One is beaten by the exact public score. The board can confirm that early, but cannot deny it."""
+
+    def __init__(self, competition: Competition, scale: Scale) -> None:
+        self._merit = merit_in(competition)
+        exact = exact_scores.on_public_rows(competition, scale.targets)
+        self._bars = [
+            (each.name, self._merit(each.score), self._merit(twin.score))
+            for each, twin in zip(scale.targets, exact, strict=True)
+        ]
+
+    def beaten(self, release: float | None, best_public: float | None) -> list[str]:
+        shown, own = self._merit(release), self._merit(best_public)
+        return [name for name, released, exact in self._bars if own > exact or shown > released]
+
+
 def _for_board(competition: Competition, scale: Scale, outcomes: Outcomes) -> list[float]:
-    merit, count = merit_in(competition), len(scale.targets) or 1
-    worth = {
-        release: scale.board_weight * len(scales.beaten(scale.targets, merit, release)) / count
-        for release in set(outcomes.releases)
-    }
-    return [worth[release] for release in outcomes.releases]
+    targets, count = _Targets(competition, scale), len(scale.targets) or 1
+    scores = list(zip(outcomes.releases, outcomes.best_public, strict=True))
+    worth = {each: scale.board_weight * len(targets.beaten(*each)) / count for each in set(scores)}
+    return [worth[each] for each in scores]
 
 
 def _for_checkpoint(
@@ -164,7 +180,7 @@ def _passing(competition: Competition, level: Level) -> set[int]:
     scored, merit = competition.submissions.filter(status=Submission.Status.SCORED), merit_in(competition)
     exact = level
     if level.reference:
-        exact = replace(level, score=exact_scores.public_of_reference(competition, level.reference))
+        exact = replace(level, score=exact_scores.on_public_rows(competition, [level.reference])[0].score)
     scores = SealedScore.objects.filter(holdout=public_facts.holdout(competition), submission__in=scored)
     passing = {
         pk for pk, score in scores.values_list("submission", "public") if exact.is_passed_by(score, merit)
@@ -239,9 +255,7 @@ class _Explainer:
         self.worth = dict(zip(scores, worth, strict=True))
         ordered = sorted(scale.levels, key=lambda level: (self.merit(level.score), level.points))
         self.bars = [self._bar(level) for level in ordered]
-        self.on_board = {
-            release: self._board(release) for release in {None, *(row.public_score for row in standings)}
-        }
+        self.targets = _Targets(competition, scale)
 
     def steps(
         self, earned: Earned, result: Result | None, mark: float | None, share: rank_bonus.Share | None
@@ -251,7 +265,7 @@ class _Explainer:
             how = " ".join(self._score(result, earned.score)) if result else "You handed in no predictions."
             yield Step(Part.SCORE, earned.score, scale.score_most, how)
         if scale.board_weight:
-            how = self.on_board[result.public_score if result else None]
+            how = self._board(result.public_score, result.best_public) if result else self._board(None, None)
             yield Step(Part.BOARD, earned.board, scale.board_weight, how)
         if scale.checkpoint_weight:
             needed = f" {scale.checkpoint_level} on the public rows" if scale.checkpoint_level else " in"
@@ -293,10 +307,11 @@ class _Explainer:
         name = f"{level}{at} ({wording.points(self.scale.weighted(level.points))} points)"
         return _Bar(name, self.merit(level.score), level.points, bool(level.reference))
 
-    def _board(self, release: float | None) -> str:
+    def _board(self, release: float | None, best_public: float | None) -> str:
+        beaten = self.targets.beaten(release, best_public)
+        told = f"beat {len(beaten)} of {len(self.scale.targets)}{': ' if beaten else ''}{', '.join(beaten)}."
+        if best_public is not None and beaten == self.targets.beaten(None, best_public):
+            return f"Your best score on the public rows, {wording.exact(best_public, self.grid)}, {told}"
         if release is None:
             return "You had no score on the board."
-        beaten = scales.beaten(self.scale.targets, self.merit, release)
-        names = f": {', '.join(each.name for each in beaten)}" if beaten else ""
-        score = wording.score(release, self.grid)
-        return f"Your {score} on the board beat {len(beaten)} of {len(self.scale.targets)}{names}."
+        return f"Your {wording.score(release, self.grid)} on the board {told}"

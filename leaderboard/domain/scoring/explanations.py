@@ -23,6 +23,8 @@ def explain(submission: Submission) -> Explanation:
             "An earlier upload of yours is on hold, and is scored first. This one is safe, and is on time."
         )
         return Explanation(submission.status, "Waiting behind a hold", reason)
+    if submission.status == Status.UNSCORED and submission.competition.revealed_at:
+        return Explanation(submission.status, _NOT_SCORED[Status.UNSCORED][0], "It cost no slot.")
     if submission.status != Status.SCORED:
         return Explanation(submission.status, *_NOT_SCORED[Status(submission.status)])
     if submission.kind == Submission.Kind.AFTER_REVEAL:

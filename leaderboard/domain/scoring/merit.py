@@ -14,7 +14,11 @@ def as_merit(competition: Competition, score: float | None) -> float:
 
 def merit_in(competition: Competition) -> Callable[[float | None], float]:
     """Higher is better, and undefined is worst. The last digits depend on the order of a sum, so they go."""
-    return _higher if public_facts.metric_type(competition).higher_is_better else _lower
+    return merit_where(public_facts.higher_is_better(competition))
+
+
+def merit_where(higher_is_better: bool) -> Callable[[float | None], float]:
+    return _higher if higher_is_better else _lower
 
 
 @lru_cache(maxsize=2**15)

@@ -45,10 +45,15 @@ def metric(competition: Competition, of: Layout) -> Metric:
 
 def rule(competition: Competition, on: Holdout | None = None) -> Rule:
     grid = msgspec.convert(on.own_grid, Grid) if on and on.own_grid else competition.grid
-    higher_is_better = metric_type(competition).higher_is_better
-    return get_rule(competition.rule, step=grid, higher_is_better=higher_is_better)
+    return get_rule(competition.rule, step=grid, higher_is_better=higher_is_better(competition))
+
+
+def higher_is_better(competition: Competition) -> bool:
+    if competition.revealed_at and competition.higher_was_better is not None:
+        return competition.higher_was_better
+    return metric_type(competition).higher_is_better
 
 
 def as_loss(competition: Competition, score: float) -> float:
     """A score turned so that lower is better."""
-    return -score if metric_type(competition).higher_is_better else score
+    return -score if higher_is_better(competition) else score

@@ -7,8 +7,7 @@ from datetime import datetime
 from http import HTTPStatus
 
 from django.db import transaction
-from django.db.models import QuerySet, Value
-from django.db.models.functions import Greatest
+from django.db.models import QuerySet
 
 from leaderboard import wording
 from leaderboard.domain.core import deadlines, finalists, locks, participation, phases, pools, throttle, work
@@ -162,7 +161,6 @@ def _store(
         competition=competition,
         sender=student,
         received_at=upload.received_at,
-        last_sent_at=upload.received_at,
         file_name=wording.one_line(upload.file_name, 200),
         message=wording.one_line(upload.message, 500),
         notes=[*predictions.warnings, *predictions.notes],
@@ -231,13 +229,8 @@ def _insert(draft: Submission, members: list[int], room: Room) -> None:
 def _sent_before(
     draft: Submission, members: list[int], counts: Callable[[Submission], bool]
 ) -> Submission | None:
-    """The entrant's earlier upload of the same predictions, which hereby becomes their latest."""
-    earlier = next(filter(counts, _with_digest(draft.competition, members, draft.digest)), None)
-    if earlier and draft.kind != Submission.Kind.AFTER_REVEAL:
-        Submission.objects.filter(pk=earlier.pk).update(
-            last_sent_at=Greatest("last_sent_at", Value(draft.received_at))
-        )
-    return earlier
+    """The entrant's earlier upload of the same predictions."""
+    return next(filter(counts, _with_digest(draft.competition, members, draft.digest)), None)
 
 
 @compiled

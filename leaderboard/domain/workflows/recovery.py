@@ -39,6 +39,7 @@ def sweep() -> None:
     scheduling.sweep()
     _drop_abandoned_arrivals()
     closing.close_due()
+    closing.freeze_due()
 
 
 def settle(competition: Competition) -> list[closing.Blocker]:

@@ -13,13 +13,13 @@ from leaderboard.domain.core import deadlines, pools
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.core.quota import quota
-from leaderboard.domain.ending import hand_ins
+from leaderboard.domain.ending import hand_ins, results
 from leaderboard.domain.grading import marks
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import team_moves
 from leaderboard.domain.plans.desk import plan_reinstate
 from leaderboard.domain.plans.entrants import plan_exclude, plan_extend, plan_merge_decision, plan_move
-from leaderboard.domain.scoring import standings
+from leaderboard.domain.scoring import graded_files, public_facts, standings
 from leaderboard.models import Entrant, Student
 from leaderboard.web.forms import MomentField
 from leaderboard.web.organizer.submissions import listing
@@ -80,6 +80,7 @@ def entrant(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         extension=ExtensionForm(initial={"until": adjustments.extension_of(shown)}),
         extension_as_shown=_extension_as_shown(shown),
         events=shown.ladder.events.select_related("holdout").order_by("-pk")[:EVENTS_SHOWN],
+        **_result(viewer, members),
         **_hand_ins(viewer, members),
         **listing(
             request,
@@ -87,6 +88,19 @@ def entrant(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
             pools.submissions_of(competition, members) if members else shown.submissions.all(),
         ),
     )
+
+
+def _result(viewer: Viewer, members: list[int]) -> dict[str, Any]:
+    competition = viewer.competition
+    rows = results.frozen_of(competition, members) if competition.revealed_at else []
+    if not rows:
+        return {}
+    return {
+        "result": rows[0],
+        "counted": competition.submissions.filter(pk=rows[0].submission_id or 0).first(),
+        "has_private_rows": public_facts.holdout(competition).has_private_rows,
+        "graded": [file.id for file in graded_files.of(competition, *members)],
+    }
 
 
 def _hand_ins(viewer: Viewer, members: list[int]) -> dict[str, Any]:

@@ -78,14 +78,13 @@ def test_a_bad_file_costs_nothing_and_names_its_line(course, student):
     assert (course.quota(student).used, Submission.objects.count(), Arrival.objects.count()) == (0, 0, 0)
 
 
-def test_the_same_predictions_in_another_form_are_free_and_become_the_latest(course, student, classmate):
+def test_the_same_predictions_in_another_form_are_free(course, student, classmate):
     first = course.submit(student, 200, MONDAY)
     course.submit(student, 100, MONDAY + HOUR)
     _, *rows = predictions(200).decode().split()
     resaved = '\ufeff"ID","Target"\r\n' + "".join(f"{row}.0\r\n" for row in reversed(rows))
     before = stored_files()
     assert course.upload(student, resaved.encode(), MONDAY + 2 * HOUR) == first
-    assert Submission.objects.latest("last_sent_at") == first
     assert stored_files() == before
     assert course.upload(classmate, 200, MONDAY) != first
 

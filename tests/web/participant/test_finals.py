@@ -120,16 +120,20 @@ def test_the_finals_page_has_a_fixed_number_of_queries(course, student, browser)
     assert counts[0] == counts[1]
 
 
-def test_after_the_reveal_the_pages_say_which_file_counted(course, student, browser):
+def test_after_the_reveal_the_pages_say_which_file_counted(course, student, browser, organizer, browser_of):
     scored = course.submit(student, predictions(100, 300))
     entry = final_entry(course, student, 200, 50)
     reveal(course)
     counted, other = (text(browser.get(course.url(f"submissions/{each.pk}/"))) for each in (entry, scored))
     assert "This file counted" in counted
+    assert "you will see its score" not in counted
     assert "another of yours counted" in other
     page = text(browser.get(course.url("finals/")))
     assert "Your final entry Counted" in page
     assert "One of your best on the public rows" in page
+    staff = text(browser_of(organizer).get(course.url(f"manage/entrants/{entry.entrant_id}/")))
+    assert f"Final rank1st at 0.95000 File that counted#{entry.pk}" in staff
+    assert "Climbed to 0.904 Graded" in staff
 
 
 def test_a_final_entry_asks_which_pick_it_replaces(course, student, browser):

@@ -2,14 +2,21 @@
 
 import pytest
 from bs4 import BeautifulSoup
+from django.core.cache import caches
+from django.core.management import call_command
 from django.test import Client
 
 from leaderboard.domain.scoring import scorer
+from leaderboard.domain.setup import benchmarks
 from leaderboard.domain.workflows import recovery
 from leaderboard.models import Submission
+from leaderboard.models.sealed import FinalReference
+from tests.support import grading
 from tests.support.course import Course
 from tests.support.ending import reveal
 from tests.support.pages import text
+from tests.support.sheets import predictions
+from tests.support.terms import Term
 
 NAMED = "its metric gone_metric is not installed"
 
@@ -34,6 +41,31 @@ def test_a_missing_metric_stops_only_its_own_competition(
     assert (NAMED in listed["course"], listed["other"]) == (True, "")
     assert script.get(course.api("leaderboard/")).json()["code"] == "metric_missing"
     assert browser.get("/account/export/").status_code == 200
+    recovery.sweep()
+
+
+@pytest.mark.parametrize("stored_by", ["the reveal", "the sweep"])
+def test_the_gradebook_outlasts_the_metric_of_a_revealed_competition(
+    organizer, browser_of, api_of, capsys, stored_by
+):
+    term = Term(by=organizer)
+    hw = grading.homework(term)
+    reveal(hw)
+    if stored_by == "the sweep":  # as after an upgrade
+        FinalReference.objects.all().delete()
+        hw.set(higher_was_better=None)
+        recovery.sweep()
+        benchmarks.add(hw.competition, "Added since", predictions(10), by=None)
+        recovery.sweep()
+    route = f"/courses/{term.course.slug}/gradebook/"
+    before = api_of(organizer).get(f"/api/v1{route}").json()
+    hw.competition.refresh_from_db()
+    hw.set(metric="gone_metric")
+    caches["process"].clear()
+    assert api_of(organizer).get(f"/api/v1{route}").json() == before
+    assert "63" in text(browser_of(organizer).get(route))
+    call_command("export_course", term.course.slug)
+    assert ",63," in capsys.readouterr().out
     recovery.sweep()
 
 

@@ -88,6 +88,8 @@ def _compare(found: Check, frozen: list[Result], again: list[Result]) -> None:
     expected = {row.entrant_id: row for row in again}
     for row in frozen:
         if twin := expected.pop(row.entrant_id, None):
+            if row.best_public is None:  # earlier releases stored none
+                twin.best_public = None
             found.compare(_row(row), asdict(row), asdict(twin) | {"people": tuple(sorted(twin.people))})
         else:
             found.problems.append(f"{_row(row)} should not be there.")

@@ -1,0 +1,34 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("leaderboard", "0051_freeze_finals_of_revealed_pools")]
+
+    operations = [
+        migrations.RemoveField("submission", "last_sent_at"),
+        migrations.AddField("competition", "higher_was_better", models.BooleanField(blank=True, null=True)),
+        migrations.AddField("finalstanding", "best_public", models.FloatField(null=True)),
+        migrations.CreateModel(
+            "FinalReference",
+            [
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("public", models.FloatField(null=True)),
+                ("private", models.FloatField(null=True)),
+                (
+                    "benchmark",
+                    models.OneToOneField(
+                        "leaderboard.benchmark", models.CASCADE, null=True, related_name="+"
+                    ),
+                ),
+                (
+                    "competition",
+                    models.ForeignKey("leaderboard.competition", models.CASCADE, related_name="+"),
+                ),
+            ],
+        ),
+    ]
