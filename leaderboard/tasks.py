@@ -20,7 +20,7 @@ from leaderboard.domain.studies import study_worker
 from leaderboard.domain.workflows import disk_watch, heartbeats, recovery, upgrade_backups
 from leaderboard.models import DataFile
 
-score = shared_task(scorer.score_queued, name=names.SCORE_TASK)
+score = shared_task(scorer.score_soon, name=names.SCORE_TASK)
 rescore = shared_task(rescoring.move_ladders, name=names.RESCORE_TASK)
 review = shared_task(scheduling.review_some, name=names.REVIEW_TASK)
 notify = shared_task(notices.send_mail, name=names.NOTIFY_TASK)

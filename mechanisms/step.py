@@ -53,9 +53,15 @@ def suggest_grid(
         step,
         baseline=metric.value(truth, baseline_predictions),
         perfect=metric.perfect,
-        # Much finer, and one row would pass the ceiling of ten steps, so labels could be learnt one by one.
-        limit=0.5 / _one_digit(len(truth)) if metric.kind is Kind.LABELS or metric.all_or_nothing else 0.0,
+        limit=_finest(metric, step, len(truth)),
     )
+
+
+def _finest(metric: Metric, step: float, rows: int) -> float:
+    """Much finer, and one row would pass the ceiling of ten steps, so labels could be learnt one by one."""
+    if metric.has_unknown_scale:  # the same limit as accuracy's, whose first step is about 0.2 / √rows
+        return 2.5 * step / math.sqrt(_one_digit(rows))
+    return 0.5 / _one_digit(rows) if metric.kind is Kind.LABELS or metric.all_or_nothing else 0.0
 
 
 def taper(step: float, *, baseline: float, perfect: float, limit: float = 0.0) -> Grid:

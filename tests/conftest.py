@@ -11,6 +11,7 @@ from django.test import Client
 from leaderboard.domain.accounts import tokens
 from leaderboard.domain.people import staff
 from leaderboard.models import StaffRole, compiled
+from leaderboard.processes import resident
 from tests.support import pages
 from tests.support.course import Course, account
 
@@ -74,3 +75,9 @@ def browser_of():
 def api_of():
     """A test client that sends someone's token."""
     return lambda user: Client(headers={"Authorization": f"Bearer {tokens.issue(user, 'test')}"})
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _no_scorer_outlives_its_tests():
+    yield
+    resident.close_idle()

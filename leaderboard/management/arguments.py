@@ -7,9 +7,11 @@ from typing import IO, Any
 from zoneinfo import ZoneInfo
 
 from leaderboard.domain.core.errors import Refusal, refusing_bad_metric
+from leaderboard.processes.metrics import read_scoring_file
 from leaderboard.tables import MAX_BYTES, Lists
 from mechanisms.metrics import Choice, metric_types
 from mechanisms.metrics.parameters import PARAMETERS
+from mechanisms.metrics.scoring_file import NAME
 
 
 def add_solution_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,13 +24,16 @@ def add_solution_arguments(parser: argparse.ArgumentParser) -> None:
 def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     """The metric and the columns. `chosen_metric` reads the metric's share of them."""
     add = parser.add_argument
-    add(
+    either = parser.add_mutually_exclusive_group(required=True).add_argument
+    either(
         "--metric",
-        required=True,
         action="append",
         choices=list(metric_types()),
         metavar="NAME",
         help="one for all targets, or repeated with one for each: %(choices)s",
+    )
+    either(
+        "--scorer", type=Path, metavar="FILE", help="a Python file that gives the score, in place of a metric"
     )
     add("--id-column", action="append", metavar="NAME", help="where in doubt; repeat it for an id of several")
     add("--target-column", action="append", metavar="NAME", help="where in doubt; repeat it for several")
@@ -62,7 +67,7 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_metric(options: Mapping[str, Any]) -> Choice:
-    names = options["metric"]  # `call_command` passes a single name as it is
+    names = options["metric"] or [NAME]  # `call_command` passes a single name as it is
     if isinstance(names, str):
         names = [names]
     elif len(options["target_column"] or ()) < 2:
@@ -73,7 +78,8 @@ def chosen_metric(options: Mapping[str, Any]) -> Choice:
             )
     with refusing_bad_metric():
         parameters = {name: options[name] for name in PARAMETERS if options[name] is not None}
-        choice = Choice(tuple(names), parameters, options["beta"])
+        file = read_scoring_file(Path(options["scorer"])) if options["scorer"] else None
+        choice = Choice(tuple(names), parameters, options["beta"], file)
     if choice.beta != 1 and not choice.uses_beta:
         raise needless("--beta", "a metric that has a beta, such as fbeta")
     return choice

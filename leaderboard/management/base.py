@@ -15,6 +15,7 @@ from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.people import links
 from leaderboard.models import Competition, Course
 from leaderboard.options import refuse_repeats
+from leaderboard.processes.resident import Unavailable
 from leaderboard.runtime import database, preflight
 from leaderboard.storage import StoreUnavailable
 
@@ -39,7 +40,7 @@ class SiteCommand(BaseCommand):
         try:
             self.prepare()
             return super().execute(*args, **options)
-        except (Refusal, StoreUnavailable) as refusal:
+        except (Refusal, StoreUnavailable, Unavailable) as refusal:
             raise SystemExit(str(refusal)) from None
         except OperationalError as error:
             raise SystemExit(f"The database cannot be used: {error}") from None

@@ -10,6 +10,7 @@ from django.utils import timezone
 from leaderboard.models.courses import Course
 from mechanisms import RECOMMENDED_RULE, Band, Grid
 from mechanisms.metrics import Choice
+from mechanisms.metrics.scoring_file import ScoringFile
 
 
 class Competition(models.Model):
@@ -38,6 +39,8 @@ class Competition(models.Model):
     metric = models.CharField(max_length=60)
     beta = models.FloatField(default=1.0)
     metric_options = models.JSONField(default=dict, blank=True)  # its parameters, and each column's metric
+    scoring_file = models.JSONField(null=True, blank=True)  # a ScoringFile, whose source no student sees
+    uses_bootstrap = models.BooleanField(default=False)  # as formats 1 and 2 did, for a plug-in's error
     rule = models.CharField(max_length=30, default=RECOMMENDED_RULE)
     step = models.FloatField()
     # The rest of the grid. It is stored, so that a corrected solution or an upgrade cannot move it unasked.
@@ -124,11 +127,14 @@ class Competition(models.Model):
     @property
     def scoring(self) -> Choice:
         parameters = dict(self.metric_options)
-        return Choice(tuple(parameters.pop("columns", [self.metric])), parameters, self.beta)
+        names = tuple(parameters.pop("columns", [self.metric]))
+        file = ScoringFile(**self.scoring_file) if self.scoring_file else None
+        return Choice(names, parameters, self.beta, file, self.uses_bootstrap)
 
     @scoring.setter
     def scoring(self, choice: Choice) -> None:
         self.metric, self.beta = choice.names[0], choice.beta
+        self.scoring_file, self.uses_bootstrap = choice.file and asdict(choice.file), choice.uses_bootstrap
         columns = {"columns": list(choice.names)} if len(choice.names) > 1 else {}
         self.metric_options = {**choice.parameters, **columns}
 

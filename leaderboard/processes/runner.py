@@ -67,13 +67,17 @@ def run(
         raise ChildProcessError(errors.read()[-4000:].decode(errors="replace"))
 
 
+def environment() -> dict[str, str]:
+    return os.environ | _SPARING | {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+
 def _start(call: IO[bytes], errors: IO[bytes], memory: int, niceness: int) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-P", "-m", child.__name__, str(memory), str(niceness)],
         stdin=call,
         stdout=subprocess.PIPE,
         stderr=errors,
-        env=os.environ | _SPARING | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        env=environment(),
         # Windows has no nice.
         creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) if niceness else 0,
     )

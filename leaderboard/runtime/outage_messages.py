@@ -9,6 +9,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from leaderboard.domain.core.errors import Refusal
+from leaderboard.processes.resident import Unavailable
 from leaderboard.storage import StoreUnavailable
 
 NO_DATABASE = "no_database"
@@ -27,6 +28,9 @@ def refusal_for(error: Exception) -> Refusal | None:
     elif isinstance(error, OperationalError | InterfaceError):
         code = NO_DATABASE  # a commit may have gone through all the same, so this promises less
         detail = "The site's database does not answer. The same predictions are never charged twice."
+    elif isinstance(error, Unavailable):
+        code = "metric_missing"
+        detail = "The code that scores this competition does not start, and the site's log says why. Nothing is lost."
     else:
         return None
     logger.error("%s: %s", code, error)

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from leaderboard.processes import metrics
 from mechanisms.metrics import Choice, Kind, Metric
 from mechanisms.metrics.combined import answers_of
 from mechanisms.metrics.ragged import field_names
@@ -77,7 +78,14 @@ class Layout:
 
     def metric(self, choice: Choice) -> Metric:
         """What scores this layout's predictions against its truth. Raises ValueError if the choice cannot."""
-        return choice.build(self.answer.targets, weighted=self.is_weighted, grouped=bool(self.group_column))
+        return metrics.build(
+            choice,
+            self.answer.targets,
+            weighted=self.is_weighted,
+            grouped=bool(self.group_column),
+            id_columns=self.id_columns,
+            group_column=self.group_column,
+        )
 
     def differing(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The rows in which two sets of predictions differ, or two truths with their weights and groups."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from mechanisms.metrics import Kind
 from mechanisms.metrics.base import Answers
 
@@ -35,6 +37,10 @@ class Predictions:
     """How the file was read."""
     habits: dict[str, str]
     """How the file was written."""
+    rows: np.ndarray
+    """For each row of the file, its place in `values`."""
+    lines: np.ndarray
+    """For each row of the file, its line."""
 
 
 def read_predictions(data: bytes, layout: Layout, most: int = MAX_BYTES) -> Predictions:
@@ -76,6 +82,8 @@ def _read(grid: Grid, layout: Layout) -> Predictions:
         (*report.warnings, *warnings(values, layout)),
         summary(frame, match.columns, targets.columns, values, layout),
         habits(frame, match.rows, targets.columns[0]),
+        match.rows,
+        frame.body.lines,
     )
 
 

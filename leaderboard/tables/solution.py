@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mechanisms.metrics import Choice, Kind, Metric, annotate
+from mechanisms.metrics.scoring_file import FileMetric, with_ids
 
 from . import arrays
 from .answers import Answer, Columns, Key, answer_type
 from .answers.numbers import read_unless_ignored
+from .answers.several_texts import SeveralTexts
 from .arrays import Texts
 from .header import Frame
 from .ids import index_ids, integers
@@ -124,6 +126,8 @@ def read_solution(
         weights=None if weights is None else weights[order],
         groups=None if groups is None else _by_first_row(groups[order]),
     )
+    if choice.takes_ids:
+        truth = with_ids(truth, np.array(like.index.cells().cast("binary").to_pylist(), bytes))
     understanding = understand(like, truth, order, frame.header_line)
     usage = None if usage is None else usage[order]
     return Solution(like, truth, usage, tuple(report.notes), choice, understanding)
@@ -175,7 +179,8 @@ def _read_answer(keys: list[Key], places: Places, like: Layout | None) -> tuple[
     if like:
         answer = like.answer.corrected(keys[0])
     else:
-        answer = Columns.of_each(keys) if len(keys) > 1 else answer_type(keys[0].metric.kind).of(keys[0])
+        several = SeveralTexts if issubclass(keys[0].metric, FileMetric) else Columns
+        answer = several.of_each(keys) if len(keys) > 1 else answer_type(keys[0].metric.kind).of(keys[0])
     if not like and places.is_one_hot and answer.kind is not Kind.LABELS and len(answer.classes) == 2:
         answer = replace(answer, column=answer.classes[answer.positive])  # so that both columns may be sent
     return answer, answer.read_truths(keys) if isinstance(answer, Columns) else answer.read_truth(keys[0])

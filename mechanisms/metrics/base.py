@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,6 +21,8 @@ Floats = NDArray[np.float64]
 Answers = Any  # an array with a row for each id or, for lists, text and masks, a Ragged
 
 _RESAMPLES = 200
+_DEGREES = 30  # of freedom in an error from blocks, which is then good to about an eighth
+_LEAST_BLOCK = 500  # rows; on fewer, a metric with rare classes behaves unlike itself
 _CANDIDATES = 20
 _TRIAL_ROWS = 2_000
 
@@ -127,6 +130,13 @@ class Metric(ABC):
     """Whether each true list has exactly one item."""
     takes_ragged: ClassVar[bool] = False
     """Whether lists, text and masks may come as a Ragged. Otherwise the site pads them to arrays."""
+    has_unknown_scale: ClassVar[bool] = False
+    """Whether one row may be worth much or little, so that the finest step must be judged from the first."""
+    most_seconds: ClassVar[float] = 300
+    """For a metric that is not built in: the time for one score with its error, and the memory."""
+    most_megabytes: ClassVar[float] = 2048
+    uses_bootstrap = False
+    """Set by a Choice, for a competition whose releases were decided by that error."""
 
     def __init__(
         self, *, classes: int = 2, positive: int = 1, beta: float = 1.0, **parameters: float
@@ -158,7 +168,15 @@ class Metric(ABC):
 
     def score(self, truth: Array, predicted: Array) -> Score:
         """The value and its influences. Override this where the influence function is known."""
-        return bootstrap(self, truth, predicted)
+        return resample(self, truth, predicted)
+
+    def value_or_cause(self, truth: Array, predicted: Array) -> float:
+        """For organizers: as `value`, but raises UndefinedMetric if it knows why there is none."""
+        return self.value(truth, predicted)
+
+    def on_rows(self, truth: Array, predicted: Array) -> Callable[[Array], float]:
+        """`value` as a function of the rows to take. Override this if they can share some work."""
+        return lambda rows: self.value(truth[rows], predicted[rows])
 
     def weighted(self, truth: Array, predicted: Array, weights: Floats | None) -> Score:
         """As `score`, for some rows with positive weights whose mean is 1. Optional."""
@@ -166,7 +184,7 @@ class Metric(ABC):
 
     @property
     def has_influences(self) -> bool:
-        """False where a bootstrap stands in for them."""
+        """False where `resample` stands in for them."""
         return type(self).score is not Metric.score
 
     @property
@@ -198,7 +216,9 @@ class Metric(ABC):
         """The constant that does best on a sample of the rows."""
         sample = truth[np.random.default_rng(0).permutation(len(truth))[:_TRIAL_ROWS]]
         sign = 1 if self.higher_is_better else -1
-        values = [sign * self.value(sample, repeated(guess, len(sample))) for guess in guesses]
+        values = [
+            sign * _or_nan(partial(self.value, sample), repeated(each, len(sample))) for each in guesses
+        ]
         return guesses[int(np.nan_to_num(values, nan=-math.inf).argmax())]
 
     def _right_answers(self, truth: Answers) -> Answers:
@@ -254,12 +274,54 @@ class Metric(ABC):
         raise UndefinedMetric(f"{self.title} needs {problem}. Correct those rows, or choose another metric.")
 
 
-def bootstrap(metric: Metric, truth: Array, predicted: Array, groups: Array | None = None) -> Score:
-    """A Score from resampling rows, or whole `groups` numbered from 0.
+def resample(metric: Metric, truth: Array, predicted: Array, groups: Array | None = None) -> Score:
+    """A Score from values alone, on parts of the rows or on whole `groups` numbered from 0.
 
-    Every call draws the same resamples, and stores their deviations in the place of influences,
-    scaled so that plain and paired errors are the bootstrap's.
+    Every call takes the same parts, and stores their deviations in the place of influences,
+    scaled so that plain and paired errors come out right.
     """
+    return (bootstrap if metric.uses_bootstrap else _by_blocks)(metric, truth, predicted, groups)
+
+
+def _by_blocks(metric: Metric, truth: Array, predicted: Array, groups: Array | None) -> Score:
+    """Batch means: the value on all rows varies as the mean of the values on disjoint blocks does.
+
+    Many rows are dealt into blocks once, which costs about one more value. Few are dealt several times.
+    """
+    units = len(truth) if groups is None else int(groups.max()) + 1
+    on_rows, influence = metric.on_rows(truth, predicted), np.zeros(units)
+    with np.errstate(all="ignore"):
+        value = float(on_rows(np.arange(len(truth))))
+        if units < 2 or not math.isfinite(value):
+            return Score(value, influence)
+        count = min(max(2, len(truth) // _LEAST_BLOCK), _DEGREES + 1, units)
+        deals = [deal if groups is None else deal[groups] for deal in _deals(units, count)]
+        values = np.array(
+            [_or_nan(on_rows, np.flatnonzero(deal == block)) for deal in deals for block in range(count)]
+        )
+        if len(defined := np.flatnonzero(np.isfinite(values))):
+            scale = math.sqrt(units * (units - 1) / ((count - 1) * len(defined)))
+            influence[defined] = (values[defined] - values[defined].mean()) * scale
+    return Score(value, influence)
+
+
+@lru_cache(maxsize=4)
+def _deals(units: int, count: int) -> list[Array]:
+    """Each unit's block, in each deal. Releases depend on these, and only numpy's old generator never changes."""
+    rng, deals = np.random.RandomState(0), min(math.ceil(_DEGREES / (count - 1)), units // count)
+    return [(rng.permutation(units) % count).astype(np.uint8) for _ in range(deals)]
+
+
+def _or_nan(value: Callable[[Any], float], argument: Any) -> float:
+    """A metric may fail on a block that lacks a class, or on a guess of ours, and still score the real thing."""
+    try:
+        return float(value(argument))
+    except Exception:
+        return math.nan
+
+
+def bootstrap(metric: Metric, truth: Array, predicted: Array, groups: Array | None = None) -> Score:
+    """The error that formats 1 and 2 judged by. It costs 200 values."""
     units = len(truth) if groups is None else int(groups.max()) + 1
     rng = np.random.default_rng(0)
     resamples = (rng.integers(units, size=units) for _ in range(min(_RESAMPLES, units)))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
@@ -10,8 +10,9 @@ from .base import Kind, Metric, Target
 from .combined import Annotated, ColumnMean, Padded
 from .kaggle import KaggleMetric
 from .parameters import PARAMETERS, Value, filled_in
-from .registry import metric_type
+from .registry import is_installed, metric_type
 from .regression import Pinball
+from .scoring_file import NAME, ByTable, FileMetric, ScoringFile, metric_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,14 @@ class Choice:
     names: tuple[str, ...]
     parameters: Mapping[str, Value] = field(default_factory=dict)
     beta: float = 1.0
+    file: ScoringFile | None = None
+    """Then it scores every target, and each of the names is `scoring_file`."""
+    uses_bootstrap: bool = False
+    """For a plug-in without influences, in a competition that formats 1 and 2 began."""
+
+    @classmethod
+    def of_file(cls, file: ScoringFile) -> "Choice":
+        return cls((NAME,), file=file)
 
     def __post_init__(self) -> None:
         if len({metric.higher_is_better for metric in self.types}) > 1:
@@ -42,11 +51,22 @@ class Choice:
 
     @property
     def types(self) -> list[type[Metric]]:
-        return [metric_type(name) for name in self.names]
+        return [metric_of(self.file) if self.file else metric_type(name) for name in self.names]
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it runs the operator's code: a scoring file, or a plug-in."""
+        return any(map(is_installed, self.names))
+
+    @property
+    def takes_ids(self) -> bool:
+        """Whether the truth must come `with_ids`."""
+        return self.file is not None and not self.file.is_by_row
 
     @property
     def kind(self) -> Kind:
-        return self.types[0].kind if len(self.names) == 1 else Kind.COLUMNS
+        several = Kind.SEVERAL_TEXTS if self.file else Kind.COLUMNS
+        return self.types[0].kind if len(self.names) == 1 else several
 
     @property
     def higher_is_better(self) -> bool:
@@ -94,7 +114,7 @@ class Choice:
         sees_all = (
             issubclass(first, KaggleMetric) and first.kind is Kind.NUMBERS and len(set(self.names)) == 1
         )
-        return len(self.names) > 1 and not sees_all
+        return len(self.names) > 1 and not (sees_all or self.file)
 
     def for_columns(self, count: int) -> "Choice":
         """The same, with a name for each of this many columns."""
@@ -103,9 +123,17 @@ class Choice:
                 f"There are {len(self.names)} metrics for {count} target column{'s' * (count != 1)}. "
                 "Give one metric for all, or one for each."
             )
-        return Choice(self.names * (count // len(self.names)), self.parameters, self.beta)
+        return replace(self, names=self.names * (count // len(self.names)))
 
-    def build(self, targets: Sequence[Target], *, weighted: bool = False, grouped: bool = False) -> Metric:
+    def build(
+        self,
+        targets: Sequence[Target],
+        *,
+        weighted: bool = False,
+        grouped: bool = False,
+        id_columns: tuple[str, ...] = ("id",),
+        group_column: str = "group",
+    ) -> Metric:
         chosen = self.for_columns(len(targets))
         if chosen._is_averaged:
             pairs = zip(chosen.types, targets, strict=True)
@@ -116,11 +144,18 @@ class Choice:
             raise ValueError(
                 f"{self.title} cannot weigh rows. Remove the Weight column, or choose another metric."
             )
-        return Annotated(metric) if weighted or grouped else metric
+        if isinstance(metric, ByTable):
+            metric.id_columns, metric.group_column = id_columns, group_column
+            return metric
+        metric.uses_bootstrap = self.uses_bootstrap
+        whole = Annotated(metric) if weighted or grouped else metric
+        whole.uses_bootstrap = self.uses_bootstrap
+        return whole
 
     def _one(self, chosen: type[Metric], *targets: Target) -> Metric:
         own: dict[str, Any] = {name: self.parameters[name] for name in chosen.uses}
         metric = chosen(classes=len(targets[0].classes), positive=targets[0].positive, beta=self.beta, **own)
-        if isinstance(metric, KaggleMetric):
+        metric.uses_bootstrap = self.uses_bootstrap
+        if isinstance(metric, KaggleMetric | FileMetric):
             metric.targets = targets
         return Padded(metric) if self.needs_padding else metric

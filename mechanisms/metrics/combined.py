@@ -7,13 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from .base import Answers, Array, Floats, Kind, Metric, Score, UndefinedMetric, bootstrap, repeated
+from .base import Answers, Array, Floats, Kind, Metric, Score, UndefinedMetric, repeated, resample
 from .fingerprints import row_fingerprints
 from .padding import as_ragged, padded, padded_row
 from .ragged import Ragged, field_names, side_by_side
 
 _RESAMPLED_BYTES = 2**24
 MOST_PADDED_BYTES = 256 * 2**20
+# What a metric that stands in for another takes from it.
+FACTS = (
+    *("title", "kind", "higher_is_better", "perfect"),
+    *("all_or_nothing", "has_unknown_scale", "classes", "positive"),
+)
 
 
 class ColumnMean(Metric):
@@ -111,8 +116,7 @@ class _Wrapper(Metric):
 
     def __init__(self, metric: Metric) -> None:
         self.metric = metric
-        facts = ("title", "kind", "higher_is_better", "perfect", "all_or_nothing", "classes", "positive")
-        vars(self).update({fact: getattr(metric, fact) for fact in facts}, name=self._prefix + metric.name)
+        vars(self).update({fact: getattr(metric, fact) for fact in FACTS}, name=self._prefix + metric.name)
 
     @property
     def has_influences(self) -> bool:
@@ -134,7 +138,7 @@ class Annotated(_Wrapper):
             return self._by_row(truth, predicted)
         codes = np.unique(groups, return_inverse=True)[1]
         if not self.has_influences:
-            return bootstrap(self, truth, predicted, codes)
+            return resample(self, truth, predicted, codes)
         score = self._by_row(truth, predicted)
         sums = np.bincount(codes, score.influence).astype(np.float64)
         return Score(score.value, sums * (len(sums) / len(truth)))

@@ -27,7 +27,7 @@ class KaggleMetric(Metric):
     takes_ragged = True
 
     def value(self, truth: Array, predicted: Array) -> float:
-        import pandas as pd  # the plug-in's dependency, not ours
+        import pandas as pd  # slow to import, and only this form needs it
 
         solution, submission = (
             pd.DataFrame({ROW_ID: np.arange(len(truth)), **columns})

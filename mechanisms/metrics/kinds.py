@@ -31,6 +31,8 @@ class Kind(StrEnum):
     """A row of integers: start, length, start, length, ascending and without overlap, padded with zeros."""
     COLUMNS = "several columns"
     """A float for each of several targets."""
+    SEVERAL_TEXTS = "several texts"
+    """A list of texts, one for each of several targets. Only a scoring file takes these."""
 
     @property
     def has_classes(self) -> bool:
@@ -39,4 +41,12 @@ class Kind(StrEnum):
     @property
     def is_open(self) -> bool:
         """Whether answers are neither numbers nor drawn from published classes."""
-        return self in (Kind.RANKINGS, Kind.SETS, Kind.TEXT, Kind.TAGS, Kind.CLUSTERS, Kind.MASKS)
+        return self in (
+            Kind.RANKINGS,
+            Kind.SETS,
+            Kind.TEXT,
+            Kind.TAGS,
+            Kind.CLUSTERS,
+            Kind.MASKS,
+            Kind.SEVERAL_TEXTS,
+        )

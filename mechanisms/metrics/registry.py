@@ -35,6 +35,16 @@ def metric_types() -> Mapping[str, type[Metric]]:
     return MappingProxyType(found)
 
 
+def is_installed(name: str) -> bool:
+    """Whether a package adds it."""
+    return name not in _built_in_names()
+
+
+@cache
+def _built_in_names() -> frozenset[str]:
+    return frozenset(metric.name for metric in _built_in())
+
+
 def _load(entry: EntryPoint) -> type[Metric]:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", entry.name):
         raise ValueError("a name is up to 40 lower-case letters, digits and underscores")

@@ -7,6 +7,8 @@ from mechanisms.metrics import metric_types
 
 def problem(competition: Competition) -> str:
     """Empty, unless the competition is unavailable."""
+    if competition.scoring_file:  # which it carries with it
+        return ""
     names = competition.metric_options.get("columns", [competition.metric])
     if missing := next((name for name in names if name not in metric_types()), None):
         return (
@@ -19,3 +21,7 @@ def problem(competition: Competition) -> str:
 def require_metric(competition: Competition) -> None:
     if detail := problem(competition):
         raise conflict("metric_missing", detail)
+
+
+def runs_foreign_code(competition: Competition) -> bool:
+    return not problem(competition) and competition.scoring.is_foreign

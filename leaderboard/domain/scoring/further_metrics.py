@@ -44,6 +44,7 @@ def _choice(competition: Competition, layout: Layout, name: str) -> Choice | Non
     own, metric = competition.scoring, metric_types().get(name)
     if (
         metric is None
+        or own.file  # whose answers mean what only it knows
         or name in own.names
         or not all(_can_follow(each, metric, layout) for each in own.types)
     ):

@@ -4,16 +4,19 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.models import Competition, Holdout, Submission
 from leaderboard.models.sealed import SealedScore
+from leaderboard.processes.resident import Fault, Unavailable
 from leaderboard.storage import files
 from mechanisms import Score
 
 _REMEMBERED_BYTES = 16 * 2**20  # for each holdout in memory: 100 leaders on 20,000 public rows
+_LEAST_BYTES = 2**11  # for one
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,19 +81,27 @@ class Judge:
 
     def _leader(self, leader_id: int | None) -> Score:
         key = self._key_of(leader_id) if leader_id else ""
-        score = self.labels.leaders.get((self._scoring, key))
-        if score is None:
+        if kept := self.labels.leaders.get((self._scoring, key)):
+            start, units = kept
+            gap = units - len(start.influence)
+            score = Score(start.value, np.pad(start.influence, (0, gap))) if gap else start
+        else:
             score = self.public(files.get_array(key) if key else self.labels.baseline)
+            if not math.isfinite(score.value):  # it had one, so the challenger must not pay for this
+                raise Unavailable(Fault("The metric gave no score to a leading file that had one."))
         self._remember(key, score)
         return score
 
     def _remember(self, key: str, score: Score) -> None:
         """Scoring a leader again for each challenger would double the work. The longest unused make room."""
-        leaders = self.labels.leaders
+        leaders, units = self.labels.leaders, len(score.influence)
+        if not self.metric.has_influences:  # then all but the first few are zeros
+            score = Score(score.value, np.trim_zeros(score.influence, "b").copy())
         leaders.pop((self._scoring, key), None)
-        for unused in list(leaders)[: max(0, len(leaders) - _REMEMBERED_BYTES // score.influence.nbytes)]:
+        room = _REMEMBERED_BYTES // max(_LEAST_BYTES, score.influence.nbytes)
+        for unused in list(leaders)[: max(0, len(leaders) - room)]:
             leaders.pop(unused, None)
-        leaders[self._scoring, key] = score
+        leaders[self._scoring, key] = score, units
 
     def _key_of(self, submission_id: int) -> str:
         if self._known and self._known.pk == submission_id:

@@ -61,9 +61,9 @@ def _constant(metric: Metric, truth: NDArray[Any]) -> float | None:
     """The baseline's own predictions come from the public labels, so this one is made from the practice labels."""
     try:
         metric.check(truth)
+        value = metric.value(truth, metric.constant(truth, len(truth)))
     except UndefinedMetric:
         return None
-    value = metric.value(truth, metric.constant(truth, len(truth)))
     return value if math.isfinite(value) else None
 
 

@@ -6,6 +6,8 @@ what makes a second worker, or a message delivered twice, harmless.
 """
 
 import logging
+import time
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
@@ -14,13 +16,14 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from leaderboard.domain.core import locks, work
-from leaderboard.domain.scoring import judging, ladders, outages, standings
+from leaderboard.domain.core import locks, plug_ins, work
+from leaderboard.domain.scoring import judging, ladders, lanes, outages, standings
 from leaderboard.domain.scoring.judging import Judge, Verdict
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.models import Entrant, Ladder, LadderEvent, Submission
 from leaderboard.models.compiled import compiled, compiled_update, first
 from leaderboard.models.submissions import behind_a_hold
+from leaderboard.processes import resident
 
 MAX_ATTEMPTS = 4
 
@@ -33,18 +36,46 @@ class _Next(Enum):
     JUDGE_AGAIN = auto()  # the ladder has moved
 
 
+def score_soon(entrant_id: int) -> None:
+    """For the worker: as `score_queued`, but it never waits for a scoring file or a plug-in."""
+    submission = first(_first_in_line(entrant_id))
+    if submission and plug_ins.runs_foreign_code(submission.competition):
+        lanes.put(submission.competition_id, entrant_id, score_queued)
+    else:
+        _score_from(submission, entrant_id)
+
+
 def score_queued(entrant_id: int) -> None:
     """Work through the queue of this entrant's pool, unless another worker is at it."""
-    while (submission := first(_first_in_line(entrant_id))) and _claim(submission):
+    _score_from(first(_first_in_line(entrant_id)), entrant_id)
+
+
+def _score_from(submission: Submission | None, entrant_id: int) -> None:
+    while submission and _claim(submission):
         if submission.attempts >= MAX_ATTEMPTS:
             _fail(submission)
-            continue
-        try:
-            if _score(submission) is _Next.NOTHING:
+        else:
+            try:
+                with resident.meanwhile(_renewal(submission)):
+                    if _score(submission) is _Next.NOTHING:
+                        return
+            except Exception as error:
+                _put_back(submission, error)
                 return
-        except Exception as error:
-            _put_back(submission, error)
-            return
+        submission = first(_first_in_line(entrant_id))
+
+
+def _renewal(submission: Submission) -> Callable[[], None]:
+    """Keeps the claim while a slow metric works, or other workers would start over and use up the attempts."""
+    renewed = time.monotonic()
+
+    def renew() -> None:
+        nonlocal renewed
+        if time.monotonic() - renewed > settings.CLAIM_SECONDS / 3:
+            renewed = time.monotonic()
+            _change_queued(submission.pk, claimed_until=work.lease())
+
+    return renew
 
 
 def _put_back(submission: Submission, error: Exception) -> None:

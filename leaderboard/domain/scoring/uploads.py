@@ -12,6 +12,7 @@ from leaderboard.domain.core.origins import Client
 from leaderboard.domain.core.spare_room import Room
 from leaderboard.domain.scoring import comparison, practice, public_facts
 from leaderboard.models import Competition, Holdout, Student, User
+from leaderboard.processes import resident
 from leaderboard.tables import (
     BadFile,
     Predictions,
@@ -21,6 +22,7 @@ from leaderboard.tables import (
     ordinary_bytes,
     read_predictions,
 )
+from leaderboard.tables.row_checks import check_rows
 from mechanisms.metrics.combined import MOST_PADDED_BYTES, can_pad
 
 
@@ -52,11 +54,13 @@ def room(competition: Competition, holdout: Holdout, people: list[int]) -> Room:
     return Room(competition, people, ordinary_bytes(public_facts.layout(holdout)))
 
 
+@resident.hurried()
 def read(competition: Competition, holdout: Holdout, student: Student | None, data: bytes) -> Predictions:
     layout = public_facts.layout(holdout)
     with refusing_bad_file("This file cannot be scored. It has cost you nothing: fix it and send it again."):
         found = read_predictions(data, layout, most_read(layout, data))
         _require_paddable(competition, found)
+        check_rows(found, layout, public_facts.metric_type(competition))
     best = comparison.best_file(competition, student) if student else None
     compared = comparison.warnings(competition, best, layout, found.values) if best else []
     warnings = [*found.warnings, *compared] or practice.scale_warnings(holdout, found.values)
@@ -90,6 +94,7 @@ def check(competition: Competition, user: User, data: bytes) -> Check:
     return described(competition, holdout, read(competition, holdout, own.student if own else None, data))
 
 
+@resident.hurried()
 def described(competition: Competition, holdout: Holdout, predictions: Predictions) -> Check:
     """All that a check tells, of a file that has been read."""
     return Check(predictions, practice.score(competition, holdout, predictions.values))

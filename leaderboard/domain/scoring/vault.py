@@ -41,8 +41,8 @@ class Labels:
         return rows(self.truth, self.usage, Usage.PRIVATE)
 
     @cached_property
-    def leaders(self) -> dict[tuple[str, str], Score]:
-        """Public scores that a Judge has kept, by metric and stored predictions."""
+    def leaders(self) -> dict[tuple[str, str], tuple[Score, int]]:
+        """Public scores that a Judge has kept, each with its full length, by metric and stored predictions."""
         return {}
 
 

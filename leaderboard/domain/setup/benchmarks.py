@@ -16,20 +16,38 @@ from leaderboard.domain.scoring.judging import Judge
 from leaderboard.models import Benchmark, BoardTarget, Competition, Holdout, PointLevel, User
 from leaderboard.storage import files
 from leaderboard.tables import read_predictions
+from leaderboard.tables.row_checks import check_rows
+
+
+def add(competition: Competition, name: str, data: bytes, *, by: User | None) -> Benchmark:
+    holdout = public_facts.holdout(competition)
+    layout = public_facts.layout(holdout)
+    with refusing_bad_file("The benchmark's file cannot be scored."):
+        check_rows(found := read_predictions(data, layout), layout, public_facts.metric_type(competition))
+    release = _release(
+        Judge(competition, holdout), found.values
+    )  # before the lock: a scoring file may be slow
+    return _save(competition, holdout, name, found.values, release, by=by)
 
 
 @transaction.atomic
-def add(competition: Competition, name: str, data: bytes, *, by: User | None) -> Benchmark:
+def _save(
+    competition: Competition,
+    holdout: Holdout,
+    name: str,
+    predictions: NDArray[Any],
+    release: float,
+    *,
+    by: User | None,
+) -> Benchmark:
     locks.competition_row(competition)
+    if public_facts.holdout(competition).pk != holdout.pk:
+        raise conflict("solution_replaced", "The solution was replaced just now. Add the benchmark again.")
     name = wording.one_line(name, 60)
     if not name or name.casefold() == "baseline" or _is_among(name, competition.benchmarks.all()):
         raise conflict("name_taken", "Give the benchmark a name that no other benchmark has.")
     if _is_among(name, competition.entrants.filter(merged_into=None)):
         raise conflict("name_taken", f"A student or team goes by “{name}”. Give the benchmark another name.")
-    holdout = public_facts.holdout(competition)
-    with refusing_bad_file("The benchmark's file cannot be scored."):
-        predictions = read_predictions(data, public_facts.layout(holdout)).values
-    release = _release(Judge(competition, holdout), predictions)
     audit.record(competition, by, "add_benchmark", "Added the benchmark “{name}”.", name)
     review.weigh_again(competition)  # a match with a benchmark is no evidence
     key = files.put_array("predictions", predictions)

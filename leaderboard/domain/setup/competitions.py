@@ -80,7 +80,8 @@ def next_term(previous: Competition) -> Competition:
     kept = [
         field.name for field in fields if not (field.unique or isinstance(field, DateTimeField | ForeignKey))
     ]
-    return Competition(**{name: getattr(previous, name) for name in kept if name != "board_is_public"})
+    fresh = ("board_is_public", "uses_bootstrap")
+    return Competition(**{name: getattr(previous, name) for name in kept if name not in fresh})
 
 
 @transaction.atomic

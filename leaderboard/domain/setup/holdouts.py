@@ -123,11 +123,13 @@ def plan_start_over(
 
     def work() -> tuple[str, ...]:
         changed = copy(competition)
+        changed.scoring = choice
+        prepared, scoring = solutions.prepare(changed, given), changed.scoring
+        choose_grid(changed, prepared, step)  # a slow scoring file does its work here, and not under the lock
         with transaction.atomic():
             locks.every_pool(changed)
             _require_unfrozen(changed)
-            changed.scoring = choice
-            prepared = solutions.prepare(changed, given)
+            changed.scoring = scoring
             benchmarks.require_unused(changed.benchmarks.all())
             changed.benchmarks.all().delete()  # their predictions are for the old rows
             _start_over(changed, prepared, step)
@@ -138,7 +140,7 @@ def plan_start_over(
 
     fate = "is chosen anew" if step is None else "stays" if step == competition.step else f"becomes {step:g}"
     said = [f"The step, now {competition.step:g}, {fate}. Nobody has submitted yet."]
-    if choice.names[0] != competition.metric:
+    if choice.names[0] != competition.metric or choice.file != competition.scoring.file:
         old, new = public_facts.metric_type(competition), choice.types[0]
         said.append(f"The metric changes from {old.title} to {new.title}.")
     if count := competition.benchmarks.count():
@@ -158,7 +160,17 @@ def _start_over(
 ) -> None:
     competition.grid = choose_grid(competition, prepared, step)
     competition.save(
-        update_fields=["metric", "beta", "metric_options", "rule", "step", "perfect_score", "finer_steps"]
+        update_fields=[
+            "metric",
+            "beta",
+            "metric_options",
+            "scoring_file",
+            "uses_bootstrap",
+            "rule",
+            "step",
+            "perfect_score",
+            "finer_steps",
+        ]
     )
     holdout = add(competition, prepared, layout_key=layout_key)
     competition.ladders.update(holdout=holdout, **ladders.Position.start(holdout).columns())

@@ -13,9 +13,10 @@ from leaderboard import wording
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file, refusing_bad_metric
 from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.scoring.vault import Labels
-from leaderboard.domain.setup import publishable, split
+from leaderboard.domain.setup import publishable, scoring_files, split
 from leaderboard.models import Competition
 from leaderboard.tables import Layout, Lists, Solution, Usage, read_predictions, read_solution
+from leaderboard.tables.row_checks import check_rows
 from mechanisms.metrics import Choice, Metric, UndefinedMetric
 from mechanisms.metrics.combined import answers_of, groups_of
 
@@ -105,10 +106,12 @@ def prepare(
         )
     public = vault.rows(solution.truth, usage, Usage.PUBLIC)
     _require_defined(metric, public, vault.rows(solution.truth, usage, Usage.PRIVATE))
-    baseline = _baseline(metric, solution.layout, public, given.baseline)
+    baseline, trial = _baseline(metric, solution, public, given.baseline)
     labels = Labels(solution.truth, usage, baseline)
     shown = [str(solution.understanding)] if given.shows_rows else []
-    return Prepared(solution.layout, labels, given.baseline is None, (*shown, *solution.notes, *notes))
+    return Prepared(
+        solution.layout, labels, given.baseline is None, (*shown, *solution.notes, *notes, *trial)
+    )
 
 
 def _random_split(solution: Solution, public_share: float) -> tuple[NDArray[np.int8], tuple[str, ...]]:
@@ -151,13 +154,24 @@ def _require_defined(metric: Metric, public: vault.Rows, private: vault.Rows) ->
             raise Refusal("undefined_metric", f"The {name} rows cannot be scored. {error}") from None
 
 
-def _baseline(metric: Metric, layout: Layout, public: vault.Rows, file: bytes | None) -> NDArray[Any]:
+def _baseline(
+    metric: Metric, solution: Solution, public: vault.Rows, file: bytes | None
+) -> tuple[NDArray[Any], list[str]]:
+    """With notes on how a scoring file took it."""
+    layout, choice = solution.layout, solution.choice
     if file is None:
-        return metric.constant(public.truth, layout.rows)
-    with refusing_bad_file("The baseline cannot be used."):
-        values = read_predictions(file, layout).values
-    if not math.isfinite(metric.value(public.truth, values[public.index])):
+        with refusing_bad_metric():
+            values = metric.constant(public.truth, layout.rows)
+    else:
+        with refusing_bad_file("The baseline cannot be used."):
+            check_rows(found := read_predictions(file, layout), layout, choice)
+        values = found.values
+    if choice.file:
+        return values, scoring_files.try_out(
+            choice.file.name, metric, layout.kind, public, values, is_own=file is not None
+        )
+    if file is not None and not math.isfinite(metric.value(public.truth, values[public.index])):
         raise Refusal(
             "undefined_metric", f"The baseline has no {metric.title} on the public rows. Choose another."
         )
-    return values
+    return values, []

@@ -10,7 +10,9 @@ import numpy as np
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file, refusing_bad_metric
 from leaderboard.management.arguments import add_solution_arguments, chosen_metric, file_bytes
 from leaderboard.options import Parser
+from leaderboard.processes.resident import Unavailable
 from leaderboard.tables import Usage, most_read, read_predictions, read_solution
+from leaderboard.tables.row_checks import check_rows
 
 
 def main(words: list[str]) -> None:
@@ -21,7 +23,7 @@ def main(words: list[str]) -> None:
     add_solution_arguments(parser)
     try:
         print(f"{_score(parser.parse_args(words)):.9f}")
-    except Refusal as refusal:
+    except (Refusal, Unavailable) as refusal:
         sys.exit(str(refusal))
 
 
@@ -42,12 +44,13 @@ def _score(options: argparse.Namespace) -> float:
     with refusing_bad_file(f"{options.file} cannot be scored."):
         data = file_bytes(options.file)
         predictions = read_predictions(data, layout, most_read(layout, data))
+        check_rows(predictions, layout, solution.choice)
     for note in (*solution.notes, *predictions.notes, *predictions.warnings):
         print(note, file=sys.stderr)
     rows = slice(None) if solution.usage is None else np.flatnonzero(solution.usage != Usage.IGNORED)
     with refusing_bad_metric():
         metric = layout.metric(solution.choice)
-    value = metric.value(solution.truth[rows], predictions.values[rows])
+        value = metric.value_or_cause(solution.truth[rows], predictions.values[rows])
     if not math.isfinite(value):
         raise Refusal("undefined_metric", f"{metric.title} is undefined for this file on this solution.")
     return value

@@ -58,6 +58,7 @@ def _plan(options: argparse.Namespace) -> Plan:
         metrics=choice.names,
         parameters=dict(choice.parameters),
         beta=choice.beta,
+        scoring_file=choice.file,
         positive=options.positive,
         lists=options.lists,
         drop=(*options.drop, *(options.id_column or ())),  # fresh ids take the place of old ones

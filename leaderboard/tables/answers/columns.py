@@ -64,15 +64,19 @@ class Columns(Answer):
                 truth[:, place] = member.read_truth(replace(key, report=report))
         return truth
 
-    def read(self, sheet: Sheet) -> Targets:
+    def places_in(self, sheet: Sheet) -> list[int]:
         found = {name: column for name in self.columns if (column := sheet.named(name)) is not None}
         if lacking := [name for name in self.columns if name not in found]:
             raise sheet.refusal(f"No column is named {listing(lacking)}. Each target needs its own.")
+        return list(found.values())
+
+    def read(self, sheet: Sheet) -> Targets:
+        found = self.places_in(sheet)
         values = np.empty((len(sheet.frame), len(found)))
         for place, member in enumerate(self.members):
             with _naming(member.column, sheet.report) as report:
-                values[:, place] = member.read_column(sheet.frame, found[member.column], report)
-        return Targets(list(found.values()), values)
+                values[:, place] = member.read_column(sheet.frame, found[place], report)
+        return Targets(found, values)
 
     def read_column(self, frame: Frame, column: int, report: Report) -> np.ndarray:
         raise TypeError("Several targets are never one column.")

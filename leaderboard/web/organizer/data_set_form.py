@@ -81,6 +81,7 @@ class DataSetForm(SolutionForm):
             metrics=choice.names,
             parameters=dict(choice.parameters),
             beta=choice.beta,
+            scoring_file=choice.file,
             positive=chosen["positive"] or None,
             lists=chosen["lists"],
             drop=tuple(chosen["drop"]),
@@ -99,6 +100,7 @@ def _values(plan: Plan) -> dict[str, Any]:
     return {
         **target_values(plan.targets, [metric.name for metric in plan.metric_types]),
         "beta": plan.beta,
+        "scoring_file": plan.scoring_file,
         "positive": plan.positive,
         "lists": plan.lists,
         "drop": plan.drop,

@@ -41,7 +41,7 @@ def change_rule(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @competition_view(Action.ORGANIZE, WRITE)
 def start_over(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    form = StartOverForm(*posted(request))
+    form = StartOverForm(*posted(request), initial=values_like(viewer.competition))
     if form.is_valid():
         with refusals_in(form):
             data, choice = contents(form.cleaned_data["solution"]), form.choice()

@@ -5,14 +5,15 @@ from typing import Any
 
 from django import forms
 
-from leaderboard.domain.core.errors import refusing_bad_metric
+from leaderboard.domain.core.errors import Refusal, refusing_bad_metric
 from leaderboard.domain.scoring import public_facts, vault
+from leaderboard.domain.setup import scoring_files
 from leaderboard.domain.setup.solutions import LEAST_TO_SPARE_PRACTICE_ROWS, SolutionFiles
 from leaderboard.models import Competition
 from leaderboard.tables import FIELD_LABELS, LIST_LABELS, Lists, Outline
 from leaderboard.web.transfers import contents
 from mechanisms import RECOMMENDED_RULE, RULES
-from mechanisms.metrics import Choice, metric_types
+from mechanisms.metrics import Choice, metric_types, scoring_file
 from mechanisms.metrics.parameters import PARAMETERS, Parameter, written
 
 
@@ -88,7 +89,7 @@ class ListsForm(forms.Form):
 class SolutionForm(ListsForm):
     """How to read a solution."""
 
-    metric = forms.ChoiceField(choices=_metrics)
+    metric = forms.ChoiceField()
     public_percent = forms.IntegerField(
         label="Public rows, in percent",
         initial=50,
@@ -134,6 +135,12 @@ class SolutionForm(ListsForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields |= {name: _field_for(each) for name, each in PARAMETERS.items()}
+        # A browser only names a scoring file: the one that the form starts from, or one in the site's folder.
+        kept, metric = self.initial.get("scoring_file"), self.fields["metric"]
+        files = [(scoring_file.NAME, f"{kept.title} (the kept copy of {kept.name})")] if kept else []
+        files += [(name, f"{name} (scoring file)") for name in scoring_files.offered()]
+        assert isinstance(metric, forms.ChoiceField)
+        metric.choices = [*_metrics(), *files]
 
     def further(self) -> list[forms.BoundField]:
         """The fields that few competitions need."""
@@ -155,10 +162,19 @@ class SolutionForm(ListsForm):
     def choice(self) -> Choice:
         chosen = self.cleaned_data
         names = tuple(metric for _, metric in self.targets()) or (chosen["metric"],)
+        if chosen["metric"] not in metric_types():
+            return self._choice_of_file(names)
         # A value left over from another metric is no reason to refuse.
         used = {name for metric in names for name in metric_types()[metric].uses if chosen[name] is not None}
         with refusing_bad_metric():
             return Choice(names, {name: chosen[name] for name in used}, chosen["beta"])
+
+    def _choice_of_file(self, names: tuple[str, ...]) -> Choice:
+        if len(set(names)) > 1:
+            raise Refusal("bad_metric", "A scoring file scores all the columns. Name them without a metric.")
+        is_kept = names[0] == scoring_file.NAME
+        file = self.initial["scoring_file"] if is_kept else scoring_files.read(names[0])
+        return Choice.of_file(file).for_columns(len(names))
 
     def solution_files(self, solution: bytes, header_line: int | None) -> SolutionFiles:
         chosen = self.cleaned_data
@@ -205,6 +221,7 @@ def values_like(competition: Competition) -> dict[str, Any]:
     layout, sealed = public_facts.layout(holdout), vault.record(holdout)
     values = {
         "metric": competition.metric,
+        "scoring_file": choice.file,
         "beta": choice.beta,
         "group_column": layout.group_column,
         "positive": layout.classes[layout.positive] if len(layout.classes) == 2 else "",
@@ -231,7 +248,8 @@ def target_values(columns: Sequence[str], metrics: Sequence[str]) -> dict[str, A
 
 def fitting_step(old: Competition, typed: float | None, choice: Choice) -> float | None:
     """A step that was left as it stood says nothing about another metric, so that one gets its own."""
-    return None if typed == old.step and set(choice.names) != set(old.scoring.names) else typed
+    is_other = (set(choice.names), choice.file) != (set(old.scoring.names), old.scoring.file)
+    return None if typed == old.step and is_other else typed
 
 
 class ColumnsForm(SolutionForm, RuleForm):

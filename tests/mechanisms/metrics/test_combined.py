@@ -140,7 +140,7 @@ def test_kaggles_form_gets_the_frames_that_it_expects(kind, classes, truth, pred
     assert metric.value(np.array(truth), np.array(predicted)) == 1
 
 
-def test_kaggles_form_has_bootstrap_errors_by_group_and_no_value_where_it_raises():
+def test_kaggles_form_has_errors_by_group_and_no_value_where_it_raises():
     mae, truth, predicted = make_case("mae", rows=120)
     metric = in_kaggles_form(Kind.NUMBERS, lambda right, given: abs(right.y - given.y).mean(), Target("y"))
     copies = np.repeat(np.arange(120), 4)

@@ -1,3 +1,6 @@
+from itertools import pairwise
+from unittest import mock
+
 import numpy as np
 import pytest
 
@@ -35,18 +38,32 @@ def test_a_perfect_prediction_has_no_error(name):
     assert metric.score(truth, truth).standard_error == pytest.approx(0, abs=1e-12)
 
 
-@pytest.mark.parametrize("rows", [150, 1_000])
-def test_the_default_bootstrap_pairs_scores_that_were_computed_apart(rows):
+@pytest.mark.parametrize("rows", [150, 1_000, 5_000, 40_000])
+def test_blocks_pair_scores_that_were_computed_apart(rows):
     metric, truth, first = make_case("mae", rows=rows)
-    second = first + np.random.default_rng(1).normal(0, 0.1, rows)
-    exact = [metric.score(truth, model) for model in (first, second)]
-    drawn = [Metric.score(metric, truth, model) for model in (first, second)]
+    models = first + np.random.default_rng(1).normal(0, 0.1, (20, rows))
+    exact, drawn = (
+        [score(metric, truth, each) for each in models] for score in (type(metric).score, Metric.score)
+    )
     assert drawn[0].value == pytest.approx(exact[0].value)
-    assert drawn[0].standard_error == pytest.approx(exact[0].standard_error, rel=0.15)
-    assert drawn[0].paired_error(drawn[1]) == pytest.approx(exact[0].paired_error(exact[1]), rel=0.15)
+    errors = [np.mean([one.paired_error(other) for one, other in pairwise(each)]) for each in (exact, drawn)]
+    assert errors[1] == pytest.approx(errors[0], rel=0.1)
 
 
-def test_the_default_bootstrap_skips_undefined_resamples():
+def test_blocks_without_a_value_are_left_out():
     metric, _, predicted = make_case("auc", rows=40)
     one_positive = (np.arange(40) == predicted.argsort()[20]).astype(int)
     assert 0 < Metric.score(metric, one_positive, predicted).standard_error < 0.2
+
+
+def test_blocks_cost_one_more_value_on_many_rows_and_are_right_on_average():
+    metric, truth, _ = make_case("mae", rows=20_000)
+    models = truth + np.random.default_rng(1).normal(size=(30, len(truth)))
+    ratios = [
+        Metric.score(metric, truth, each).standard_error / metric.score(truth, each).standard_error
+        for each in models
+    ]
+    assert np.mean(ratios) == pytest.approx(1, abs=0.06)
+    with mock.patch.object(metric, "value", wraps=metric.value) as value:
+        Metric.score(metric, truth, models[0])
+    assert sum(len(call.args[0]) for call in value.call_args_list) == 2 * len(truth)

@@ -3,8 +3,15 @@ import sys
 import numpy as np
 import pytest
 
+from leaderboard.domain.scoring import public_facts
+from leaderboard.domain.scoring.judging import Judge
+from leaderboard.domain.setup import competitions
+from leaderboard.domain.setup.solutions import SolutionFiles
+from leaderboard.domain.workflows.verification import verify
+from leaderboard.tables import exact_csv
 from mechanisms import Ladder, suggest_step
 from mechanisms.metrics import Choice, Target, get_metric, metric_types
+from tests.support.course import Course
 
 from .cases import BUILT_IN
 
@@ -90,3 +97,23 @@ def test_a_metric_in_kaggles_form_sees_all_its_columns_and_gets_a_step(install):
     assert suggest_step(metric, truth, metric.constant(truth, 20)) > 0
     with pytest.raises(ValueError, match="cannot weigh rows"):
         Choice(("joint",)).build(targets, weighted=True)
+
+
+def test_a_stored_competition_keeps_the_error_that_decided_its_releases(install, organizer):
+    install("median_error = course_metrics:MedianError")
+    rng = np.random.default_rng(0)
+    truth = rng.normal(0, 5, 400).round(3)
+    solution = exact_csv(["id", "y", "Usage"], ((row, y, "Public") for row, y in enumerate(truth)))
+    old = Course(metric="median_error", uses_bootstrap=True, files=SolutionFiles(solution))
+    predicted = truth + rng.normal(size=400).round(3)
+    assert old.submit(old.enroll("ann"), exact_csv(["id", "y"], enumerate(predicted))).climbed
+    assert verify(old.competition).problems == []
+
+    stored, fresh = (
+        Judge(each, public_facts.holdout(old.competition)).public(predicted).standard_error
+        for each in (old.competition, competitions.next_term(old.competition))
+    )
+    draws = np.random.default_rng(0)
+    medians = [np.median(np.abs(predicted - truth)[draws.integers(400, size=400)]) for _ in range(200)]
+    assert stored == pytest.approx(np.std(medians, ddof=1), rel=1e-9)
+    assert stored != fresh == pytest.approx(stored, rel=0.4)

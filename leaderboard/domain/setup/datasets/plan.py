@@ -6,6 +6,7 @@ from leaderboard.domain.core.errors import Refusal, refusing_bad_metric
 from leaderboard.tables import DataSet, Lists, Reading, name_key
 from mechanisms.metrics import Choice, Metric
 from mechanisms.metrics.parameters import Value
+from mechanisms.metrics.scoring_file import ScoringFile
 
 ID_COLUMN = "id"
 WEIGHT_COLUMN = "Weight"
@@ -28,11 +29,12 @@ class Plan:
     test_share: float = 0.5
     public_share: float = 0.5
     reading: Reading = field(default_factory=Reading)
+    scoring_file: ScoringFile | None = None
 
     @property
     def choice(self) -> Choice:
         with refusing_bad_metric():
-            return Choice(self.metrics, self.parameters, self.beta)
+            return Choice(self.metrics, self.parameters, self.beta, self.scoring_file)
 
     @property
     def metric_types(self) -> list[type[Metric]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from leaderboard.processes.resident import Unavailable
 from leaderboard.storage import StoreUnavailable
 from leaderboard.tables import BadFile
 
@@ -33,6 +34,8 @@ class Check:
             yield
         except StoreUnavailable:
             raise
+        except Unavailable as error:
+            self.problems.append(f"{what}: {error}")
         except FileNotFoundError:
             self.problems.append(f"{what}: a stored file is missing.")
         except (OSError, ValueError, EOFError, IndexError, BadFile) as error:
