@@ -59,7 +59,7 @@ def accept(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         if merge_offers.accept(viewer.competition, signed_in(request), pk):
             messages.success(
                 request,
-                "You are now one team, with one limit and one ladder. No graded file is lost.",
+                "You are now one team, with one limit and one ladder. You keep every upload and pick.",
             )
         else:
             messages.info(request, "Accepted. An organizer has to approve this merge.")
