@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.apps import apps
 from django.conf import settings
+from django.core.management import call_command
 from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock, Timeout
 
 from leaderboard.domain.core.errors import conflict
+from leaderboard.models import User
 
 _ADVISORY_LOCK = int.from_bytes(b"ladder")
 
@@ -55,3 +60,17 @@ def check_deferred_constraints(*_: object) -> None:
     """Between migrations, in the place of a commit: PostgreSQL alters no table whose rows await a check."""
     if connection.vendor == "postgresql":
         connection.check_constraints()
+
+
+def create_tables_if_new() -> None:
+    """Straight from the models, since replaying the migrations takes many times as long and has no rows to move."""
+    recorder = MigrationRecorder(connection)
+    if recorder.applied_migrations() or User._meta.db_table in connection.introspection.table_names():
+        return
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            editor.create_model(model)
+    call_command("createcachetable", verbosity=0)
+    recorder.ensure_schema()
+    known = sorted(MigrationLoader(None).graph.nodes)
+    recorder.migration_qs.bulk_create(recorder.Migration(app=app, name=name) for app, name in known)

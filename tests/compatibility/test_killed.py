@@ -119,3 +119,9 @@ def test_a_killed_restore_leaves_no_table_and_can_be_run_again(site):
         assert contents(site) == {}, step
     stored.restore_backup(site, release)
     assert_whole(site, release)
+
+
+def test_an_old_backup_is_restored_where_a_site_was_started_and_never_used(site):
+    site.run("migrate")
+    stored.restore_backup(site, RELEASED / "6eed497")
+    assert_whole(site, RELEASED / "6eed497")

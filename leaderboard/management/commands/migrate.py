@@ -10,6 +10,9 @@ class Command(migrate.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with migrating.one_transaction():
+            is_plain = not any(options[name] for name in ("app_label", "plan", "check_unapplied", "fake"))
+            if is_plain:
+                migrating.create_tables_if_new()
             super().handle(*args, **options)
 
     def migration_progress_callback(self, *args: Any, **options: Any) -> None:

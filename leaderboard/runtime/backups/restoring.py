@@ -67,7 +67,8 @@ def _fill(zipped: ZipFile, manifest: Manifest) -> None:
     schema = Schema()
     if manifest.format != archive.FORMAT or not schema.known.issuperset(manifest.migrations):
         raise _unusable("A newer Ladderboard made it. Upgrade this one first.")
-    schema.move_to(set(manifest.migrations))
+    if (wanted := set(manifest.migrations)) != schema.applied:
+        schema.make_anew(wanted)
     models = schema.tables()
     for name, table in manifest.tables.items():
         if name not in models or set(table.columns) != set(rows.fields(models[name])):

@@ -1,10 +1,7 @@
 """The database's tables at a given set of migrations, so that an archive outlives the version that wrote it."""
 
-from collections.abc import Collection
-
 from django.apps import apps
 from django.db import connection
-from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
@@ -36,16 +33,20 @@ class Schema:
         models = registry.get_models(include_auto_created=True)
         return {each._meta.db_table: each for each in models if each._meta.managed and not each._meta.proxy}
 
-    def move_to(self, wanted: set[Key]) -> None:
-        """Migrate back, and then forward, until exactly these are applied."""
-        self._run([(migration, True) for migration in reversed(self._in_order(self.applied - wanted))])
-        self._run([(migration, False) for migration in self._in_order(wanted - self.applied)])
-
-    def _run(self, plan: list[tuple[Migration, bool]]) -> None:
-        if plan:
-            self._executor.migrate([], plan=plan)
+    def make_anew(self, wanted: set[Key]) -> None:
+        """Replace an empty site's tables with those that these migrations make. Not all can run backwards."""
+        with connection.schema_editor() as editor:
+            for model in self.tables().values():
+                if not model._meta.auto_created:  # those go with their owners
+                    editor.delete_model(model)
+        if self.applied:
+            self._executor.recorder.flush()
+        if wanted == self.known:
+            migrating.create_tables_if_new()
+        else:
+            plan = self._executor.migration_plan(self._loader.graph.leaf_nodes(), clean_start=True)
             self._read()
-
-    def _in_order(self, keys: Collection[Key]) -> list[Migration]:
-        plan = self._executor.migration_plan(self._loader.graph.leaf_nodes(), clean_start=True)
-        return [migration for migration, _ in plan if (migration.app_label, migration.name) in keys]
+            self._executor.migrate(
+                [], plan=[step for step in plan if (step[0].app_label, step[0].name) in wanted]
+            )
+        self._read()
