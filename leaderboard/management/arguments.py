@@ -18,6 +18,11 @@ def add_solution_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--solution", type=Path, required=True, metavar="FILE", help="id, target and perhaps Usage"
     )
+    parser.add_argument(
+        "--by-line",
+        action="store_true",
+        help="also take files without ids, with one answer a line; the solution is in the test file's order",
+    )
     add_scoring_arguments(parser)
 
 

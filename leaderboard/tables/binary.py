@@ -24,7 +24,9 @@ def as_csv(data: bytes, format: str, least_rows: int, most: int) -> tuple[bytes,
     noticed, text = _convert(_job(data, format, least_rows, most))
     notes = (f"Read the sheet {quote(noticed['sheet'])}, and no other.",) if "sheet" in noticed else ()
     form = Form(format, numbers_as_text="numbers_as_text" in noticed, notes=notes)
-    return text, replace(form, has_header=True) if format == "Parquet" else form
+    if format == "Parquet":
+        form = replace(form, has_header=True, list_columns=frozenset(noticed["lists"]))
+    return text, form
 
 
 def every_sheet(data: bytes) -> list[tuple[str, bytes]]:

@@ -127,7 +127,7 @@ def _cell(value: object) -> str:
     return str(value)
 
 
-def _parquet(job: Job) -> Iterator[bytes]:
+def _parquet(job: Job, noticed: dict[str, Any]) -> Iterator[bytes]:
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
     from pyarrow import parquet
@@ -137,6 +137,7 @@ def _parquet(job: Job) -> Iterator[bytes]:
     _check_shape(job, file.metadata.num_rows, len(schema))
     if deep := [field.name for field in schema if _depth(field.type) > job.nesting]:
         raise Refused("nesting", deep[0])
+    noticed["lists"] = [name for field in schema for name in _lists(field)]
     # pandas puts its index last, or only describes it if it is a range.
     order = sorted(range(len(schema)), key=lambda place: schema.names[place] != "__index_level_0__")
     indexes = (schema.pandas_metadata or {}).get("index_columns", [])
@@ -161,6 +162,14 @@ def _parquet(job: Job) -> Iterator[bytes]:
 
 def _depth(kind: Any) -> int:
     return max((1 + _depth(kind.field(place).type) for place in range(kind.num_fields)), default=0)
+
+
+def _lists(field: Any) -> list[str]:
+    import pyarrow as pa
+
+    if pa.types.is_struct(field.type):
+        return [name for inner in field.flatten() for name in _lists(inner)]
+    return [field.name] if pa.types.is_nested(field.type) else []
 
 
 def _flat(name: str, field: Any, column: Any) -> Iterator[tuple[str, Any]]:
@@ -290,7 +299,7 @@ def convert(fields: tuple[Any, ...], _progress: object) -> Iterator[bytes]:
     noticed: dict[str, Any] = {}
     written = 0
     try:
-        for piece in _parquet(job) if job.format == "Parquet" else _workbook(job, noticed):
+        for piece in _parquet(job, noticed) if job.format == "Parquet" else _workbook(job, noticed):
             written += len(piece)
             if written > job.size:
                 raise Refused("bytes")

@@ -28,9 +28,11 @@ def summary(
 ) -> tuple[str, ...]:
     form = frame.form
     details = [f"{form.separator}-separated", form.encoding] if form.separator else []
+    ids = " and ".join(map(frame.title, id_columns)) or "none"
+    paired = "matched" if id_columns else "were taken in the test file's order"
     return (
         f"Format: {', '.join([form.format, *details, *form.wrappings])}.",
-        f"Ids: {' and '.join(map(frame.title, id_columns))}; all {count(layout.rows, 'row')} matched.",
+        f"Ids: {ids}; all {count(layout.rows, 'row')} {paired}.",
         f"Predictions: {layout.answer.source(frame, columns)}.",
         layout.answer.summary(values),
     )

@@ -23,6 +23,7 @@ class Form:
     wrappings: tuple[str, ...] = ()  # the archives around it
     notes: tuple[str, ...] = ()
     has_header: bool | None = None  # where the format itself tells, so that nothing need be guessed
+    list_columns: frozenset[str] = frozenset()  # where the format tells a list from a text
     is_keyed: bool = False  # from id to answer, so the two names in its header are not the file's own
     lines: np.ndarray | None = field(default=None, compare=False, repr=False)
     """The file's own line for each row of the CSV that it became."""

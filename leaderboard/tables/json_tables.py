@@ -35,6 +35,12 @@ _ROWS_LOOKED_AT = 100
 Pairs = Iterable[tuple[str, Any]]
 
 
+class _List(str):
+    """As it is printed."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class _Table:
     lines: np.ndarray  # of the rows
@@ -57,10 +63,11 @@ def json_as_csv(data: bytes, least_rows: int, most: int) -> tuple[bytes, Form]:
     form = Form("JSON Lines" if len(values) > 1 else "JSON", has_header=True).of_text("", encoding)
     table = _table(values if len(values) > 1 else values.inside(0), form, least_rows)
     names: dict[str, None] = {}
-    while (text := _written(table, names, most)) is None:
+    lists: set[str] = set()
+    while (text := _written(table, names, lists, most)) is None:
         pass  # once more at most: the first try has found every name
     lines = np.insert(table.lines, 0, table.lines[0]) if names else table.lines
-    return text, replace(table.form, lines=lines)
+    return text, replace(table.form, lines=lines, list_columns=frozenset(lists))
 
 
 def _table(members: Members | None, form: Form, least_rows: int) -> _Table:
@@ -156,8 +163,8 @@ def _of_columns(columns: Sequence[tuple[str, Members]], form: Form) -> _Table:
     return _Table(parts[0].lines, records, form)
 
 
-def _written(table: _Table, names: dict[str, None], most: int) -> bytes | None:
-    """None if a row below the first has added to `names`, so that the header was too short."""
+def _written(table: _Table, names: dict[str, None], lists: set[str], most: int) -> bytes | None:
+    """Adds to the columns' `names`, and to those that hold `lists`. None if the header proved too short."""
     out = io.BytesIO()
     # Half a surrogate pair has no UTF-8, and stays as JSON wrote it.
     text = io.TextIOWrapper(out, "utf-8", "backslashreplace", newline="")
@@ -174,6 +181,7 @@ def _written(table: _Table, names: dict[str, None], most: int) -> bytes | None:
             cells = dict(row)
             if len(cells) < len(row) or not _AS_THEY_ARE.issuperset(map(type, cells.values())):
                 cells = _flat(row, int(table.lines[place]))
+                lists.update(name for name, cell in cells.items() if isinstance(cell, _List))
             if not cells.keys() <= names.keys():
                 names |= dict.fromkeys(cells)
                 check_shape(len(table.lines), len(names))
@@ -201,6 +209,8 @@ def _flat(record: Pairs, line: int, prefix: str = "") -> dict[str, str | None]:
 
 
 def _cell(value: Any) -> str | None:
+    if isinstance(value, list):
+        return _List(_printed(value))
     return value if type(value) in _AS_THEY_ARE else _printed(value)
 
 

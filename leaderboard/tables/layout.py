@@ -24,7 +24,7 @@ _INDEXES: dict[str, type[IdIndex]] = {"integer": IntegerIds, "text": TextIds, "j
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """Public facts only: no label, no usage, and nothing of the solution's row order.
+    """Public facts only: no label, no usage, and no row order but the test file's.
 
     Rows are sorted by id. An instance may be shared between threads.
     """
@@ -36,6 +36,8 @@ class Layout:
     group_column: str = ""
     is_settled: bool = False
     """False where format 1 or 2 guessed at the solution's meaning, and it has not been read again since."""
+    order: np.ndarray | None = field(default=None, repr=False)
+    """The row for each of the test file's, where a submission may leave its ids out."""
 
     @property
     def rows(self) -> int:
@@ -99,7 +101,8 @@ class Layout:
 
     def to_bytes(self) -> bytes:
         """A prefix, the facts as JSON, then the index's little-endian arrays, each padded to 8 bytes."""
-        parts = [part.astype(part.dtype.newbyteorder("<"), copy=False) for part in self.index.parts()]
+        parts = [*self.index.parts(), *(() if self.order is None else [self.order])]
+        parts = [part.astype(part.dtype.newbyteorder("<"), copy=False) for part in parts]
         facts = {
             "id_columns": self.id_columns,
             "answer": self.answer.facts(),
@@ -109,6 +112,8 @@ class Layout:
             "index": next(name for name, index in _INDEXES.items() if type(self.index) is index),
             "parts": [(part.dtype.str, len(part)) for part in parts],
         }
+        if self.order is not None:
+            facts["order"] = "last part"
         head = json.dumps(facts, sort_keys=True).encode()
         blocks = [head, *(part.tobytes() for part in parts)]
         prefix = _PREFIX.pack(_MAGIC, _VERSION, len(head))
@@ -131,6 +136,8 @@ class Layout:
                 raise ValueError("This stored layout is cut short.")
             parts.append(np.frombuffer(data, dtype, length, start))
             end = start + parts[-1].nbytes
+        if "order" in facts:
+            facts["order"] = parts.pop()
         index = _INDEXES[facts.pop("index")](*parts)
         if version == 1:  # one id, and one target whose facts stood beside it
             ids, column = (facts.pop("id_column"),), facts.pop("target_column")

@@ -60,7 +60,7 @@ def text_with_own_names(layout: Layout, data: bytes) -> Text:
         folded = lines.decode(encoding, "replace").casefold()
         found = sum(name.casefold() in folded for name in telling(names))
         found += sum(classes.code(cell) >= 0 for cell in cells)
-        found += _distinct_hits(arrays.texts_of(cells), layout) if cells else 0
+        found += distinct_hits(arrays.texts_of(cells), layout) if cells else 0
         return found, len(_AMOUNT.findall(read))
 
     scores = {name: recognized(name) for name in (("UTF-16LE", "UTF-16BE") if is_wide else CODE_PAGES)}
@@ -114,7 +114,7 @@ def _column_with_ids(frame: Frame, layout: Layout) -> int:
     width = len(frame.names)
     # Above two names, a first column without one may be the whole part of "7,0,25".
     columns = range(1 if frame.row_names and width > 2 else 0, min(width, _MOST_CANDIDATES))
-    hits = {column: _distinct_hits(frame[column][:_SAMPLE_ROWS], layout) for column in columns}
+    hits = {column: distinct_hits(frame[column][:_SAMPLE_ROWS], layout) for column in columns}
     most = max(hits.values())
     if (width == 1 and not most) or 2 * most <= min(len(frame), _SAMPLE_ROWS):
         return _likeliest_column(frame, layout)
@@ -133,7 +133,7 @@ def _column_with_ids(frame: Frame, layout: Layout) -> int:
     return best[0]
 
 
-def _distinct_hits(texts: Texts, layout: Layout) -> int:
+def distinct_hits(texts: Texts, layout: Layout) -> int:
     return len(set(layout.index.find(texts)[0].tolist()) - {-1})
 
 
@@ -142,9 +142,10 @@ def _likeliest_column(frame: Frame, layout: Layout) -> int:
     if len(frame.names) == len(layout.columns) and len(frame[0].unique()) == len(frame):
         return 0
     found = f"The columns are {listing(frame.names)}" if frame.header_line else "The file has no header"
+    verb = "Rows are not matched by position here: copy" if layout.order is None else "Copy"
     raise refusal(
         f"No column holds the ids, such as {quote(layout.index.first(1)[0])}. {found}. "
-        f"Rows are never matched by position: copy the {quote(layout.id_column)} column from the test file. "
+        f"{verb} the {quote(layout.id_column)} column from the test file. "
         f"{header_cure(layout)}",
         frame.header_line,
     )
@@ -211,7 +212,7 @@ def _other_column_with_ids(frame: Frame, texts: Texts, layout: Layout) -> int | 
         if (
             frame[column] is not texts
             and not is_index(frame, column)
-            and _distinct_hits(sample, layout) == len(sample) > 2
+            and distinct_hits(sample, layout) == len(sample) > 2
         ):
             return column
     return None

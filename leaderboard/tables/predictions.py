@@ -11,11 +11,11 @@ from mechanisms.metrics.base import Answers
 from . import arrays
 from .columns import is_index
 from .describing import habits, summary, warnings
-from .grid import Grid
 from .header import Frame, Hints, frame_of
+from .in_order import frame_without_ids
 from .layout import Layout
 from .limits import MAX_BYTES
-from .matching import header_cure, match_ids, text_with_own_names
+from .matching import Match, header_cure, match_ids, text_with_own_names
 from .problems import BadFile, TooLarge, count, listing, quote, refusal
 from .report import Report
 from .sizes import most_bytes
@@ -54,23 +54,29 @@ def read_predictions(data: bytes, layout: Layout, most: int = MAX_BYTES) -> Pred
             raise _some_other_file(data, layout, most) from None
         if layout.kind.is_open or is_packed(data):
             turn.take_for(len(text), text)
-        grid = grid_of(text, form, partial(text_with_own_names, layout))
+        decoder = partial(text_with_own_names, layout)
+        if layout.order is not None and (frame := frame_without_ids(text, form, decoder, layout)):
+            return _read(frame, layout, Match([], layout.order))
+        grid = grid_of(text, form, decoder)
         del text  # the grid has a copy
-        return _read(grid, layout)
+        frame = frame_of(grid, _hints(layout))
+        if form.is_keyed:
+            frame = replace(frame, names=(layout.id_column, layout.target_column)[: len(frame.names)])
+        return _read(frame, layout)
 
 
-def _read(grid: Grid, layout: Layout) -> Predictions:
-    frame = frame_of(grid, _hints(layout))
-    if frame.form.is_keyed:
-        frame = replace(frame, names=(layout.id_column, layout.target_column)[: len(frame.names)])
+def _read(frame: Frame, layout: Layout, match: Match | None = None) -> Predictions:
     report = Report(notes=list(frame.form.notes))
-    match = match_ids(frame, layout, report)
+    match = match or match_ids(frame, layout, report)
     try:
         targets = layout.answer.read(Sheet(frame, match.columns, header_cure(layout), report))
     except BadFile as error:
         report.problems = list(dict.fromkeys(error.problems + report.problems))
     report.refuse_if_faulty()
-    named = *zip(match.columns, layout.id_columns, strict=True), (targets.columns[0], layout.target_column)
+    if layout.kind is Kind.TEXT and _holds_lists(frame, targets.columns[0]):
+        title = frame.title(targets.columns[0])
+        raise refusal(f"Each answer is one text, but {title} holds lists. Send your best answer alone.")
+    named = *zip(match.columns, layout.id_columns, strict=False), (targets.columns[0], layout.target_column)
     for place, name in named:
         if frame.names[place] != name and name_key(frame.names[place]) == name_key(name):
             report.note(f"Read {frame.title(place)} as {quote(name)}.")
@@ -85,6 +91,11 @@ def _read(grid: Grid, layout: Layout) -> Predictions:
         match.rows,
         frame.body.lines,
     )
+
+
+def _holds_lists(frame: Frame, column: int) -> bool:
+    lists = frame.form.list_columns
+    return frame.names[column] in lists or (frame.form.is_keyed and bool(lists))
 
 
 def _some_other_file(data: bytes, layout: Layout, most: int) -> BadFile:

@@ -23,6 +23,7 @@ from .numeric import Rules
 from .problems import BadFile, count, quote, refusal
 from .questions import Lists
 from .report import Report
+from .right_answers import one_answer_a_row
 from .roles import Usage, read_solution_frame, usage_codes
 from .solution_columns import Places, find_places, with_class_column
 from .spelling import name_key
@@ -60,6 +61,7 @@ def read_solution(
     positive: str | None = None,
     header_line: int | None = None,
     lists: Lists | None = None,
+    by_line: bool = False,
     like: Layout | None = None,
 ) -> Solution:
     """Raises BadFile, with every kind of problem, unless the file has one reading.
@@ -67,7 +69,8 @@ def read_solution(
     Where it has two, a problem is a Question, which names the argument that answers it. A `header_line` of 0
     means no header. `positive` names the positive one of two classes. `like` is the layout of a running
     competition that this file corrects: it must have the same ids and no new class, and the result has that
-    layout, unless how its lists are written is settled anew.
+    layout, unless how its lists are written is settled anew. With `by_line`, the rows are in the test file's order,
+    and submissions in that order need no ids.
     """
     choice = metric if isinstance(metric, Choice) else Choice((metric.name,))
     id_names, target_names = _listed(id_column), _listed(target_column)
@@ -86,6 +89,8 @@ def read_solution(
         choice = choice.for_columns(1 if places.is_one_hot else len(places.targets))
     except ValueError as error:
         raise refusal(str(error)) from None
+    if choice.kind is Kind.TEXT and frame.names[places.targets[0]] in frame.form.list_columns:
+        frame = _with_a_row_for_each_answer(frame, places.targets[0])
     usage = None if places.usage is None else _read_usage(frame, frame[places.usage], report)
     ignored = np.zeros(len(frame), bool) if usage is None else usage == Usage.IGNORED
     if ignored.all():
@@ -115,6 +120,7 @@ def read_solution(
         like = Layout(
             _names(frame, places)[0], answer, index, weights is not None, group_name, is_settled=True
         )
+        like = replace(like, order=np.argsort(order).astype(np.int32)) if by_line else like
         _check_header(like)
     elif positive is not None and ClassFinder(answer.classes).code(positive) != like.positive:
         raise refusal("A corrected solution cannot change the positive class.")
@@ -131,6 +137,13 @@ def read_solution(
     understanding = understand(like, truth, order, frame.header_line)
     usage = None if usage is None else usage[order]
     return Solution(like, truth, usage, tuple(report.notes), choice, understanding)
+
+
+def _with_a_row_for_each_answer(frame: Frame, target: int) -> Frame:
+    rows, answers = one_answer_a_row(frame[target])
+    body = frame.body.only(rows)
+    columns = [answers if place == target else cells for place, cells in enumerate(body.columns)]
+    return replace(frame, body=replace(body, columns=columns))
 
 
 def _listed(names: Names) -> list[str]:

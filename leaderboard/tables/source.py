@@ -28,9 +28,9 @@ def read_grid(data: bytes, *, decoder: Decoder = decode) -> Grid:
 
 def grid_of(text: bytes, form: Form, decoder: Decoder) -> Grid:
     """The second half of `read_grid`, for what `unpacked` has given."""
-    grid = _tidy(_parsed(text, form, decoder))
+    grid = tidy(parsed(text, form, decoder))
     if len(grid.columns) == 1 and form.has_header is None and (split := delimited.split_again(grid)):
-        grid = _tidy(split)
+        grid = tidy(split)
     if not len(grid):
         raise refusal(EMPTY)
     return grid
@@ -78,7 +78,7 @@ def unpacked(
     return text, replace(form, wrappings=(*form.wrappings, wrapping))
 
 
-def _parsed(text: bytes, form: Form, decoder: Decoder) -> Grid:
+def parsed(text: bytes, form: Form, decoder: Decoder) -> Grid:
     if form.format == "CSV":
         return delimited.read_text(decoder(text), form)
     require_text(text)
@@ -87,7 +87,7 @@ def _parsed(text: bytes, form: Form, decoder: Decoder) -> Grid:
     return replace(grid, lines=np.arange(1, len(grid) + 1) if form.lines is None else form.lines, form=form)
 
 
-def _tidy(grid: Grid) -> Grid:
+def tidy(grid: Grid, *, keeps_blank_rows: bool = False) -> Grid:
     columns = []
     filled = np.zeros(len(grid), bool)
     for column in map(arrays.trimmed, grid.columns):
@@ -99,4 +99,4 @@ def _tidy(grid: Grid) -> Grid:
             columns.append(column)
             filled |= sizes > 0
     grid = replace(grid, columns=columns)
-    return grid if filled.all() else grid.only(np.flatnonzero(filled))
+    return grid if keeps_blank_rows or filled.all() else grid.only(np.flatnonzero(filled))

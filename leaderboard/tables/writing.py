@@ -34,9 +34,10 @@ def write_predictions(layout: Layout, values: Answers) -> bytes:
     columns = layout.answer.cells(values) if len(values) == layout.rows else []
     if len(columns) != len(layout.answer.columns):
         raise ValueError(f"The shape of these predictions does not fit the {layout.rows:,} rows.")
-    return header_line(layout.columns) + arrays.joined_lines(
-        [layout.index.cells(), *map(arrays.quoted, columns)]
-    )
+    columns = [layout.index.cells(), *map(arrays.quoted, columns)]
+    if layout.order is not None:
+        columns = [arrays.take(column, layout.order) for column in columns]
+    return header_line(layout.columns) + arrays.joined_lines(columns)
 
 
 def as_csv(columns: Sequence[Texts]) -> bytes:
@@ -61,8 +62,9 @@ def write_solution(layout: Layout, truth: np.ndarray, usage: np.ndarray) -> byte
     usages = [Usage(code).name.capitalize() for code in usage.tolist()]
     rows = list(zip(*columns.values(), usages, strict=True))
     at = len(layout.id_columns)
-    rows += [(*rows[row][:at], text, *rows[row][at + 1 :]) for row, text in answer.alternatives(answers)]
-    return exact_csv([*columns, "Usage"], rows)
+    further = [(*rows[row][:at], text, *rows[row][at + 1 :]) for row, text in answer.alternatives(answers)]
+    rows = rows if layout.order is None else [rows[row] for row in layout.order]
+    return exact_csv([*columns, "Usage"], rows + further)
 
 
 def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

@@ -153,3 +153,14 @@ def test_csv_that_starts_with_a_bracket_is_csv():
 
 def test_a_closing_fence_is_no_row_of_a_data_set():
     assert rows_of(read_data_set(b"```csv\nx,y\n1,a\n2,b\n```\n")) == [("x", "y"), ("1", "a"), ("2", "b")]
+
+
+def test_a_list_holds_the_right_answers_of_a_text():
+    answers = {"q1": ["Oslo", "Christiania"], "q2": "[Lima]", "q3": [], "q4": [7]}
+    frame = pd.DataFrame(
+        {"id": ["q1", "q2"], "answer": [{"text": ["Oslo", "Christiania"]}, {"text": ["Lima"]}]}
+    )
+    assert solve(frame.to_parquet(), "exact_match").truth.tolist() == [["Oslo", "Christiania"], ["Lima"]]
+    solution = solve(json.dumps(answers), "exact_match")
+    assert solution.truth.tolist() == [["Oslo", "Christiania"], ["[Lima]"], [""], ["7"]]
+    assert "Each answer is one text" in refused(read, json.dumps(answers), solution.layout)

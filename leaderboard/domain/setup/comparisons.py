@@ -216,6 +216,7 @@ class Comparison:
         self._alike = _Gathered()  # the rows that have a test row's cells
         self._shared: list[str] = []
         self._seen: NDArray[np.bool_] | None = None  # the holdout's ids, and last any other
+        self.has_other_order = False  # than that of submissions without ids
 
     @property
     def has_other_ids(self) -> bool:
@@ -247,6 +248,8 @@ class Comparison:
             rows = key.find(batch, named)
             self._seen = np.zeros(key.layout.rows + 1, bool) if self._seen is None else self._seen
             self._seen[rows] = True
+            if key.layout.order is not None:
+                self.has_other_order |= not np.array_equal(rows, key.layout.order[self._rows :][:size])
             yield _Pairing(named), rows
         names = list(batch)
         firsts = dict.fromkeys([*range(len(names))[:5], len(names) - width])

@@ -21,7 +21,9 @@ def require_no_answers(solution: Solution) -> None:
     size = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(layout.answer.parts))
     sample = np.random.default_rng(0).permutation(rows)[:size]  # one file, one verdict
     truth, ids = solution.truth[sample], layout.index.texts(sample)
-    groups = groups_of(truth)
+    groups, places = groups_of(truth), None
+    if layout.order is not None:
+        places = arrays.texts_of(list(map(str, np.argsort(layout.order)[sample])))
     columns = layout.answer.truth_cells(answers_of(truth))
     for part, cells in zip(layout.answer.parts[:_MOST_TARGETS], columns, strict=False):
         answers = arrays.texts_of(cells)
@@ -31,6 +33,12 @@ def require_no_answers(solution: Solution) -> None:
                 f"The ids in “{layout.id_column}” {how} in “{part.column}”, and students get the ids. Shuffle the "
                 "rows and number them anew, here and in the test file. Or upload the whole labelled data set, "
                 "and the site does that for you.",
+            )
+        if places is not None and how_ids_tell(places, answers, sample if groups is None else groups):
+            raise Refusal(
+                "telling_order",
+                f"The rows are in the order of the answers in “{part.column}”. For files without ids that must be the "
+                "test file's order, which students get. Shuffle the rows, alike here and in the test file.",
             )
         if len(part.classes) > _FEW_CLASSES and _are_free_answers(answers, len(part.classes), len(rows)):
             raise Refusal(

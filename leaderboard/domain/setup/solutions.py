@@ -36,6 +36,7 @@ class SolutionFiles:
     group_column: str | None = None
     header_line: int | None = None  # 0: there is no header
     lists: Lists | None = None
+    by_line: bool = False  # its rows are in the test file's order, and submissions may leave their ids out
     shows_rows: bool = False  # among the notes, as they were understood
     adds_practice_rows: bool | None = (
         None  # where the solution marks none. None: if the split is ours to make
@@ -61,6 +62,7 @@ def read(given: SolutionFiles, choice: Choice, like: Layout | None = None) -> So
             positive=given.positive,
             header_line=given.header_line,
             lists=given.lists,
+            by_line=given.by_line,
             like=like,
         )
     pa.default_memory_pool().release_unused()  # or the web process keeps the room of all the cells

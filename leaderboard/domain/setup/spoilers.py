@@ -16,6 +16,7 @@ from leaderboard.storage import files
 from leaderboard.tables import Unsearchable, tables_in
 
 UNSEARCHABLE = "cannot be searched for the answers, because of its format, its size or a password"
+OTHER_ORDER = "has its rows in another order than the solution, so files without ids would be misread"
 
 _LEAST_ROWS = 20
 _OF_THE_TEST_SET = re.compile(r"(?i)(?!.*train)(?:.*[\W_])?(?:test|(sample.?sub))")
@@ -51,6 +52,8 @@ def search(data_file: DataFile, file: IO[bytes], holdouts: Iterable[Holdout]) ->
             is_own = holdout.competition_id == competition.pk
             if is_own and _OF_THE_TEST_SET.match(member or name):
                 findings.has_other_ids |= comparison.has_other_ids
+                if comparison.has_other_order and not comparison.has_other_ids:
+                    findings.reasons[str(holdout.pk)] = OTHER_ORDER
             if column := comparison.telling_column():
                 whose = "" if is_own else f" of “{holdout.competition}”"
                 where = f"the column “{column}”" + (f" of {member}" if member else "")

@@ -183,6 +183,7 @@ def _solution_files(options: dict[str, Any]) -> SolutionFiles:
         group_column=options["group_column"],
         header_line=options["header_line"],
         lists=options["lists"],
+        by_line=options["by_line"],
         shows_rows=True,
     )
 

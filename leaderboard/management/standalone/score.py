@@ -38,6 +38,7 @@ def _score(options: argparse.Namespace) -> float:
             positive=options.positive,
             header_line=options.header_line,
             lists=options.lists,
+            by_line=options.by_line,
         )
     layout = solution.layout
     print(solution.understanding, file=sys.stderr)

@@ -32,7 +32,10 @@ class FileForm(forms.Form):
             (SOLUTION, "A solution: the test set’s ids and right answers, and perhaps a Usage column."),
         ],
     )
-    file = forms.FileField(help_text="CSV, Excel or Parquet. Students never get this file.")
+    file = forms.FileField(
+        help_text="CSV, Excel, JSON or Parquet. A data set may also be a zip with a folder of pictures or sounds "
+        "for each class. Students never get this file."
+    )
 
 
 @login_required

@@ -88,6 +88,7 @@ def result(request: HttpRequest, staged_id: int) -> HttpResponse:
                 group_column=summary.group,
                 positive=state.plan.positive,
                 lists=state.plan.lists,
+                by_line=state.plan.by_line,
             )
             notes = drafts.create(user, form, rule, state.plan.choice, given)
             for note in notes:

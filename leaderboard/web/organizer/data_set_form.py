@@ -65,6 +65,7 @@ class DataSetForm(SolutionForm):
         self.fields[
             "public_percent"
         ].help_text = "They feed the board, and the others decide the final standings."
+        self.fields["by_line"].help_text = "They have one answer a line, in the order of test.csv."
         columns = [(column, column) for column in outline.columns]
         for name in ("target_column", "drop", "group_column", "time_column", "weight_column"):
             field = self.fields[name]
@@ -84,6 +85,7 @@ class DataSetForm(SolutionForm):
             scoring_file=choice.file,
             positive=chosen["positive"] or None,
             lists=chosen["lists"],
+            by_line=chosen["by_line"],
             drop=tuple(chosen["drop"]),
             drops_row_counters=False,  # they were shown ticked
             group=chosen["group_column"] or None,
@@ -103,6 +105,7 @@ def _values(plan: Plan) -> dict[str, Any]:
         "scoring_file": plan.scoring_file,
         "positive": plan.positive,
         "lists": plan.lists,
+        "by_line": plan.by_line,
         "drop": plan.drop,
         "group_column": plan.group,
         "time_column": plan.time,

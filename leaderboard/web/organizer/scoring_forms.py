@@ -115,6 +115,11 @@ class SolutionForm(ListsForm):
         label="Positive class", required=False, help_text="With two classes. If empty: 1, true or yes."
     )
     beta = forms.FloatField(initial=1, help_text="For F-beta: how much more recall counts than precision.")
+    by_line = forms.BooleanField(
+        label="Also take files without ids",
+        required=False,
+        help_text="They have one answer a line, in the test file’s order. The solution must have that order too.",
+    )
     more_targets = forms.CharField(
         label="More columns to predict",
         required=False,
@@ -146,7 +151,7 @@ class SolutionForm(ListsForm):
         """The fields that few competitions need."""
         return [
             self[name]
-            for name in ("lists", *PARAMETERS, "more_targets", "more_ids", "group_column")
+            for name in ("lists", *PARAMETERS, "more_targets", "more_ids", "group_column", "by_line")
             if name in self.fields
         ]
 
@@ -188,6 +193,7 @@ class SolutionForm(ListsForm):
             positive=chosen["positive"] or None,
             header_line=header_line,
             lists=chosen["lists"],
+            by_line=chosen["by_line"],
             shows_rows=True,
             adds_practice_rows={"on": True, "off": False}.get(chosen.get("practice_rows", "")),
         )
@@ -229,6 +235,7 @@ def values_like(competition: Competition) -> dict[str, Any]:
             1, round(100 * sealed.public_rows / (sealed.public_rows + sealed.private_rows))
         ),
         "step": competition.step,
+        "by_line": layout.order is not None,
         **choice.parameters,
     }
     first_id, *ids = layout.id_columns

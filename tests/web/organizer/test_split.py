@@ -17,6 +17,7 @@ from leaderboard.models import Competition, DataFile
 from leaderboard.models.sealed import Split, StagedFile
 from leaderboard.processes import child, runner
 from leaderboard.storage import files
+from leaderboard.tables import read_predictions
 from leaderboard.tables.roles import read_frame
 from mechanisms.metrics.parameters import PARAMETERS, written
 from tests.support.forms import agree, form
@@ -99,6 +100,15 @@ def test_a_data_set_and_a_title_are_enough(browser):
 
 @pytest.mark.usefixtures("in_this_process")
 class TestPages:
+    def test_files_without_ids_follow_the_test_file(self, browser):
+        competition = create(browser, by_line=True, drop=["Id", "evergreen"])
+        holdout = public_facts.holdout(competition)
+        layout, truth = public_facts.layout(holdout), vault.labels(holdout).truth
+        assert len(offers.on_offer(competition)) == 2
+        answers = dict(zip(layout.id_texts(), truth, strict=True))
+        lines = [layout.classes[answers[key]] for key in offered(competition, "test.csv")[0].to_pylist()]
+        assert read_predictions("\n".join(lines).encode(), layout).values.tolist() == truth.tolist()
+
     def test_a_zip_of_folders_becomes_two_tables_and_two_archives(self, browser):
         with nothing_left_staged():
             assert "its folder is its class" in text(upload(browser, zip_of(PETS)))

@@ -17,6 +17,7 @@ from leaderboard.domain.setup.datasets.plan import ID_COLUMN, Columns, Plan, arr
 from leaderboard.domain.setup.datasets.survey import Survey, survey
 from leaderboard.processes import Progress
 from leaderboard.tables import BadFile, DataSet, Usage, arrays, read_data_set, read_solution, row_counters
+from leaderboard.tables.right_answers import one_answer_a_row
 from leaderboard.tables.writing import as_csv, header_line
 
 TRAIN_FILE, TEST_FILE, SOLUTION_FILE = FILES = ("train.csv", "test.csv", "solution.csv")
@@ -76,7 +77,8 @@ class Parts:
                 else:
                     usage = arrays.take(usages, self._usage[self._order[places[part]]])
                     yield TEST_FILE, as_csv([ids, *(grid.columns[place] for place in columns.features)])
-                    yield SOLUTION_FILE, as_csv([ids, *(grid.columns[place] for place in sealed), usage])
+                    answers = [ids, *(grid.columns[place] for place in sealed), usage]
+                    yield SOLUTION_FILE, as_csv(_answer_rows(answers, columns)[1])
                 done += len(grid)
                 progress(_SURVEY_SHARE + (1 - _SURVEY_SHARE) * done / len(self._order))
 
@@ -165,6 +167,14 @@ def _ids(numbers: NDArray[Any]) -> arrays.Texts:
     return arrays.to_arrow(numbers).cast(pa.string())
 
 
+def _answer_rows(cells: list[arrays.Texts], columns: Columns) -> tuple[NDArray[Any], list[arrays.Texts]]:
+    """The solution's rows for these ids, targets and so on. An id is repeated for each of its right answers."""
+    if not columns.has_right_answers:
+        return np.arange(len(cells[0])), cells
+    rows, answers = one_answer_a_row(cells[1])
+    return rows, [answers if place == 1 else arrays.take(each, rows) for place, each in enumerate(cells)]
+
+
 def _check_answers(found: Survey, columns: Columns, plan: Plan, rng: np.random.Generator) -> list[str]:
     """Read every row's answer as the solution's will be read, so that no refusal depends on the deal."""
     notes: dict[str, None] = {}
@@ -172,6 +182,7 @@ def _check_answers(found: Survey, columns: Columns, plan: Plan, rng: np.random.G
     for chosen in np.array_split(_shuffled(rows, rng), -(-rows // _ROWS_CHECKED_AT_ONCE)):
         chosen.sort()
         cells = [_ids(chosen), *(arrays.take(found.cells[place], chosen) for place in columns.sealed)]
+        each, cells = _answer_rows(cells, columns)
         try:
             solution = read_solution(
                 header_line([ID_COLUMN, *columns.sealed.values()]) + as_csv(cells),
@@ -183,7 +194,7 @@ def _check_answers(found: Survey, columns: Columns, plan: Plan, rng: np.random.G
                 lists=plan.lists,
             )
         except BadFile as bad:
-            raise found.table.only(chosen).blamed(bad, cells) from None
+            raise found.table.only(chosen[each]).blamed(bad, cells) from None
         with refusing_bad_metric():
             solution.layout.metric(solution.choice)
         if plan.choice.kind.is_open and not notes:

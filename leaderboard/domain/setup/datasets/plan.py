@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from leaderboard.domain.core.errors import Refusal, refusing_bad_metric
 from leaderboard.tables import DataSet, Lists, Reading, name_key
-from mechanisms.metrics import Choice, Metric
+from mechanisms.metrics import Choice, Kind, Metric
 from mechanisms.metrics.parameters import Value
 from mechanisms.metrics.scoring_file import ScoringFile
 
@@ -20,6 +20,7 @@ class Plan:
     beta: float = 1.0
     positive: str | None = None
     lists: Lists | None = None
+    by_line: bool = False  # for the competition that is made from it
     drop: tuple[str, ...] = ()
     drops_row_counters: bool = True
     group: str | None = None
@@ -54,6 +55,7 @@ class Columns:
     weight: int | None
     titles: dict[int, str]  # what the files call each column
     notes: list[str]
+    has_right_answers: bool  # the target is a list of them
 
     @property
     def sealed(self) -> dict[int, str]:
@@ -122,7 +124,9 @@ def arrange(table: DataSet, plan: Plan, counters: list[int]) -> Columns:
                 f"The fresh ids take the name “{ID_COLUMN}”, so your column “{title}” is now “{titles[place]}”. "
                 "Leave it out if students could look its rows up."
             )
-    return Columns(features, targets, group, time, weight, titles, notes)
+    first = next(iter(targets))
+    is_listed = targets[first].kind is Kind.TEXT and table.header[first] in table.form.list_columns
+    return Columns(features, targets, group, time, weight, titles, notes, is_listed)
 
 
 def _free_name(name: str, taken: tuple[str, ...]) -> str:

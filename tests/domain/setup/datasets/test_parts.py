@@ -1,6 +1,7 @@
 """Where rows and columns go, and what the organizer is told."""
 
 import datetime
+import json
 import random
 from collections import Counter
 
@@ -169,3 +170,13 @@ def test_groups_go_by_their_latest_row():
     result = split(table(t=lambda n: n, visit=lambda n: n % 20), time="t", group="visit")
     assert set(result.column("test.csv", "visit")) == set(map(str, range(10, 20)))
     assert "older than the last row" in result.warnings
+
+
+def test_each_right_answer_in_a_list_gets_a_row_of_the_solution():
+    lines = (json.dumps({"question": f"Who {n}?", "y": [f"Ann {n}", f"Bo {n}"]}) for n in range(60))
+    result = split("\n".join(lines), metric="exact_match")
+    assert [row[:2] for row in result.table("solution.csv")[1:]] == [
+        [key, question.replace("Who", name).removesuffix("?")]
+        for key, question in result.table("test.csv")[1:]
+        for name in ("Ann", "Bo")
+    ]
