@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from leaderboard.wording import count
+
 from .header import Frame
 from .layout import Layout
-from .problems import count
 
 
 def warnings(values: np.ndarray, layout: Layout) -> list[str]:

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from leaderboard.wording import count
+
 from . import arrays
 from .arrays import Texts
 from .grid import Form, Grid
-from .problems import BadFile, count, quote, refusal
+from .problems import BadFile, quote, refusal
 from .spelling import MISSING, looks_numeric, name_key
 
 _TOP_ROWS = 30

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leaderboard.wording import count
+
 from .class_columns import EMAIL, IDENTIFIER, has_address, only_students, require_class_size, unused
 from .header import Frame, Hints, frame_of
 from .numeric import Rules, read_numbers
 from .people import Who, who_of_rows
-from .problems import Problem, count, listing, quote, refusal
+from .problems import Problem, listing, quote, refusal
 from .report import Report
 from .source import read_grid
 from .spelling import name_key

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leaderboard.wording import count
+
 from . import arrays
 from .arrays import Texts
 from .columns import column_named, counts_rows, is_index
@@ -15,7 +17,7 @@ from .header import Frame
 from .ids import joined_ids
 from .labels import ClassFinder
 from .layout import Layout
-from .problems import EXAMPLES, Problem, count, listing, quote, refusal
+from .problems import EXAMPLES, Problem, listing, quote, refusal
 from .report import Report
 from .spelling import name_key
 

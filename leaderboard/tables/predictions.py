@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from leaderboard.wording import count
 from mechanisms.metrics import Kind
 from mechanisms.metrics.base import Answers
 
@@ -16,7 +17,7 @@ from .in_order import frame_without_ids
 from .layout import Layout
 from .limits import MAX_BYTES
 from .matching import Match, header_cure, match_ids, text_with_own_names
-from .problems import BadFile, TooLarge, count, listing, quote, refusal
+from .problems import BadFile, TooLarge, listing, quote, refusal
 from .report import Report
 from .sizes import most_bytes
 from .source import grid_of, is_packed, unpacked

@@ -88,7 +88,3 @@ def _without_shared_start(text: str, texts: Sequence[str]) -> str:
         default=0,
     )
     return f"{text[:10]}…{text[same - 12 :]}" if same >= 40 else text
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

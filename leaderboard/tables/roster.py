@@ -8,6 +8,8 @@ from functools import partial
 import numpy as np
 import pyarrow.compute as pc
 
+from leaderboard.wording import count
+
 from . import arrays
 from .addresses import cleaned, is_address, people_in
 from .class_columns import (
@@ -34,7 +36,7 @@ from .encoding import decode
 from .grid import Grid
 from .header import Frame, Hints, frame_of
 from .limits import MAX_ROSTER_ROWS
-from .problems import count, listing, quote, refusal, too_many
+from .problems import listing, quote, refusal, too_many
 from .report import Report
 from .source import read_grid
 from .spelling import name_key

@@ -4,11 +4,12 @@ import logging
 
 from leaderboard.processes import metrics
 from leaderboard.processes.resident import Fault, Unavailable, hurried
+from leaderboard.wording import count
 from mechanisms.metrics import Choice
 
 from .layout import Layout
 from .predictions import Predictions
-from .problems import EXAMPLES, BadFile, Problem, count, refusal
+from .problems import EXAMPLES, BadFile, Problem, refusal
 
 _MOST_CHARACTERS = 300
 _SECONDS_A_ROW = 1e-4

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from leaderboard.wording import count
 from mechanisms.metrics import Choice, Kind, Metric, annotate
 from mechanisms.metrics.scoring_file import FileMetric, with_ids
 
@@ -20,7 +21,7 @@ from .layout import Layout
 from .limits import MAX_NAME_BYTES
 from .matching import id_texts, match_texts, repeated_ids
 from .numeric import Rules
-from .problems import BadFile, count, quote, refusal
+from .problems import BadFile, quote, refusal
 from .questions import Lists
 from .report import Report
 from .right_answers import one_answer_a_row

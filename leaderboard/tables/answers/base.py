@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from leaderboard.wording import count
 from mechanisms.metrics import Kind, Metric, Ragged, Target
 from mechanisms.metrics.base import Answers
 from mechanisms.metrics.fingerprints import are_all_equal, row_fingerprints
@@ -21,7 +22,7 @@ from mechanisms.metrics.padding import as_ragged
 from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
-from ..problems import count, listing, quote
+from ..problems import listing, quote
 from ..questions import Lists
 from ..report import Report
 from ..targets import Sheet, Targets

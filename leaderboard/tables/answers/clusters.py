@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from leaderboard.wording import count
 from mechanisms.metrics import Kind, Ragged
 from mechanisms.metrics.base import Answers
 from mechanisms.metrics.fingerprints import fingerprints
@@ -10,7 +11,6 @@ from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
 from ..limits import MAX_ITEM_BYTES
-from ..problems import count
 from ..report import Report
 from .base import Instruction, Key, Uneven
 from .cells import composed

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
+from leaderboard.wording import count
 from mechanisms.metrics import Kind, Ragged
 from mechanisms.metrics.base import Answers
 
@@ -17,7 +18,6 @@ from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
 from ..limits import MAX_ITEM_BYTES, MAX_ITEMS
-from ..problems import count
 from ..questions import FIELD_LABELS, ask
 from ..report import Report
 from ..targets import Sheet, Targets

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from leaderboard.wording import count
 from mechanisms.metrics import Kind, Ragged
 from mechanisms.metrics.base import Answers
 
@@ -10,7 +11,7 @@ from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
 from ..limits import MAX_CELL_BYTES, MAX_PIXEL, MAX_RUNS
-from ..problems import count, quote
+from ..problems import quote
 from ..report import Report
 from .base import Instruction, Uneven
 from .cells import Words

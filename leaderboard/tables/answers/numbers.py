@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from leaderboard.wording import count
 from mechanisms.metrics import Kind
 
 from .. import arrays
 from ..header import Frame
 from ..numeric import Rules, read_numbers
-from ..problems import count
 from ..report import Report
 from ..targets import Sheet, Targets, check_not_split
 from .base import Answer, Instruction, Key

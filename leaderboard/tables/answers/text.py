@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
+from leaderboard.wording import count
 from mechanisms.metrics import Kind, Metric, Ragged
 from mechanisms.metrics.base import Answers, first_texts
 from mechanisms.metrics.fingerprints import fingerprints
@@ -15,7 +16,7 @@ from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
 from ..limits import MAX_RIGHT_ANSWERS, MAX_TEXT_BYTES
-from ..problems import count, quote, refusal
+from ..problems import quote, refusal
 from ..report import Report
 from ..sequences import metric_for_tags
 from .base import Instruction, Key, Uneven
