@@ -105,6 +105,8 @@ def play(holdout):
     parts = {
         "checkpoint": NOW + timedelta(hours=1),
         "checkpoint_weight": 1,
+        "checkpoint_level": Level(0.801),  # which the rival reaches in one twin alone
+        "rank_bonus": [2, 1],
         "report_weight": 2,
         "board_weight": 2,
     }

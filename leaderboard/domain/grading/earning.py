@@ -132,7 +132,7 @@ class Earnings:
         found = dict(zip(self._people, map(Earned, self._total, *shown.tolist()), strict=True))
         workings = self._competition.participations.values_list("student", "working") if self._kept else ()
         for person, working in workings:
-            if person in self._kept:
+            if working and person in self._kept:
                 own = found[person]._asdict()  # None stays, where the working has 0 for a missing mark
                 own |= {step["part"]: step["points"] for step in working if own[step["part"]] is not None}
                 found[person] = Earned(**own | {"total": self._kept[person]})

@@ -6,11 +6,14 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import teams
+from leaderboard.domain.plans.competitions import plan_settings
 from leaderboard.domain.setup import competitions, holdouts
 from leaderboard.domain.workflows.verification import limits
 from leaderboard.models import Submission
+from tests.support import linking
 from tests.support.course import Course, refused, team_up
 from tests.support.pages import browser_of, file, text
 from tests.support.sheets import predictions
@@ -102,3 +105,18 @@ def test_pages_and_the_api_promise_no_next_slot(three, api_of):
     assert api_of(ann).get(three.api("quota/")).json()["resets_at"] is None
     answer = api_of(ann).post(three.api("submissions/"), {"file": file(predictions(1))})
     assert (answer.status_code, answer.headers.get("Retry-After")) == (429, None)
+
+
+def test_accounts_in_one_browser_share_the_total_however_far_apart(three):
+    first, second = (linking.join(three, handle, "one browser") for handle in ("ada", "bea"))
+    spend(three, first, 300, 290, 280)
+    assert three.submit(second, 100).status == "on_hold"
+    assert linking.cases(three) == [[first.email, second.email]]
+
+
+def test_a_change_to_it_says_first_whose_slots_it_takes(course, student, organizer):
+    spend(course, student, 300, 290)
+    said = " ".join(plan_settings(Viewer(course.competition, organizer), {"period": "total"}).effects)
+    assert "from 2 a week to 2 in total" in said
+    assert "student@example.edu (2 to 0)" in said
+    assert "renewed on" not in said

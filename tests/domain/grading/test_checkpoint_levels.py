@@ -10,11 +10,12 @@ from leaderboard.domain.courses import copying
 from leaderboard.domain.grading import handing_back, own_points, points
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.scoring import reference_lines
-from leaderboard.domain.setup import benchmarks
+from leaderboard.domain.setup import benchmarks, rescoring
+from leaderboard.domain.workflows import recovery
 from tests.support.course import refused
-from tests.support.ending import exported, final_entry, reveal
+from tests.support.ending import end, exported, final_entry, reveal
 from tests.support.grading import rescale
-from tests.support.sheets import predictions
+from tests.support.sheets import LABELS, predictions, solution
 from tests.support.terms import Term
 
 
@@ -91,6 +92,19 @@ def test_an_accommodation_gives_its_holder_more_time_to_pass(term, hw):
     hw.submit(term.user("di"), 300)
     assert earned(hw, "ann", "bo", "cy") == ["10", "0", "0"]
     assert told(term, hw, "ann", "bo", "cy") == [True, False, None]
+
+
+def test_it_follows_a_corrected_solution(term, hw):
+    rescale(hw, checkpoint_level=Level(0.75))
+    hw.submit(term.user("ed"), 300, at=early())
+    assert earned(hw, "ed") == ["0"]
+    corrected = solution([*(1 - label for label in LABELS[:50]), *LABELS[50:]])
+    rescoring.begin(
+        hw.competition, rescoring.prepare(hw.competition, corrected), "Fixed.", grant_slot=False, by=None
+    )
+    with end(hw):
+        assert recovery.settle(hw.competition) == []
+    assert earned(hw, "ed") == ["10"]
 
 
 def test_its_benchmark_is_kept_and_copied(term, hw):

@@ -2,9 +2,11 @@
 
 import pytest
 from bs4 import BeautifulSoup
+from django.core.management import call_command
 
 from leaderboard.domain.linking import decisions
 from leaderboard.models import Link
+from leaderboard.runtime import database
 from tests.support import linking
 from tests.support.course import refused
 from tests.support.ending import end, reveal
@@ -57,3 +59,10 @@ def test_afterwards_the_desk_offers_nothing_that_it_would_refuse(course, organiz
         decisions.link_by_hand(
             course.competition, student.email, pair[0].email, decisions.Ruling(None, "Late")
         )
+
+
+def test_the_command_names_them_too(course, pair, capsys, monkeypatch):
+    monkeypatch.setattr(database, "prepare", lambda: None)
+    with end(course):
+        call_command("close", course.slug, "--no-reveal")
+    assert "1 strong case with no decision" in capsys.readouterr().err
