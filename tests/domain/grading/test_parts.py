@@ -60,9 +60,9 @@ def test_the_parts_add_up_and_someone_absent_has_a_blank(term, hw):
     assert points.load(hw.competition).most == 100
 
 
-def test_the_board_counts_the_release_and_not_a_better_file_that_stayed(term, hw):
+def test_the_board_counts_a_better_file_that_stayed(term, hw):
     assert not hw.submit(term.user("cy"), predictions(279, 100)).climbed
-    assert parts(hw, "cy")[1] == "0"
+    assert parts(hw, "cy")[1] == "5"
 
 
 def test_a_checkpoint_is_met_by_anything_that_came_before_it_and_did_not_fail(term, hw):
