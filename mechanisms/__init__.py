@@ -1,4 +1,4 @@
-"""The mathematics of Ladderboard. It needs numpy, and for edit distances rapidfuzz."""
+"""The mathematics of Ladderboard. It needs numpy. Metrics of text import their own libraries when they score."""
 
 from .grid import Band, Grid
 from .ladder import Ladder

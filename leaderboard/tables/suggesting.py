@@ -1,18 +1,35 @@
-"""A guess at the metric, from the look of a target that is not a quantity."""
+"""A guess at the metric, from the name and the look of a target."""
 
 import re
 from itertools import pairwise
+
+from mechanisms.metrics.generation import lacks_spaces
 
 from . import arrays
 from .answers.items import BIT
 from .arrays import Texts
 from .sequences import metric_for_tags
+from .spelling import name_key
 
 _ROWS_LOOKED_AT = 2_000
 _FEW_CLASSES = 20
 _MOST_TAGS = 200
 _SENTENCE_WORDS = 6
+_SENTENCE_CHARACTERS = 10  # in a script without spaces
+_SUMMARY_WORDS = 40
+_FULL_STOPS = tuple(".!?।؟")
 _WORD = re.compile(r"""[^\s,;|\[\]{}()'"]+""")
+
+
+def metric_for_name(name: str, texts: Texts) -> str | None:
+    """Clusters look like classes, and the documents that a search should find like any other items."""
+    if re.fullmatch(r"(true)?cluster(s|id|label)?", name_key(name)):
+        return "ari"
+    if re.fullmatch(r"(relevant|gold)?(doc|document|passage)(s|ids?)", name_key(name)):
+        rows = [_WORD.findall(cell) for cell in texts[:_ROWS_LOOKED_AT].to_pylist()]
+        if all(any(map(str.isdigit, word)) for row in rows for word in row):
+            return "recall_at_k" if any(len(row) > 1 for row in rows) else "mrr"
+    return None
 
 
 def metric_for_words(texts: Texts) -> str:
@@ -21,6 +38,9 @@ def metric_for_words(texts: Texts) -> str:
     words = [word for row in rows for word in row]
     different, vocabulary = len(set(cells)), len(set(words))
     are_printed = 2 * arrays.matches(texts[:_ROWS_LOOKED_AT], r"(?s)\[.*\]|\{.*\}").sum() > len(rows)
+    are_long = sum(map(len, cells)) >= _SENTENCE_CHARACTERS * len(cells)
+    if are_long and 2 * different > len(cells) and not are_printed and lacks_spaces(cells):
+        return "chrf"
     if sum(len(row) > 1 for row in rows) <= len(rows) / 10 and not are_printed:
         return "exact_match" if _FEW_CLASSES < different > 0.9 * len(cells) else "accuracy"
     if len(set(map(len, rows))) == 1 and all(re.fullmatch(BIT, word) for word in set(words)):
@@ -39,7 +59,12 @@ def metric_for_words(texts: Texts) -> str:
             return "map_at_k"
     if are_printed:
         return "samples_f1"
-    return "levenshtein" if len(words) >= _SENTENCE_WORDS * len(rows) else "token_f1"
+    if len(words) < _SENTENCE_WORDS * len(rows):
+        return "token_f1"
+    if len(words) >= _SUMMARY_WORDS * len(rows):
+        return "rouge_l"
+    # Transcripts of speech have no full stops, and only one way to be right.
+    return "bleu" if 2 * sum(cell.endswith(_FULL_STOPS) for cell in cells) > len(rows) else "levenshtein"
 
 
 def _is_mask(words: list[str]) -> bool:

@@ -12,7 +12,7 @@ from .numeric import Rules, read_numbers
 from .report import Report
 from .roles import guess_roles, is_target_name, read_solution_frame
 from .solution_columns import WEIGHT, are_one_hot
-from .suggesting import metric_for_words
+from .suggesting import metric_for_name, metric_for_words
 from .verbatim import DataSet
 
 _HEAD_ROWS = 5
@@ -74,6 +74,8 @@ def outline_of_data_set(table: DataSet) -> Outline:
 
 
 def _metric_for(frame: Frame, target: int) -> str:
+    if named := metric_for_name(frame.names[target], frame[target]):
+        return named
     return "rmse" if _is_quantity(frame, frame[target]) else metric_for_words(frame[target])
 
 

@@ -41,6 +41,7 @@ _CHRF_CHARACTERS = 6
 _CHRF_BETA = 2
 _NUDGE = 1e-6
 _ROWS_LOOKED_AT = 500
+_TOKENIZED_KEPT = 1_000  # enough for practice rows; sacreBLEU would keep 65,536 texts, however long
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _WORD = rf"(?V1)[{_UNSPACED}&&[\pL\pN]]\pM*|[[\pL\pN]--{_UNSPACED}][[\pL\pN\pM]--{_UNSPACED}]*"
@@ -111,9 +112,9 @@ def _sacrebleu_split(name: str) -> Split:
 
     def split(texts: list[str]) -> Ragged:
         words = of_words(tokenize(text.rstrip()).split() for text in texts)
-        for each in type(tokenize), TokenizerRegexp:  # each would keep the last 65,536 texts, however long
-            if hasattr(each.__call__, "cache_clear"):
-                each.__call__.cache_clear()
+        for each in type(tokenize).__call__, TokenizerRegexp.__call__:
+            if hasattr(each, "cache_info") and each.cache_info().currsize > _TOKENIZED_KEPT:
+                each.cache_clear()
         return words
 
     return split

@@ -220,6 +220,10 @@ def test_a_faulty_solution_is_refused(data, metric, options, message):
         (lambda n: f"t{n % 5} u{n % 7}", "samples_f1"),
         (lambda n: f"i{n} i{n + 100} i{n + 200}", "map_at_k"),
         (lambda n: f"the cat sat on the mat {n}", "levenshtein"),
+        (lambda n: f"Then the cat sat on the mat {n} times.", "bleu"),
+        (lambda n: f"{'The cat sat on the mat. ' * 8}{n}", "rouge_l"),
+        (lambda n: f"今天的天气非常好我们去了{n}次", "chrf"),
+        (lambda n: ["中华人民共和国的首都北京", "一个很长很长的类别的名字"][n % 2], "accuracy"),
         (lambda n: f"in the year {n}", "token_f1"),
         (lambda n: f"plate{n}", "exact_match"),
     ],
@@ -227,6 +231,20 @@ def test_a_faulty_solution_is_refused(data, metric, options, message):
 def test_a_metric_is_suggested_for_each_kind(cell, metric):
     rows = "".join(f"{n},{cell(n)}\n" for n in range(70))
     assert outline(f"id,target\n{rows}".encode()).suggested_metric == metric
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "metric"),
+    [
+        ("Cluster", lambda n: n % 4, "ari"),
+        ("doc_id", lambda n: 1_000 + 7 * n, "mrr"),
+        ("relevant_docs", lambda n: f"d{n} d{n + 100}", "recall_at_k"),
+        ("relevant", lambda n: n % 2, "accuracy"),
+    ],
+)
+def test_the_name_of_a_target_tells_what_its_cells_cannot(name, cell, metric):
+    rows = "".join(f"{n},{cell(n)}\n" for n in range(70))
+    assert outline(f"id,{name}\n{rows}".encode()).suggested_metric == metric
 
 
 def test_log_loss_and_no_single_target_are_suggested_for_one_hot():

@@ -92,3 +92,11 @@ def test_nothing_is_said_where_nothing_can_be_told():
     assert fault(Kind.NUMBERS, rising, np.zeros(100)) is fault(Kind.NUMBERS, np.zeros(100), rising) is None
     assert fault(Kind.NUMBERS, rising, -rising[:99]) is None
     assert fault(Kind.NUMBERS, rising * 1e28, rising * 1e-300) is Fault.OTHER_SCALE
+
+
+def test_clusterings_are_compared_whatever_their_names():
+    rng = np.random.default_rng(0)
+    leading = rng.integers(5, size=400)
+    renamed = (np.where(rng.random(400) < 0.8, leading, rng.integers(5, size=400)) + 1) % 5
+    assert fault(Kind.CLUSTERS, leading, renamed) is None
+    assert fault(Kind.CLUSTERS, leading, rng.permutation(leading)) is Fault.CHANCE

@@ -132,10 +132,10 @@ def test_a_tokenizer_that_needs_a_download_is_refused():
     assert Choice(("bleu",), {"tokenize": "zh"}).summary.endswith("with the tokenizer zh.")
 
 
-def test_sacrebleu_keeps_no_text_after_scoring():
-    get_metric("bleu").value(*sides(*draw(0, WORDS)))
+def test_sacrebleu_does_not_keep_a_whole_file_after_scoring():
+    get_metric("bleu").value(*sides(*draw(0, WORDS, rows=1_500)))
     for tokenizer in type(sacrebleu.BLEU().tokenizer), TokenizerRegexp:
-        assert tokenizer.__call__.cache_info().currsize == 0
+        assert tokenizer.__call__.cache_info().currsize <= 1_000
 
 
 def test_listing_the_metrics_imports_none_of_their_libraries():
