@@ -34,7 +34,12 @@ def share(competition: Competition, people: list[int]) -> None:
     sent = pools.submissions_of(competition, people)
     _copy_to(people, Charge, sent.values(submission_id=F("pk")))
     graded_files.share(competition, people)
-    _copy_to(people, HandIn, competition.hand_ins.filter(student__in=people).values())
+    # Former teammates may hold one version, which only one of them has replaced. It is graded for all alike.
+    versions = competition.hand_ins.filter(student__in=people)
+    versions.filter(key__in=list(versions.filter(replaced_at=None).values_list("key", flat=True))).update(
+        replaced_at=None
+    )
+    _copy_to(people, HandIn, versions.values())
 
 
 def _holdings(competition: Competition) -> dict[str, QuerySet[Any]]:

@@ -2,7 +2,7 @@
 
 
 def compare(term):
-    """Everyone's row, account, team, graded files, deadline, late days, slots and points."""
+    """Everyone's row, account, team, graded files, hand-ins, deadline, late days, slots and points."""
     model, ids = term.model, term.ids
     assert term.shown.keys() == {ids[person] for person in model.present()}, "the rows of the gradebook"
     for person in model.present():
@@ -15,10 +15,15 @@ def compare(term):
             "late_days": (person.late_days + person.late_days_elsewhere, model.days_left(person)),
             "team": {ids[each] for each in model.team(person).members if each.has_entered},
         }
+        if model.rules:
+            expected["checkpoint"], beats = model.parts(person) or (False, False)
+            expected["beats_benchmark"] = beats or row.board_says_so
         if person.has_entered:
+            expected["verdict"] = person.verdict
             expected["slots"], expected["grants"] = model.slots(person, term.now)
         if model.is_ranked(person):
             expected["files"] = {upload.id for upload in model.graded(person)}
+            expected["hand_ins"] = {version.file_name for version in model.handed(person)}
             if not model.is_revealed or person.was_in_at_reveal or person.uploads:  # or they never had one
                 expected["deadline"] = model.own_deadline(person)
         wrong = {

@@ -3,7 +3,7 @@
 An exception is a function of one student's two rows. It returns the fields that the design lets change.
 """
 
-GRADING = ("points", "files", "deadline")
+GRADING = ("points", "checkpoint", "files", "hand_ins", "verdict", "deadline")
 OWN = (*GRADING, "slots", "grants", "late_days")
 
 
@@ -77,7 +77,11 @@ def the_old_team_has_paid(old, new):
 def pools_are_graded_as_at_the_reveal(at_reveal, old, new):
     """An account that is on no roster is graded with someone who is, and they may have been dropped just then."""
     one_person = [row.graded_with for row in (old, *at_reveal.values()) if row.graded_with - row.team]
-    return ("points", "files") if any(old.graded_with & accounts for accounts in one_person) else ()
+    return (
+        ("points", "checkpoint", "files")
+        if any(old.graded_with & accounts for accounts in one_person)
+        else ()
+    )
 
 
 def picks_stay(before, after, owners):
@@ -97,5 +101,19 @@ def no_grade_falls(before, after):
 
 def results_are_final(before, after):
     """A result may pass to another row with its account, but none changes or goes."""
-    was, now = ([(row.result, row.files) for row in look.values() if row.result] for look in (before, after))
+    was, now = (
+        [(row.result, row.files, row.bonus) for row in look.values() if row.result]
+        for look in (before, after)
+    )
     assert all(now.count(result) >= was.count(result) for result in was), "a revealed result has changed"
+
+
+def the_bonus_is_shared(look, prizes):
+    """As it is revealed: the places that are taken pay out in full, and a better rank never gets less."""
+    shares = sorted(
+        {(row.result[0], -row.bonus, min(row.graded_with)) for row in look.values() if row.result}
+    )
+    assert len(shares) == len({team for *_, team in shares}), "teammates have different bonuses"
+    paid = [-less for _, less, _ in shares]
+    assert paid == sorted(paid, reverse=True)
+    assert abs(sum(paid) - sum(prizes[: len(paid)])) < 0.001

@@ -22,6 +22,26 @@ class Upload:
     is_entry: bool = False
     was_late: bool = False
     grant: int | None = None
+    release: float = 0  # what the board showed, if it climbed
+
+
+@dataclass(eq=False)
+class Version:
+    """Of a hand-in."""
+
+    file_name: str
+    name: str
+    at: datetime
+    sender: "Person"
+    was_late: bool
+
+
+class Rules(NamedTuple):
+    """What earns points beside the final score. Levels are in percent."""
+
+    checkpoint: datetime
+    level: int | None
+    benchmark: tuple
 
 
 class Pick(NamedTuple):
@@ -60,10 +80,13 @@ class Person:
     left_behind: dict = field(
         default_factory=dict
     )  # by a team's age: it, and themselves when staff moved them out
+    verdict: bool | None = None  # on their code
     points_by_hand: float | None = None
     was_in_at_reveal: bool = False
     result: float | None = None  # at the reveal
     graded_then: frozenset = frozenset()
+    parts_then: tuple = (False, False)
+    has_handed_in: bool = False
 
     @property
     def is_dropped(self):
@@ -96,12 +119,14 @@ class Team:
     is_excluded: bool = False
     last_member: Person | None = None  # once staff have moved them out
     picks: dict = field(default_factory=dict)  # by upload
+    handed: frozenset = frozenset()  # the versions that are graded
 
 
 class Model:
-    def __init__(self, *, deadline, grace, limit, is_rolling, places, truth):
+    def __init__(self, *, deadline, grace, limit, period, is_rolling, places, truth):
         self.deadline, self.grace, self.limit, self.is_rolling = deadline, grace, limit, is_rolling
         self.places, self.truth, self.tick = places, truth, count().__next__
+        self.is_total, self.rules = period == "total", None
         self.people, self.teams = [], []
         self.pooled = []  # pairs of people
         self.is_revealed = False
@@ -187,7 +212,10 @@ class Model:
         people = [each for team in self.pool(person) for each in team.members]
         spent = {upload for each in people for upload in each.uploads if not upload.is_entry}
         times = [upload.at for upload in spent if upload.grant is None]
-        used = sum(at > now - WEEK if self.is_rolling else at >= self.period_start(now) for at in times)
+        recent = [
+            at for at in times if (at > now - WEEK if self.is_rolling else at >= self.period_start(now))
+        ]
+        used = len(times if self.is_total else recent)
         waits = (self.team(person).waits_until or now) > now
         grants = {grant for each in people for grant in each.grants} - {upload.grant for upload in spent}
         return 0 if waits else max(0, self.limit - used), tuple(sorted(grants))
@@ -239,6 +267,34 @@ class Model:
 
         return max(map(worth, files), default=None) if self.is_ranked(person) else None
 
+    def parts(self, person):
+        """Whether they have met the checkpoint, and whether an exact score of theirs beats the benchmark."""
+        if self.is_revealed:
+            return person.parts_then
+        return self.parts_with(person, self.graded_together(person))
+
+    def parts_with(self, person, teams):
+        public, files, (checkpoint, level, benchmark) = (
+            slice(len(self.truth) // 2),
+            self.files(teams),
+            self.rules,
+        )
+        if not (self.is_ranked(person) and files):
+            return False, False
+
+        def meets(upload):
+            is_in_time = upload.at < checkpoint + person.extra_hours * HOUR * (upload in person.uploads)
+            best = max(self.accuracy(upload, public), round(100 * upload.release, 6))
+            return is_in_time and (level is None or (not upload.is_entry and best >= level))
+
+        counted = [each for each in sent_by(teams) if not each.is_entry or each in files]
+        scores = [self.accuracy(each, public) for each in counted if not self.is_late(person, each)]
+        bar = self.accuracy(Upload(0, benchmark, checkpoint, person), public)
+        return any(map(meets, sent_by(teams))), max(scores, default=0) > bar
+
+    def handed(self, person):
+        return {version for team in self.graded_together(person) for version in team.handed}
+
     def why_not_send(self, person, now, *, in_grace=False):
         if self.team(person).is_excluded:
             return "excluded"
@@ -253,7 +309,9 @@ class Model:
     def has_taken_part(self, person):
         """None where the manual leaves it open."""
         is_pooled = person.was_ever_pooled or len(self.pool(person)) > 1  # they may have joined a pooled team
-        return self.has_work(person) or (None if is_pooled or self.team(person).is_excluded else False)
+        team = self.team(person)
+        is_open = is_pooled or team.is_excluded or person.has_handed_in or team.handed
+        return self.has_work(person) or (None if is_open else False)
 
     def sent_before(self, person, predictions, fits):
         own = sorted(person.uploads, key=lambda upload: upload.id)
@@ -265,6 +323,13 @@ class Model:
         upload.sender.has_sent = True
         for each in self.team(person).members:
             each.uploads.add(upload)
+
+    def hand_in(self, person, new):
+        """It replaces those of its name, but a late one leaves those that were on time."""
+        team, person.has_handed_in = self.team(person), True
+        alike = {each for each in team.handed if each.name == new.name}
+        team.handed -= {each for each in alike if self.is_late(person, each) or not new.was_late}
+        team.handed |= {new}
 
     def write(self, person, why, new, kept):
         """Leaves them just these picks of one kind. Those of their pool's other accounts are only withdrawn."""
@@ -297,6 +362,7 @@ class Model:
     def merge(self, team, other):
         self.teams.remove(other)
         team.members += other.members
+        team.handed |= other.handed
         for person in team.members:
             person.uploads = set().union(*(each.uploads for each in team.members))
         waits = [team.waits_until, other.waits_until]
@@ -310,7 +376,8 @@ class Model:
         team = self.team(person)
         self.take_out(person)
         until = now + WEEK if self.is_rolling else self.period_start(now) + WEEK
-        self.teams.append(Team([person], waits_until=until, picks=dict(team.picks)))
+        until += self.is_total * 1000 * WEEK
+        self.teams.append(Team([person], waits_until=until, picks=dict(team.picks), handed=team.handed))
 
     def take_out(self, person):
         """A slot that was granted to the whole team stays with it."""
@@ -337,6 +404,7 @@ class Model:
         """Call before they join it. Its members may hold different slots and extensions, and one's are copied."""
         like = min(team.members, key=lambda each: (each.is_dropped, each.age))
         person.uploads, person.grants, person.extension = set(like.uploads), dict(like.grants), like.extension
+        person.verdict = like.verdict
 
     def move(self, person, to):
         """By the staff, on purpose. With None, to a new team."""
@@ -354,13 +422,14 @@ class Model:
             self.take_on(person, to)
             person.late_days = min((earlier or was).late_days, most_late_days(to))
         else:
-            for name in ("uploads", "grants", "extension", "late_days"):
+            for name in ("uploads", "grants", "extension", "late_days", "verdict"):
                 setattr(person, name, getattr(earlier or Person(0, "", False), name))
         self.attach(person, to or Team([]))
 
     def has_started(self, team):
         return bool(team.members) and (
             not self.is_free_to_change(team)
+            or bool(team.handed)
             or any(
                 each.uploads or each.extension or each.late_days or each.grants.keys() - self.grants_to_all
                 for each in team.members
@@ -415,15 +484,17 @@ class Model:
     def reveal(self):
         """Someone who is dropped has what their team's files would earn, should they come back."""
         for person in self.present():
-            self.freeze(person, self.graded(person))
+            self.freeze(person, self.graded_together(person))
             person.was_in_at_reveal = True
         for person in set(self.people) - set(self.present()):
             person.is_off_roster = False
-            self.freeze(person, self.files([self.team(person)]))
+            self.freeze(person, [self.team(person)])
             person.is_off_roster = True
         self.is_revealed = True
 
-    def freeze(self, person, files):
+    def freeze(self, person, teams):
+        files = self.files(teams)
+        person.parts_then = self.rules and self.parts_with(person, teams)
         person.result = self.earned(person, files)
         person.graded_then = files if self.is_ranked(person) else frozenset()
 
@@ -439,12 +510,15 @@ class Model:
         person.address, person.was_listed = address, person.is_listed
         person.is_listed = person.has_id = person.is_matched = False
         person.assigned, person.extra_late_days = "", 0
+        own, left = self.team(person), [team for team, _ in person.left_behind.values()]
         if person.extra_hours and not self.is_revealed:
-            for upload in {
-                upload for each in self.people for upload in each.uploads if upload.sender is person
-            }:
-                upload.was_late = self.is_late(person, upload)
+            sent = [each.uploads for each in self.people] + [team.handed for team in (*self.teams, *left)]
+            for work in {each for works in sent for each in works if each.sender is person}:
+                work.was_late = self.is_late(person, work)
             person.extra_hours = 0
+        for team in (own, *left):
+            if team.members == [person] or team.last_member is person:
+                team.handed = frozenset()
 
     def join_rows(self, place, unlisted, idle):
         """The one that is not idle goes on in the place, with all that staff have given to either. Returns it."""

@@ -1,18 +1,21 @@
 """What the site shows of each student in the gradebook. It knows nothing of the model."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from leaderboard.domain.core import deadlines, finalists
 from leaderboard.domain.core.quota import quota
-from leaderboard.domain.ending import results
-from leaderboard.domain.grading import gradebook, points
+from leaderboard.domain.ending import hand_ins, results
+from leaderboard.domain.grading import gradebook, points, reproductions
+from leaderboard.domain.grading.earning import Earned
 from leaderboard.domain.people import late_days
-from leaderboard.domain.scoring import graded_files
+from leaderboard.domain.scoring import graded_files, reference_lines
 from leaderboard.models import Participation, PointScale, Submission
 from leaderboard.models.compiled import compiled
 
 SCALE = points.Scale(PointScale.Shape.LINE, [points.Level(0, 0), points.Level(1, 100)], 0, 50)
+BONUS = [6, 3, 1]
 
 
 class Row(NamedTuple):
@@ -21,9 +24,14 @@ class Row(NamedTuple):
     address: str
     canvas_id: str | None
     account: int | None
-    points: float | None
+    points: float | None  # by hand, or for the final score
     result: tuple | None  # the rank, the score and the file that counts
     late_days: tuple  # spent, and left
+    checkpoint: bool
+    beats_benchmark: bool
+    board_says_so: bool
+    bonus: float
+    verdict: bool | None
     # The rest takes an account.
     team: frozenset = frozenset()  # the dropped too
     pool: frozenset = frozenset()
@@ -31,6 +39,7 @@ class Row(NamedTuple):
     files: frozenset = frozenset()
     picks: frozenset = frozenset()  # those of the files that they chose themselves
     late_senders: frozenset = frozenset()  # of the files that came late, whether or not that is excused
+    hand_ins: frozenset = frozenset()  # their files' names
     deadline: datetime | None = None
     slots: int | None = None  # within the limit
     grants: tuple = ()
@@ -46,24 +55,40 @@ def came_late(competition):
     return Submission.objects.filter(competition=competition, was_late=True).values_list("pk", "sender")
 
 
-def rows(competition, parts, now):
+def rows(competition, parts, scale, now):
     """By student, given the competition's `participations`."""
     part_of, entered = {part.student_id: part for part in parts}, [part for part in parts if part.entrant]
     purses = late_days.balances(competition.course, list(part_of))
     chosen = results.graded(competition, finalists.ranked(competition))
     graded = {pk: (finalist.people, files) for finalist, files in chosen.items() for pk in finalist.people}
-    lines = gradebook.lines(competition, results.final(competition), [], SCALE)
+    if scale.board_weight:
+        scale = replace(
+            scale, targets=[each for each in reference_lines.released(competition) if each.benchmark_id]
+        )
+    lines = gradebook.lines(competition, results.final(competition), [], scale)
+    handed, verdicts = {}, {}
+    if competition.asks_for:
+        verdicts = {pk: each.is_reproduced for pk, each in reproductions.verdicts(competition).items()}
+        for finalist, own in hand_ins.by_finalist(competition, list(chosen)).items():
+            handed |= dict.fromkeys(finalist.people, frozenset(each.version.file_name for each in own))
     found, quotas, late = {}, {}, dict(came_late(competition))
     for line in lines:
         pk, result = line.person.student_id, line.result
         student, entrant = part_of[pk].student, part_of[pk].entrant
+        earned = line.parts or Earned(0, 0, 0, 0, None, 0)
+        assert abs(earned.total - earned.score - earned.board - earned.checkpoint - earned.bonus) < 0.0051
         found[pk] = Row(
             line.person.email,
             line.person.identifiers.get("ID"),
             student.user_id,
-            line.points,
+            earned.score if line.parts and line.points == earned.total and not line.override else line.points,
             result and (result.rank, result.score, result.submission_id),
             (purses[pk].spent, purses[pk].left),
+            bool(earned.checkpoint),
+            bool(earned.board),
+            any(result and (result.public_score or 0) > each.score for each in scale.targets),
+            earned.bonus,
+            verdicts.get(pk),
         )
         if entrant:
             pool = frozenset(
@@ -80,6 +105,7 @@ def rows(competition, parts, now):
                 files=frozenset(file.id for file in files),
                 picks=frozenset(file.id for file in files if file.is_fixed),
                 late_senders=frozenset(late[file.id] for file in files if file.id in late),
+                hand_ins=handed.get(pk, frozenset()),
                 deadline=deadlines.of_entrant(competition, entrant, student),
                 slots=left.regular,
                 grants=left.grants,

@@ -1,12 +1,15 @@
 """One term on the site and in the model, and what ties the two together."""
 
 import random
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from leaderboard.domain import accounts
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.courses import creation
+from leaderboard.domain.grading.scales import Level
+from leaderboard.domain.setup import benchmarks
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.models import Competition, Student, User
 from leaderboard.models.compiled import compiled
@@ -16,6 +19,7 @@ from tests.support.sheets import table
 
 START = datetime(2099, 1, 5, tzinfo=UTC)
 DEADLINE, GRACE = START + timedelta(days=17), timedelta(days=3)
+CHECKPOINT = START + timedelta(days=4)
 FAR = START + timedelta(days=3000)
 ROWS = 200  # the first half public
 TRUTH = tuple(row % 2 for row in range(ROWS))
@@ -53,6 +57,8 @@ class Term:
         self.random, self.clock, self.now = random.Random(seed), clock, START
         self.pass_time(timedelta())
         rules = {"limit": self.random.choice([2, 4]), "is_rolling": self.random.random() < 0.3}
+        rules["period"] = self.random.choice(["week"] if rules["is_rolling"] else ["week", "week", "total"])
+        rules["limit"] += 2 * (rules["period"] == "total")
         places = self.random.choice([1, 2, 2, 3])
         self.model = model.Model(deadline=DEADLINE, grace=GRACE, places=places, truth=TRUTH, **rules)
         self.is_assigned, self.other = is_assigned, None if is_lone else new_course()
@@ -60,13 +66,22 @@ class Term:
             **{"course": self.other.course, "uses_course_teams": is_assigned} if self.other else {},
             files=SolutionFiles(solution(TRUTH)),
             **{"opens_at": START, "deadline": DEADLINE, "grace_hours": 72, "final_picks": places},
-            **rules | {"max_team_size": 3},
+            **rules | {"max_team_size": 3, "asks_for": self.random.choice([[], ["Report", "Code"]])},
         ).competition
+        self.scale = self._scale_in_parts() if self.random.random() < 0.4 else shown.SCALE
         self.organizer = account("organizer")
         self.ids, self.accounts = {}, {}  # by person: their student's id, and the account that must be theirs
         self.uploads, self.pools, self.grants, self.shown = {}, [], [], {}
         self.subjects, self.lms = {}, None  # who each person is to the LMS, and its connection
         self.next_number = count(101).__next__
+
+    def _scale_in_parts(self):
+        level, benchmark = self.random.choice([None, 75, 85]), flipped(TRUTH, range(18))
+        self.model.rules = model.Rules(CHECKPOINT, level, benchmark)
+        benchmarks.add(self.competition, "Forest", table("id,target", enumerate(benchmark)), by=None)
+        needed = level and Level(level / 100)
+        checkpoint = {"checkpoint": CHECKPOINT, "checkpoint_weight": 5, "checkpoint_level": needed}
+        return replace(shown.SCALE, board_weight=3, rank_bonus=shown.BONUS, **checkpoint)
 
     @property
     def course(self):
@@ -114,7 +129,7 @@ class Term:
         """Look at the site, and tell the model who is the older."""
         (self.competition,) = competitions(self.competition.pk)
         self.read_entrants()
-        self.shown = shown.rows(self.competition, list(self.parts.values()), self.now)
+        self.shown = shown.rows(self.competition, list(self.parts.values()), self.scale, self.now)
 
     def read_entrants(self):
         self.parts = {part.student_id: part for part in shown.participations(self.competition)}

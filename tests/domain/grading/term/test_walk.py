@@ -46,6 +46,7 @@ def test_the_site_follows_the_model_and_keeps_the_invariants(db, settings, monke
                 except Exception as error:
                     error.add_note(f"In the term of SEED={seed}, after: " + "; ".join(walk.log))
                     failures.append(error)
+                    print(f"SEED={seed} went wrong: {error!r}", flush=True)
             seen += walk.seen
             is_far_enough = seen.total() >= (share if seen.keys() >= OUTCOMES else max(share, PATIENCE))
             if is_far_enough or len(failures) == MOST_FAILURES:

@@ -16,6 +16,7 @@ from tests.domain.grading.term.steps import (  # noqa: F401
     accounts,
     deadlines,
     files,
+    hand_ins,
     lms,
     roster,
     rulings,
@@ -154,6 +155,8 @@ class Walk:
         invariants.picks_stay(before, after, subjects if name in REPLACING_PICKS else set())
         if outcome == "late":
             invariants.no_grade_falls(before, after)
+        if (name, outcome) == ("reveal", "done"):
+            invariants.the_bonus_is_shared(after, self.term.scale.rank_bonus)
+            self.at_reveal = {pk: row._replace(bonus=after[pk].bonus) for pk, row in before.items()}
         if self.model.is_revealed:
-            self.at_reveal = before if self.at_reveal is None else self.at_reveal
             invariants.results_are_final(self.at_reveal, after)

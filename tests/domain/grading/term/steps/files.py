@@ -13,8 +13,8 @@ from tests.domain.grading.term.term import ROWS, flipped
 
 
 @compiled
-def climbed(pk):
-    return Submission.objects.filter(pk=pk).values_list("climbed", flat=True)
+def releases(pk):
+    return Submission.objects.filter(pk=pk, climbed=True).values_list("released_score", flat=True)
 
 
 def new_predictions(term):
@@ -51,7 +51,8 @@ def upload(term, person, predictions=None):
         return "again"
     sent.grant = None if regular else grants[0]
     scorer.score_queued(term.entrant(person).pk)
-    return "climbed" if any(climbed(pk)) else "stayed"
+    sent.release = max(releases(pk), default=0)
+    return "climbed" if sent.release else "stayed"
 
 
 @step(5, signed_in, the_team, a_pool_has_one_quota, pooled_accounts_are_one_person)
