@@ -160,6 +160,6 @@ def _find(
         found.append(places[is_wanted(marks, depths)].astype(np.int32))
         if (count := count + len(found[-1])) > MAX_ROWS:
             raise too_many(MAX_ROWS, "rows")
-        depth, quotes = depths[-1] if len(depths) else depth, quotes + np.count_nonzero(is_quote)
+        depth, quotes = depths[-1] if len(depths) else depth, quotes + int(is_quote.sum())
         start += len(piece)
     return np.concatenate(found)

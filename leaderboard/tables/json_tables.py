@@ -18,7 +18,7 @@ from .json_parsing import Members, Number
 from .limits import MAX_COLUMNS
 from .problems import check_shape, listing, quote, refusal, too_large
 
-_START_BYTES = 1_000
+_START_BYTES = 2**16  # an array's first answer may be long
 _SIGN = re.compile(
     r"""\s*(?:```\w*\s*)?(?:(?:\#|//).*\n\s*)*(?:
         \{\s*(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\d+)\s*:  # Python's printed dicts too, to say what is wrong

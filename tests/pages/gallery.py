@@ -29,6 +29,7 @@ from tests.support.course import Course, account, team_up
 from tests.support.ending import reveal
 from tests.support.forms import form
 from tests.support.linking import decide, only_case, ring
+from tests.support.media import PETS, zip_of
 from tests.support.pages import browser_of, file
 from tests.support.routes import routes
 from tests.support.sheets import predictions, shuffled, solution, table
@@ -161,6 +162,11 @@ def _bare(gallery, owner):
     gallery.add("create-waiting", waiting := forms.form(organizer, plan, "Split").send())
     jobs.run(jobs.unfinished().get().pk)
     gallery.add("create-result", organizer.get(waiting.wsgi_request.path))
+    sent = {"kind": "data set", "file": file(zip_of(PETS | {"pets/README.txt": b"Cats and dogs"}))}
+    gallery.add("create-plan-folders", plan := organizer.post("/competitions/new/", sent, follow=True))
+    waiting = forms.form(organizer, plan, "Split").send()
+    jobs.run(jobs.unfinished().get().pk)
+    gallery.add("create-result-folders", organizer.get(waiting.wsgi_request.path))
     sent = {"kind": "solution", "file": file(flowers)}
     gallery.add("create-describe", organizer.post("/competitions/new/", sent, follow=True))
 

@@ -2,7 +2,9 @@
 
 import gzip
 import io
+import os
 import zipfile
+from random import Random
 
 import openpyxl
 import pytest
@@ -51,6 +53,25 @@ def column(*cells, separator=","):
     """A submission for IDS that holds these cells."""
     rows = [("id", "y"), *((key, f'"{cell}"') for key, cell in zip(IDS, cells, strict=True))]
     return "".join(f"{key}{separator}{cell}\n" for key, cell in rows)
+
+
+def damaged(data, seed):
+    """Many copies, each with a few bytes changed, doubled or lost. FUZZ=100 makes a hundred times as many."""
+    rng = Random(seed)
+    for _ in range(15 * int(os.environ.get("FUZZ", "1"))):
+        copy = bytearray(encoded(data))
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(copy))
+            piece = [
+                bytes([rng.choice(b'"[]{},:\\\n\r 0\0\xff')]),
+                b"",
+                copy[at : at + 9] * 2,
+                b"{}",
+                b"[]",
+                b"null",
+            ]
+            copy[at : at + rng.choice([0, 1, 1, 2, 9])] = rng.choice(piece)
+        yield bytes(copy)
 
 
 def gzipped(data):

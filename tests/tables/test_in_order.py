@@ -1,14 +1,15 @@
 """Files with one answer a line and no ids, where the organizer allows them."""
 
 import json
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from leaderboard.tables import Layout, sample_file, write_solution
+from leaderboard.tables import BadFile, Layout, sample_file, write_solution
 
-from .cast import LABELS, gzipped, layout_of, read, refused, solve, values, workbook
+from .cast import LABELS, damaged, gzipped, layout_of, read, refused, solve, values, workbook
 
 IDS = ("q2", "q10", "q1", "q3")  # the test file's order, which is not the sorted one
 TEXTS = ["Yes, it is", "", '"No", he said; no', "007"]
@@ -105,3 +106,11 @@ def test_the_order_is_stored_and_is_that_of_the_files_that_the_site_writes():
     again = write_solution(solution.layout, solution.truth, np.zeros(3, np.int8))
     assert solve(again, "exact_match", by_line=True).layout == solution.layout
     assert solve("id,y\nq0,a\nq1,a\nq2,a\n", "exact_match", like=solution.layout).layout == solution.layout
+
+
+@pytest.mark.parametrize("way", [way for way in WAYS if isinstance(WAYS[way], str)])
+def test_damage_is_refused_or_gives_an_answer_for_each_row(way):
+    for data in damaged(WAYS[way], way):
+        for layout in TEXT, SETS, NUMBERS:
+            with suppress(BadFile):
+                assert len(read(data, layout).values) == 4

@@ -1,6 +1,7 @@
 """JSON in its usual shapes, as submissions, solutions and data sets."""
 
 import json
+from functools import partial
 from random import Random
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 from leaderboard.tables import (
     MAX_ROWS,
+    BadFile,
     Reading,
     json_parsing,
     opening_of,
@@ -16,7 +18,20 @@ from leaderboard.tables import (
     source,
 )
 
-from .cast import LABELS, NUMBERS, PETS, THREE, gzipped, layout_of, read, refused, solve, values, zipped
+from .cast import (
+    LABELS,
+    NUMBERS,
+    PETS,
+    THREE,
+    damaged,
+    gzipped,
+    layout_of,
+    read,
+    refused,
+    solve,
+    values,
+    zipped,
+)
 
 FRAME = pd.DataFrame({"id": [13, 11, 12], "y": [0.5, 7, -2]})
 RECORDS = FRAME.to_dict("records")
@@ -164,3 +179,15 @@ def test_a_list_holds_the_right_answers_of_a_text():
     solution = solve(json.dumps(answers), "exact_match")
     assert solution.truth.tolist() == [["Oslo", "Christiania"], ["[Lima]"], [""], ["7"]]
     assert "Each answer is one text" in refused(read, json.dumps(answers), solution.layout)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_damage_is_read_or_refused(shape):
+    refusals = 0
+    for data in damaged(SHAPES[shape], shape):
+        for reader in partial(read, layout=NUMBERS), lambda data: rows_of(read_data_set(data)):
+            try:
+                reader(data)
+            except BadFile:
+                refusals += 1
+    assert refusals

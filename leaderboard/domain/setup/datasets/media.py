@@ -63,7 +63,7 @@ class Media:
         """Warnings; and the size to pad each test file to, where sizes would tell the class."""
         rows = rng.permutation(len(self.places))[:_SAMPLE_FILES]
         traits = {
-            "format": arrays.texts_of(list(map(self.suffix, rows))),
+            "format": arrays.texts_of(list(map(self.suffix, rows.tolist()))),
             "size": arrays.texts_of(list(map(str, self.sizes[rows]))),
         }
         telling = giveaways(traits, arrays.take(labels, rows), self.fingerprints[rows])
@@ -72,7 +72,9 @@ class Media:
             warnings.append("A file’s format seems to give its class away. Save all the files in one format.")
         if ["size"] in telling:
             largest = int(self.sizes[tested].max())
-            if largest * len(tested) <= MAX_BYTES and _TAKE_PADDING.issuperset(map(self.suffix, tested)):
+            if largest * len(tested) <= MAX_BYTES and _TAKE_PADDING.issuperset(
+                map(self.suffix, tested.tolist())
+            ):
                 padded = largest
             done = " So the test files were padded to one size, but a student can undo that." * bool(padded)
             warnings.append(

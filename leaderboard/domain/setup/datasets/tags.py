@@ -50,7 +50,7 @@ def _orientation(exif: bytes) -> bytes:
     old, new = Image.Exif(), Image.Exif()
     with warnings.catch_warnings(action="ignore"):  # of damaged tags, which go anyway
         old.load(exif)
-        if (turn := old.get(_ORIENTATION)) not in range(2, 9):
+        if (turn := old.get(_ORIENTATION, 1)) not in range(2, 9):
             return b""
     new[_ORIENTATION] = int(turn)
     content = new.tobytes()

@@ -12,6 +12,7 @@ from PIL import Image, PngImagePlugin
 from leaderboard.domain.setup.datasets.tags import without_tags
 from leaderboard.tables import class_folders
 from tests.support.media import PETS, picture, zip_of
+from tests.tables.cast import damaged
 
 from .cast import refusal, split
 
@@ -113,9 +114,9 @@ def test_names_as_macos_writes_them():
 def test_refusals(monkeypatch):
     assert "not sorted into classes" in refusal(zip_of({f"a/{n}.png": b"x" for n in range(50)}))
     assert 'also "labels.csv"' in refusal(zip_of(PETS | {"labels.csv": b"file,y"}))
-    damaged = bytearray(zip_of(PETS))
-    damaged[80] ^= 1
-    assert "zip file is damaged" in refusal(bytes(damaged))
+    broken = bytearray(zip_of(PETS))
+    broken[80] ^= 1
+    assert "zip file is damaged" in refusal(bytes(broken))
     for limit, said in [
         ("MAX_MEDIA_BYTES", "larger than the limit of 50 bytes"),
         ("MAX_UNPACKED_BYTES", "50 bytes when unpacked"),
@@ -136,6 +137,7 @@ def test_a_picture_loses_its_tags_and_no_pixel(format):
     assert dict(Image.open(io.BytesIO(cleaned)).getexif()) == ({0x0112: 6} if format == "JPEG" else {})
     for end in range(len(data)):
         assert b"kitten" not in (without_tags(data[:end]) or b"")
+    assert all(len(without_tags(each) or b"") <= len(each) + 40 for each in damaged(data, format))
 
 
 def test_a_sound_loses_its_tags_and_no_sample():
