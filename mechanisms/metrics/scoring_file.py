@@ -45,6 +45,7 @@ class ScoringFile:
     checks_rows: bool
     most_seconds: float
     most_megabytes: float
+    example: str = "your answer"
 
     @classmethod
     def read(cls, name: str, source: str) -> Self:
@@ -69,6 +70,7 @@ class ScoringFile:
             callable(own.get("check_row")),
             _number(own, "MOST_SECONDS", Metric.most_seconds, 1, _MOST_SECONDS),
             _number(own, "MOST_MEGABYTES", Metric.most_megabytes, 256, 1e6),
+            _text(own, "EXAMPLE", cls.example, 1000),
         )
 
     def functions(self) -> Mapping[str, Any]:
@@ -125,7 +127,7 @@ class FileMetric(Metric):
 
 
 class _ByRow(FileMetric, RowMean):
-    def per_row(self, truth: Ragged, predicted: Ragged) -> Array:
+    def per_row(self, truth: Answers, predicted: Answers) -> Array:
         score_row = self.file.functions()["score_row"]
         pairs = zip(_cells(truth, self.targets), _cells(predicted, self.targets), strict=True)
         if truth.is_nested and len(self.targets) == 1:  # several right answers, of which the kindest counts
@@ -150,15 +152,15 @@ class ByTable(FileMetric):
     def has_influences(self) -> bool:
         return False
 
-    def value(self, truth: Answers, predicted: Ragged) -> float:
+    def value(self, truth: Answers, predicted: Answers) -> float:
         return self._call(*self._frames(truth, predicted))
 
-    def score(self, truth: Answers, predicted: Ragged) -> Score:
+    def score(self, truth: Answers, predicted: Answers) -> Score:
         groups = groups_of(truth)
         codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
         return resample(self, truth, predicted, codes)
 
-    def on_rows(self, truth: Answers, predicted: Ragged) -> Callable[[Array], float]:
+    def on_rows(self, truth: Answers, predicted: Answers) -> Callable[[Array], float]:
         """Read once, so that a column has one type in every block."""
         frames = self._frames(truth, predicted)
         return lambda rows: self._call(*(frame.take(rows).reset_index(drop=True) for frame in frames))

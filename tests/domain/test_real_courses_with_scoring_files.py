@@ -12,11 +12,12 @@ from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.grading import points
 from leaderboard.domain.grading.points import Level, Scale
 from leaderboard.domain.scoring import public_facts, unsealing, uploads
-from leaderboard.domain.setup import benchmarks, rescoring
+from leaderboard.domain.setup import benchmarks, downloads, rescoring
 from leaderboard.domain.studies import postmortems, rehearsals
 from leaderboard.domain.workflows.verification import verify
 from leaderboard.models import Study
 from leaderboard.simulations import rehearsal
+from leaderboard.storage import files
 from leaderboard.tables import exact_csv
 from tests.support import studies
 from tests.support.ending import exported, reveal
@@ -136,6 +137,8 @@ def test_it_is_played_to_a_grade(name, organizer, tmp_path, browser_of, monkeypa
             course.upload(ann, sheet([*good[:7], task.malformed, *good[8:]]))
         assert [problem.line for problem in refused.value.problems] == [9]
         assert course.quota(ann).used == 0
+        with files.open(downloads.content(competition, downloads.SAMPLE_NAME).key) as sample:
+            assert uploads.check(competition, ann, sample.read()).practice.value is not None
     assert uploads.check(competition, ann, sheet(good)).practice.value is not None
     assert [course.submit(ann, sheet(cells)).climbed for cells in (good, poor)] == [True, False]
     course.submit(bo, sheet(poor))

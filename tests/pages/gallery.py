@@ -1,8 +1,10 @@
 """Every page of the site as HTML, full and empty, with long and non-Latin names."""
 
 import re
+import tempfile
 from dataclasses import dataclass, field
 from datetime import timedelta
+from pathlib import Path
 
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from django.template.loader import render_to_string
@@ -24,7 +26,7 @@ from leaderboard.domain.studies import rehearsals
 from leaderboard.domain.workflows import erasure
 from leaderboard.models import Competition, StaffRole, Submission, User
 from tests.pages import lms_gallery
-from tests.support import forms, grading
+from tests.support import forms, grading, scoring_files
 from tests.support.course import Course, account, team_up
 from tests.support.ending import reveal
 from tests.support.forms import form
@@ -84,6 +86,7 @@ def collect(settings):
     _teams(gallery, demo.organizer)
     _late_days(gallery, demo.organizer)
     _imports(gallery)
+    _scoring_file(gallery, demo.organizer)
     _grades(gallery, demo.organizer)
     _accounts(gallery, demo.organizer, settings)
     lms_gallery.collect(gallery, demo.organizer)
@@ -169,6 +172,16 @@ def _bare(gallery, owner):
     gallery.add("create-result-folders", organizer.get(waiting.wsgi_request.path))
     sent = {"kind": "solution", "file": file(flowers)}
     gallery.add("create-describe", organizer.post("/competitions/new/", sent, follow=True))
+
+
+def _scoring_file(gallery, owner):
+    source = scoring_files.example("fraud")
+    with tempfile.TemporaryDirectory() as folder:
+        sheet = table("id,fraud", ((n, n * n % 7 % 2) for n in range(200)))
+        course = scoring_files.created(Path(folder), source, sheet, "--organizer", owner.email, slug="fraud")
+    student = browser_of(course.enroll("detective"))
+    gallery.add("scoring-file", browser_of(owner).get(course.url("manage/scoring/")))
+    gallery.add("scoring-file-submit", student.get(course.url("submit/")))
 
 
 def _awkward(gallery, owner):

@@ -1,12 +1,14 @@
 """What an organizer should know about their holdout before relying on it."""
 
 import numpy as np
+from django.db.models import Q
 
 from leaderboard import wording
+from leaderboard.domain.core import plug_ins
 from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.setup import misread, offers
 from leaderboard.models import Competition, DataFile, Holdout
-from leaderboard.models.sealed import SealedHoldout
+from leaderboard.models.sealed import SealedHoldout, SealedScore
 from mechanisms.metrics.combined import answers_of, groups_of
 
 FEW_ROWS = 1000
@@ -18,7 +20,11 @@ MANY_CLASSES = 1000
 def about(competition: Competition) -> list[str]:
     holdout = public_facts.holdout(competition)
     sealed = vault.record(holdout)
-    found = [*misread.cautions(competition), *about_held_files(competition)]
+    found = [
+        *misread.cautions(competition),
+        *about_held_files(competition),
+        *_about_failures(competition, holdout),
+    ]
     found += [
         f"The ids in {file.name} are not the solution's, so predictions for it will be refused. "
         "Replace it, or withdraw it."
@@ -61,6 +67,21 @@ def about(competition: Competition) -> list[str]:
             "hold test labels of the other. If any student can get both, delete one, or give it other rows."
         )
     return [*found, *filter(None, [public_facts.rule(competition).warning])]
+
+
+def _about_failures(competition: Competition, holdout: Holdout) -> list[str]:
+    """Students see a plain stay, so only an organizer can notice that the code fails on their files."""
+    if not plug_ins.runs_foreign_code(competition):
+        return []
+    lacking = Q(public=None) | Q(private=None) if holdout.has_private_rows else Q(public=None)
+    scores = SealedScore.objects.filter(lacking, holdout=holdout).order_by("-submission")
+    if not (failed := list(map(str, scores.values_list("submission", flat=True)))):
+        return []
+    return [
+        f"The scoring code failed on {wording.count(len(failed), 'submission')}, by number: "
+        f"{wording.first_few(failed, 5)}. Their senders were not told. The site's log has the line that failed. "
+        "If a file was malformed, tell its sender, and grant them a slot."
+    ]
 
 
 def about_held_files(competition: Competition) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from mechanisms.metrics import Kind, Ragged
+from mechanisms.metrics.base import Answers
 
 from .. import arrays
 from ..arrays import Texts
@@ -34,10 +35,10 @@ class SeveralTexts(Uneven, Columns):
     def meaning(self) -> str:
         return "a text in each column"
 
-    def in_words(self, truth: Ragged) -> list[str]:
+    def in_words(self, truth: Answers) -> list[str]:
         return Columns.in_words(self, truth)
 
-    def read_truths(self, keys: Sequence[Key]) -> Ragged:  # type: ignore[override]
+    def read_truths(self, keys: Sequence[Key]) -> Answers:
         return _side_by_side([member.read_truth(key) for member, key in zip(self.members, keys, strict=True)])
 
     def read(self, sheet: Sheet) -> Targets:
@@ -47,22 +48,22 @@ class SeveralTexts(Uneven, Columns):
             places, _side_by_side([each.read_column(sheet.frame, at, sheet.report) for each, at in pairs])
         )
 
-    def sample(self) -> Ragged:  # type: ignore[override]
+    def sample(self) -> Answers:
         return _side_by_side([member.sample() for member in self.members])
 
-    def cells(self, values: Ragged) -> list[Texts]:  # type: ignore[override]
+    def cells(self, values: Answers) -> list[Texts]:
         return [
             arrays.from_ragged(values.content[values.starts + place]) for place in range(len(self.members))
         ]
 
-    def truth_cells(self, truth: Ragged) -> list[list[str]]:  # type: ignore[override]
+    def truth_cells(self, truth: Answers) -> list[list[str]]:
         return [column.to_pylist() for column in self.cells(truth)]
 
-    def summary(self, values: Ragged) -> str:  # type: ignore[override]
+    def summary(self, values: Answers) -> str:
         sizes = values.values().sizes
         return f"Cells: {len(sizes):,}, of which {np.count_nonzero(sizes == 0):,} are empty."
 
-    def slips(self, values: Ragged) -> list[str]:  # type: ignore[override]
+    def slips(self, values: Answers) -> list[str]:
         return []
 
 

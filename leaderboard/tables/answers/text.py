@@ -1,6 +1,7 @@
 """A Ragged of texts. A truth with several right answers has a list of them in each row."""
 
 import re
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from leaderboard.wording import count
 from mechanisms.metrics import Kind, Metric, Ragged
 from mechanisms.metrics.base import Answers, first_texts
 from mechanisms.metrics.fingerprints import fingerprints
+from mechanisms.metrics.scoring_file import FileMetric
 from mechanisms.metrics.text import TokenF1
 
 from .. import arrays
@@ -25,10 +27,13 @@ from .cells import composed
 _ROWS_LOOKED_AT = 2_000
 
 
+@dataclass(frozen=True)
 class Text(Uneven):
     kinds = (Kind.TEXT,)
     has_alternatives = True
     row_bytes = MAX_TEXT_BYTES
+
+    example: str | None = None  # only where a scoring file reads the texts, in a way of its own
 
     @classmethod
     def of(cls, key: Key) -> Self:
@@ -37,7 +42,8 @@ class Text(Uneven):
                 f"The cells look like sequences of tags, one for each word, and {key.metric.title} would ignore "
                 f"their order. Choose the metric {better}."
             )
-        return super().of(key)
+        example = key.metric.file.example if issubclass(key.metric, FileMetric) else None
+        return replace(super().of(key), example=example)
 
     def read_truth(self, key: Key) -> Ragged:
         key.report.problems += key.frame.body.garbled(key.texts)
@@ -63,7 +69,7 @@ class Text(Uneven):
         return arrays.to_ragged(texts)
 
     def sample(self) -> Ragged:
-        return Ragged.from_texts(["your answer"])
+        return Ragged.from_texts([self.example or "your answer"])
 
     def cells(self, values: Answers) -> list[Texts]:
         return [arrays.from_ragged(first_texts(self.ragged(values)))]
@@ -82,6 +88,10 @@ class Text(Uneven):
         return super().differing(*map(first_texts, sides)) | super().differing(*map(_further_texts, sides))
 
     def instructions(self) -> list[Instruction]:
+        if self.example:
+            return [
+                Instruction("The overview says what a prediction is. The sample file has", (self.example,))
+            ]
         return [
             Instruction(
                 "Each prediction is a text, which may be empty. One that holds a comma needs quotes around it, "

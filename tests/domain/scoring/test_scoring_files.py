@@ -10,7 +10,7 @@ from django.utils import timezone
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.scoring import lanes, public_facts, scorer, uploads, vault
 from leaderboard.domain.scoring.judging import Judge
-from leaderboard.domain.setup import competitions
+from leaderboard.domain.setup import cautions, competitions
 from leaderboard.domain.workflows.verification import verify
 from leaderboard.models import Submission
 from leaderboard.processes import resident
@@ -85,6 +85,7 @@ def test_whatever_it_does_is_a_stay_that_tells_nothing(mood, logged, tmp_path, c
     assert [(each["status"], each["climbed"]) for each in seen] == [("scored", False)] * 2
     assert seen[0]["released_score"] == seen[1]["released_score"]
     assert f"own.py {logged}" in caplog.text
+    assert f"failed on 1 submission, by number: {sent[0].pk}." in cautions.about(course.competition)[0]
     assert "the label is" not in caplog.text + str(seen) + "".join(capfd.readouterr())
     assert course.submit(ann, RIGHT).released_score == pytest.approx(1, abs=course.competition.step)
 
