@@ -109,11 +109,13 @@ def _sacrebleu_split(name: str) -> Split:
     from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 
     tokenize = BLEU(tokenize=name).tokenizer
+    calls: list[Any] = [type(tokenize).__call__, TokenizerRegexp.__call__]
+    caches = [each for each in calls if hasattr(each, "cache_info")]
 
     def split(texts: list[str]) -> Ragged:
         words = of_words(tokenize(text.rstrip()).split() for text in texts)
-        for each in type(tokenize).__call__, TokenizerRegexp.__call__:
-            if hasattr(each, "cache_info") and each.cache_info().currsize > _TOKENIZED_KEPT:
+        for each in caches:
+            if each.cache_info().currsize > _TOKENIZED_KEPT:
                 each.cache_clear()
         return words
 

@@ -42,9 +42,9 @@ class _Ranked(_OfLists, RowMean):
     @abstractmethod
     def _earned(self, found: Overlap) -> Floats: ...
 
-    @abstractmethod
     def _possible(self, true_items: Array) -> Array:
-        """What a row can earn with this many right answers."""
+        """What a row can earn with this many right answers. By default, only one of them earns."""
+        return np.minimum(true_items, 1)
 
     def per_row(self, truth: Answers, predicted: Answers) -> Array:
         found = Overlap.of(as_ragged(self.kind, truth), as_ragged(self.kind, predicted).first(self.k))
@@ -65,9 +65,6 @@ class TopKAccuracy(_Ranked):
 
     def _earned(self, found: Overlap) -> Floats:
         return np.minimum(found.summed(), 1)
-
-    def _possible(self, true_items: Array) -> Array:
-        return np.minimum(true_items, 1)
 
 
 class MeanAveragePrecision(_Ranked):
@@ -91,9 +88,6 @@ class MeanReciprocalRank(_Ranked):
 
     def _earned(self, found: Overlap) -> Floats:
         return found.summed((np.diff(found.rows, prepend=-1) != 0) / (found.places + 1))
-
-    def _possible(self, true_items: Array) -> Array:
-        return np.minimum(true_items, 1)
 
 
 class RecallAtK(_Ranked):

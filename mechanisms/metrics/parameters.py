@@ -41,7 +41,8 @@ class Parameter:
             if value in self.choices:
                 return value
             raise ValueError(f"{self.name} must be one of {', '.join(self.choices)}, not {value}.")
-        if isinstance(value, Real) and self.least <= value <= self.most and not (self.is_whole and value % 1):
+        is_number: bool = isinstance(value, Real)
+        if is_number and self.least <= value <= self.most and not (self.is_whole and value % 1):
             return int(value) if self.is_whole else float(value)
         sort = "a whole number" if self.is_whole else "a number"
         raise ValueError(f"{self.name} must be {sort} from {self.least:,} to {self.most:,}, not {value}.")

@@ -9,13 +9,14 @@ import random
 from statistics import NormalDist, fmean
 
 import pytest
+import sacrebleu
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from rouge_score.rouge_scorer import RougeScorer
 from seqeval.metrics import f1_score
 from sklearn.metrics import mean_pinball_loss
 
-from leaderboard.domain.scoring import scorer
+from leaderboard.domain.scoring import scorer, uploads
 from leaderboard.domain.workflows.verification import verify
 from leaderboard.tables import exact_csv
 from tests.domain.test_real_courses import created
@@ -98,6 +99,18 @@ def test_twenty_questions_are_enough(assign):
     assert task.exported_score("public_score") == 13 / 20
 
 
+def test_chinese_translations_come_a_line_for_each_row_and_are_scored_by_bleu(assign):
+    characters = "我们今天去学校看书写字吃饭喝茶，。"
+    rows = drawn(characters, 120, 6, 20)
+    task = assign([*map("".join, rows)], "bleu --tokenize zh --by-line")
+    lines = [*map("".join, spoiled(rows, characters, 0.2))]
+    assert "119" in task.refusal("prediction.txt", "\n".join(lines[1:]))["message"]
+    assert task.climbs("prediction.txt", "\n".join(lines) + "\n")
+    assert (
+        task.exported_score() == sacrebleu.corpus_bleu(lines[1::2], [task.truth[1::2]], tokenize="zh").score
+    )
+
+
 @pytest.mark.filterwarnings("ignore:.*seems not to be NE tag")
 def test_slots_are_tagged_with_underscores_and_scored_by_span_f1(assign):
     tags = ["O", "O", "O", "B_movie", "I_movie", "B_release_year", "B_director", "I_director"]
@@ -111,6 +124,20 @@ def test_slots_are_tagged_with_underscores_and_scored_by_span_f1(assign):
     assert not task.climbs("tags.csv", file(spoiled(rows, ["O"], 1)))
     assert task.climbs("tags.csv", file(guesses))
     assert task.exported_score() == f1_score(rows[1::2], guesses[1::2])
+
+
+def test_a_row_with_more_tags_than_words_is_pointed_out_on_the_practice_rows(organizer, tmp_path):
+    rows = [(row, "O B_movie", "Practice" if row < 4 else "Public") for row in range(40)]
+    (tmp_path / "solution.csv").write_bytes(exact_csv(["id", "tags", "Usage"], rows))
+    course = created("slots", tmp_path / "solution.csv", "--metric", "span_f1")
+    ann = course.enroll("ann")
+
+    def warnings(*longer):
+        file = exact_csv(["id", "tags"], ((row, f"O B_{row}" + " O" * (row in longer)) for row in range(40)))
+        return uploads.check(course.competition, ann, file).predictions.warnings
+
+    assert not warnings(20)  # a public row's length is sealed
+    assert warnings(1, 20)[0].startswith("In 1 of the 4 practice rows")
 
 
 def test_a_forecast_has_five_quantiles(assign):

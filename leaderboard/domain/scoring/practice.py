@@ -13,6 +13,7 @@ from leaderboard.models import Competition, Holdout
 from leaderboard.storage import files
 from leaderboard.tables import Usage
 from mechanisms.metrics import Kind, Metric, UndefinedMetric
+from mechanisms.metrics.base import Answers
 from mechanisms.metrics.combined import answers_of
 from mechanisms.metrics.ragged import side_by_side
 
@@ -111,4 +112,18 @@ def scale_warnings(holdout: Holdout, predictions: NDArray[Any]) -> list[str]:
     return [
         f"Nine in ten practice targets lie from {low:,.4g} to {high:,.4g}, and none of your predictions does. "
         "If you modelled a logarithm or a scaled target, turn it back."
+    ]
+
+
+def tag_warnings(holdout: Holdout, predictions: Answers) -> list[str]:
+    """A model's tokenizer may split words, and then every later tag of the row stands at the wrong word."""
+    if not holdout.practice_key or public_facts.layout(holdout).kind is not Kind.TAGS:
+        return []
+    labelled = _labelled(holdout.practice_key)
+    words, tags = answers_of(labelled["truth"]).sizes, predictions[labelled["row"]].sizes
+    if not (uneven := int((words != tags).sum())):
+        return []
+    return [
+        f"In {uneven:,} of the {len(words):,} practice rows, the number of your tags is not the number of words. "
+        "Give one tag for each word: none for padding, and none for a piece of a word."
     ]

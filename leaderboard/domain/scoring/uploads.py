@@ -64,6 +64,7 @@ def read(competition: Competition, holdout: Holdout, student: Student | None, da
     best = comparison.best_file(competition, student) if student else None
     compared = comparison.warnings(competition, best, layout, found.values) if best else []
     warnings = [*found.warnings, *compared] or practice.scale_warnings(holdout, found.values)
+    warnings += practice.tag_warnings(holdout, found.values)
     if not (warnings or best):  # a whole file that has climbed is a better witness than a few labels
         warnings = practice.score_warnings(competition, holdout, found.values)
     return replace(found, warnings=tuple(warnings))
