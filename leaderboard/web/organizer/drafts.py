@@ -49,7 +49,9 @@ class NewSettingsForm(SettingsForm):
         if not (self.is_bound or self.previous or course):
             self.fields["time_zone"].widget.attrs["data-guess-zone"] = True
         if generated:
-            self.fields["offered"].help_text = f"Optional. The site offers {' and '.join(generated)} itself."
+            self.fields[
+                "offered"
+            ].help_text = f"Optional. The site makes these itself: {', '.join(generated)}."
 
     def clean_opens_at(self) -> datetime:
         return self.cleaned_data["opens_at"] or timezone.now()
