@@ -72,6 +72,13 @@ class SpanF1(ZeroToOne, Pooled):
     def best_guess(self, truth: Answers) -> Any:
         return super().best_guess(truth.first(_LONGEST_CONSTANT) if isinstance(truth, Ragged) else truth)
 
+    def typical(self, truth: Answers) -> Answers:
+        """Some tags are wrong in any row. Whole rows right or wrong would vary far more than a real model's."""
+        lists, rng = as_ragged(self.kind, truth), np.random.default_rng(0)
+        places = lists.positions()
+        places = np.where(rng.random(len(places)) < 0.8, places, rng.permutation(places))
+        return Ragged.from_sizes(lists.content[places], lists.sizes)
+
     def check_defined(self, truth: Answers) -> None:
         if not len(_spans(as_ragged(self.kind, truth)).rows):
             raise UndefinedMetric(f"{self.title} needs spans to find, but every tag is O. Add some.")

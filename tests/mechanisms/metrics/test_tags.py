@@ -5,6 +5,7 @@ import random
 import pytest
 from seqeval.metrics import f1_score
 
+from mechanisms import suggest_step
 from mechanisms.metrics import Ragged, UndefinedMetric, get_metric
 
 BIO = ["O", "O", "B-PER", "I-PER", "I-PER", "B-LOC", "I-LOC"]
@@ -49,3 +50,12 @@ def test_spans_are_compared_by_their_places(right, given, expected):
 def test_a_holdout_without_spans_is_refused():
     with pytest.raises(UndefinedMetric, match="every tag is O"):
         get_metric("span_f1").check(Ragged.from_lists([["O", "O"], []]))
+
+
+def test_the_step_is_below_the_error_of_a_model_that_errs_word_by_word():
+    rng, metric = random.Random(0), get_metric("span_f1")
+    rows = [rng.choices(BIO, k=30) for _ in range(500)]
+    guesses = [[tag if rng.random() < 0.8 else rng.choice(BIO) for tag in row] for row in rows]
+    truth = Ragged.from_lists(rows)
+    error = metric.score(truth, Ragged.from_lists(guesses)).standard_error
+    assert error / 4 < suggest_step(metric, truth, metric.constant(truth, 500)) < error
