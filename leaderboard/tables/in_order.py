@@ -12,11 +12,13 @@ from mechanisms.metrics import Kind
 from . import arrays
 from .arrays import Texts
 from .columns import counts_rows
+from .delimited import read_text
 from .dialect import without_fence
-from .encoding import Decoder, plain_lines
+from .encoding import Decoder, Text, plain_lines
 from .grid import Form, Grid
 from .header import Frame
 from .layout import Layout
+from .limits import MAX_NAME_BYTES
 from .matching import distinct_hits
 from .problems import BadFile, check_shape, quote, refusal
 from .source import parsed, tidy
@@ -34,7 +36,10 @@ def frame_without_ids(text: bytes, form: Form, decoder: Decoder, layout: Layout)
     except BadFile:
         if not is_by_line:
             raise
-        return _framed(_lines(text, form, decoder), layout)  # free text need not be CSV
+        grid = Grid([], np.empty(0, np.int32))  # free text need not be CSV
+    if is_by_line and len(grid.columns) < 2:
+        lines = _lines(text, form, decoder)
+        return None if _has_ids(_without_quotes(lines), layout) else _framed(lines, layout)
     if form.is_keyed or not grid.columns or _has_ids(grid, layout):
         return None
     if is_by_line and not _is_under_names(grid, layout):
@@ -44,17 +49,25 @@ def frame_without_ids(text: bytes, form: Form, decoder: Decoder, layout: Layout)
     return _framed(grid, layout)
 
 
+def _without_quotes(lines: Grid) -> Grid:
+    """The first rows as cells. A stray quote, or one around each whole row, must not hide their ids."""
+    sample = "".join(line[:MAX_NAME_BYTES].replace('"', "") + "\n" for (line,) in lines.top(_SAMPLE_ROWS))
+    return tidy(read_text(Text(sample.encode(), "UTF-8"), Form()))
+
+
 def _has_ids(grid: Grid, layout: Layout) -> bool:
     top = grid.only(np.arange(min(len(grid), _SAMPLE_ROWS)))
     top = top.only(np.flatnonzero(top.filled_from(0)))
-    if len(top.columns) == 1 or not len(top):
+    if len(top.columns) < 2 or not len(top):
         return False
     if name_key(layout.id_columns[0]) in map(name_key, top.top(1)[0]):
         return True
     first = top.columns[0][len(top) > 1 :]  # below any header
+    if _takes_lists(layout):  # their items may be ids too, but the first ones then repeat
+        return counts_rows(first) or distinct_hits(grid.columns[0], layout) > 0.9 * (len(grid) - 1)
     if counts_rows(first) or 2 * distinct_hits(first, layout) > len(first):
         return True
-    if grid.form.separator == "space" or _takes_lists(layout) or len(top.columns) != len(layout.columns):
+    if grid.form.separator == "space" or len(top.columns) != len(layout.columns):
         return False
     # Some other set's ids must not become part of each answer.
     are_keys = len(top.columns[0].unique()) == len(top) and arrays.matches(first, r"\S*\d\S*").all()

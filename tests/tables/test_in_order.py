@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -68,6 +69,14 @@ def test_kinds_of_answer(data, layout, answers):
     assert values(data, layout) == with_ids(answers, layout)
 
 
+def test_items_that_are_ids_too_are_still_items():
+    layout, rng = layout_of(range(300), ["1 2"] * 300, "samples_f1", by_line=True), Random(0)
+    lists = [" ".join(map(str, rng.sample(range(300), 3))) for _ in range(300)]
+    numbered = "".join(f"{key} {items[:1]}\n" for key, items in enumerate(lists))
+    assert values("\n".join(lists), layout) == [sorted(items.split()) for items in lists]
+    assert values(numbered, layout) == [[items[:1]] for items in lists]
+
+
 def test_a_column_for_each_class():
     layout = by_line("abca", "log_loss")
     rows = "1,0,0\n0,1,0\n0,0,1\n0,0,1\n"
@@ -85,6 +94,8 @@ def test_a_column_for_each_class():
         ("id,y\nq1,a\nq2,b\nq3,c\n", TEXT, "lacks 1 of the 4 ids"),
         ("0,a\n1,b\n2,c\n3,d\n", TEXT, "row numbers"),
         ("t71,a\nt5,b\nt9,c\nt33,d\n", TEXT, "an unknown id"),
+        ('q1,a\nq2,"b\nq3,c\nq10,d\n', TEXT, "never closes"),
+        ('"q1,a"\n"q2,b"\n"q3,c"\n"q11,d"\n', TEXT, 'an unknown id: "q11"'),
         ("0\n1\n1\n", LABELS, "Rows are not matched by position here"),
     ],
 )
