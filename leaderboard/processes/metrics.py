@@ -63,10 +63,10 @@ def _told(name: str, fault: Fault) -> str:
     return f"{_where(name, fault)}{': ' if fault.message else ''}{fault.message.rstrip('.')}."
 
 
-def build(choice: Choice, targets: list[Target], **options: Any) -> Metric:
-    """As `Choice.build`."""
+def build(choice: Choice, targets: list[Target], owner: int | None, **options: Any) -> Metric:
+    """As `Choice.build`. The `owner` is a competition's id."""
     make = partial(choice.build, targets, **options)
-    return Isolated(choice, make) if choice.is_foreign else make()
+    return Isolated(choice, make, owner) if choice.is_foreign else make()
 
 
 def _ready(choice: Choice, make: Callable[[], Metric]) -> Metric:
@@ -81,17 +81,21 @@ class Isolated(Metric):
     Raises Unavailable where its code does not even load.
     """
 
-    def __init__(self, choice: Choice, make: Callable[[], Metric]) -> None:
+    def __init__(self, choice: Choice, make: Callable[[], Metric], owner: int | None) -> None:
         self._shape = shape = make()
         vars(self).update({fact: getattr(shape, fact) for fact in FACTS}, name=shape.name)
         seconds = max(each.most_seconds for each in choice.types)
         megabytes = max(each.most_megabytes for each in choice.types)
         limits = (max(seconds, _BOOTSTRAP_SECONDS), 0) if choice.uses_bootstrap else (seconds, megabytes)
-        self._choice, self._make, self._resident = choice, make, Resident(_ready, (choice, make), *limits)
+        self._choice, self._make, self._resident = (
+            choice,
+            make,
+            Resident(_ready, (choice, make), *limits, owner),
+        )
         self._source = choice.file.name if choice.file else shape.title
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Isolated, (self._choice, self._make)
+        return Isolated, (self._choice, self._make, self._resident.owner)
 
     @property
     def has_influences(self) -> bool:

@@ -169,12 +169,14 @@ class Resident:
     arguments: tuple[Any, ...]
     seconds: float
     megabytes: float
+    owner: int | None = None
+    """Like objects of different owners share no child, so none waits for another's."""
 
     def call(self, method: str, *arguments: Any) -> Any:
         """Raises Fault or Unavailable."""
         budget = _hurry.get() or _Budget(math.inf)
         with _lock:
-            pool = _pools[fingerprint((self.make, self.arguments)), is_hurried()]
+            pool = _pools[fingerprint((self.make, self.arguments, self.owner)), is_hurried()]
         while budget.seconds > _LEAST_SECONDS:
             with budget.spending():
                 has_room = pool.room.acquire(timeout=1)

@@ -78,11 +78,12 @@ class Layout:
     def has_unsettled_lists(self) -> bool:
         return not self.is_settled and self.kind in (Kind.SETS, Kind.RANKINGS)
 
-    def metric(self, choice: Choice) -> Metric:
+    def metric(self, choice: Choice, owner: int | None = None) -> Metric:
         """What scores this layout's predictions against its truth. Raises ValueError if the choice cannot."""
         return metrics.build(
             choice,
             self.answer.targets,
+            owner,
             weighted=self.is_weighted,
             grouped=bool(self.group_column),
             id_columns=self.id_columns,

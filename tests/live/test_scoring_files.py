@@ -11,20 +11,23 @@ def score_row(truth, prediction):
 """
 
 
-def test_an_upload_that_hangs_holds_up_no_other(site, tmp_path):
-    site.create("beside-a-scorer")
+def test_uploads_that_hang_hold_up_no_other(site, tmp_path):
+    site.create("beside")
     (site.folder / "waiting.py").write_text(WAITING.format(gate=str(tmp_path / "gate")))
-    site.run("create_competition", "scorer", "--solution", "solution.csv", "--scorer", "waiting.py")
+    for slug in ("scorer", "twin"):
+        site.run("create_competition", slug, "--solution", "solution.csv", "--scorer", "waiting.py")
     (site.folder / "waiting.py").unlink()
-    (neighbour,), (stuck, classmate) = site.enroll("beside-a-scorer", 1), site.enroll("scorer", 2)
+    ann, bo, classmate = site.enroll("scorer", 3)
     header, first, *rest = sheets.predictions(100).splitlines(keepends=True)
-    hanging = site.upload(
-        "scorer", stuck, b"".join([header, first.split(b",")[0], b",waits\n", *rest])
-    ).json()
+    waits = b"".join([header, first.split(b",")[0], b",waits\n", *rest])
 
-    for slug, token in ("beside-a-scorer", neighbour), ("scorer", classmate):
-        assert site.result(token, site.upload(slug, token, sheets.predictions(200)).json()["id"])["climbed"]
-    assert site.get(f"submissions/{hanging['id']}/", stuck)["status"] == "queued"
+    def climbs(slug, token):
+        return site.result(token, site.upload(slug, token, sheets.predictions(200)).json()["id"])["climbed"]
+
+    hanging = {ann: site.upload("scorer", ann, waits).json()["id"]}
+    assert climbs("scorer", classmate)
+    hanging[bo] = site.upload("scorer", bo, waits).json()["id"]
+    assert all(climbs(slug, *site.enroll(slug, 1)) for slug in ("beside", "twin"))
+    assert {site.get(f"submissions/{pk}/", token)["status"] for token, pk in hanging.items()} == {"queued"}
     (tmp_path / "gate").touch()
-    assert site.result(stuck, hanging["id"])["climbed"]
-    site.run("verify", "scorer")
+    assert all(site.result(token, pk)["climbed"] for token, pk in hanging.items())

@@ -40,7 +40,7 @@ def metric_type(competition: Competition) -> Choice:
 
 
 def metric(competition: Competition, of: Layout) -> Metric:
-    return of.metric(metric_type(competition))
+    return of.metric(metric_type(competition), competition.pk)
 
 
 def rule(competition: Competition, on: Holdout | None = None) -> Rule:
