@@ -54,7 +54,7 @@ def words(is_reproduced: bool | None) -> str:
 
 
 def verdicts(competition: Competition) -> dict[int, Reproduction]:
-    """By student. Teammates' differ only if their team formed after a verdict."""
+    """By student. Teammates have the same."""
     decided = competition.reproductions.exclude(is_reproduced=None)
     return {row.student_id: row for row in decided if row.student_id}
 
@@ -132,11 +132,14 @@ def _entrant(competition: Competition, team: Finalist) -> Entrant:
 
 
 def _locked_rows(viewer: Viewer, entrant_id: int) -> QuerySet[Reproduction]:
-    """One for each member of the team as it now stands."""
+    """One for each member of the team as it now stands, dropped ones too, since they share its work."""
     competition = viewer.competition
     locks.competition_row(competition)
     locks.pools_of(entrant_id)
-    people = _team(viewer, entrant_id).people
+    entrants = competition.participations.filter(student__in=_team(viewer, entrant_id).people).values(
+        "entrant"
+    )
+    people = list(competition.participations.filter(entrant__in=entrants).values_list("student", flat=True))
     blank = (Reproduction(competition=competition, student_id=person) for person in people)
     Reproduction.objects.bulk_create(blank, ignore_conflicts=True)
     return competition.reproductions.filter(student__in=people)

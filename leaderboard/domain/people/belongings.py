@@ -1,8 +1,7 @@
 """What goes with a person when their team changes.
 
-Charges, picks and hand-ins are copied to every member of a team, so leaving needs no copy. When students
-merge or leave, an extension, late days, a granted slot and the staff's verdict on their code stay with those who hold
-them.
+Charges, picks, hand-ins and the staff's verdict on them are copied to every member of a team, so leaving needs no
+copy. When students merge or leave, an extension, late days and a granted slot stay with those who hold them.
 """
 
 import json
@@ -20,6 +19,7 @@ from leaderboard.models import (
     GrantHolder,
     HandIn,
     Participation,
+    Reproduction,
     Student,
 )
 from leaderboard.storage import files
@@ -40,6 +40,10 @@ def share(competition: Competition, people: list[int]) -> None:
         replaced_at=None
     )
     _copy_to(people, HandIn, versions.values())
+    decided = competition.reproductions.filter(student__in=people).exclude(is_reproduced=None)
+    if latest := decided.order_by("decided_at").values("is_reproduced", "note", "decided_at").last():
+        _copy_to(people, Reproduction, [{"competition_id": competition.pk}])
+        competition.reproductions.filter(student__in=people).update(**latest)
 
 
 def _holdings(competition: Competition) -> dict[str, QuerySet[Any]]:

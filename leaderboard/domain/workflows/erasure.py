@@ -108,7 +108,7 @@ def _leave_anonymously(competition: Competition, student: Student, user: User) -
     """What is shared with teammates stays theirs."""
     entrant = locks.pool_of(competition, student)
     if student.extra_hours and not competition.revealed_at:
-        _keep_on_time(competition, entrant, student)
+        _keep_on_time(competition, student)
     # The names that they had alone, before joining a team, go too.
     for former in blotting.entrants_alone(user).filter(competition=competition, members=None):
         _unname(former)
@@ -122,13 +122,14 @@ def _leave_anonymously(competition: Competition, student: Student, user: User) -
     transaction.on_commit(lambda: belongings.delete_unheld_files(competition.hand_ins.all(), keys))
 
 
-def _keep_on_time(competition: Competition, entrant: Entrant, student: Student) -> None:
-    """Their accommodation is about to go, and the team must not pay for the work that it excused."""
-    finalist = finalists.of(competition, entrant)
-    for rows in (competition.submissions, competition.hand_ins):
-        sent = rows.filter(sender=student, was_late=True)
-        excused = [each.pk for each in sent if not deadlines.is_late(competition, finalist, each)]
-        sent.filter(pk__in=excused).update(was_late=False)
+def _keep_on_time(competition: Competition, student: Student) -> None:
+    """Their accommodation is about to go, and the team that has the work which it excused must not pay for that."""
+    for rows, holder in ((competition.submissions, "charges__student"), (competition.hand_ins, "student")):
+        for work in rows.filter(sender=student, was_late=True):
+            row = rows.filter(pk=work.pk)
+            team = competition.entrants.filter(members__student__in=row.values(holder)).first()
+            if team and not deadlines.is_late(competition, finalists.of(competition, team), work):
+                row.update(was_late=False)
 
 
 def _unname(entrant: Entrant) -> None:

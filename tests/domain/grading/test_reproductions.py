@@ -111,12 +111,12 @@ def test_a_verdict_is_exported_and_can_be_changed_or_removed(course, student, cl
     assert course.competition.audit.filter(action="record_reproduction").count() == 3
 
 
-def test_a_merge_spreads_no_verdict_and_leaving_sheds_none(course, student, classmate, organizer):
+def test_a_verdict_goes_with_the_work_into_a_team_and_out_of_it(course, student, classmate, organizer):
     course.set(max_team_size=2)
     course.submit(student, 200)
     record(course, organizer, student, False)
     assert team_up(course, student, classmate)
-    assert verdicts(course) == {"student": "no"}
+    assert verdicts(course) == {"student": "no", "classmate": "no"}
     record(course, organizer, student, True)
     teams.leave(course.competition, classmate)
     record(course, organizer, student, False)

@@ -97,7 +97,15 @@ def arrange(table: DataSet, plan: Plan, counters: list[int]) -> Columns:
         for place in counters
         if plan.drops_row_counters and place not in (*named, *targets, group, time, weight)
     ]
-    gone = {*named, *counted, *targets, weight}
+    first = next(iter(targets))
+    is_listed = targets[first].kind is Kind.TEXT and table.header[first] in table.form.list_columns
+    record, dot, _ = table.header[first].rpartition(".")
+    beside = [  # as `answers.answer_start` is to `answers.text`
+        place
+        for place, title in enumerate(table.header)
+        if is_listed and dot and title.startswith(record + dot) and place not in (*named, *targets)
+    ]
+    gone = {*named, *counted, *beside, *targets, weight}
     features = [place for place in range(len(table.names)) if place not in gone]
     if table.folders:  # students get the file alone, since its other folders may be finer classes
         features = [place for place in features if place == 0]
@@ -111,6 +119,7 @@ def arrange(table: DataSet, plan: Plan, counters: list[int]) -> Columns:
         f"Left out “{table.names[place]}”: it only numbers the rows, which can give labels away."
         for place in counted
     ]
+    notes += [f"Left out “{table.names[place]}”: it is part of the answer." for place in beside]
     titles = dict(enumerate(table.header)) | {
         place: table.names[place] for place in (*targets, group) if place is not None
     }
@@ -124,8 +133,6 @@ def arrange(table: DataSet, plan: Plan, counters: list[int]) -> Columns:
                 f"The fresh ids take the name “{ID_COLUMN}”, so your column “{title}” is now “{titles[place]}”. "
                 "Leave it out if students could look its rows up."
             )
-    first = next(iter(targets))
-    is_listed = targets[first].kind is Kind.TEXT and table.header[first] in table.form.list_columns
     return Columns(features, targets, group, time, weight, titles, notes, is_listed)
 
 

@@ -19,7 +19,7 @@ def compare(term):
             expected["checkpoint"], beats = model.parts(person) or (False, False)
             expected["beats_benchmark"] = beats or row.board_says_so
         if person.has_entered:
-            expected["verdict"] = person.verdict
+            expected["verdict"] = model.team(person).verdict[1]
             expected["slots"], expected["grants"] = model.slots(person, term.now)
         if model.is_ranked(person):
             expected["files"] = {upload.id for upload in model.graded(person)}

@@ -80,7 +80,6 @@ class Person:
     left_behind: dict = field(
         default_factory=dict
     )  # by a team's age: it, and themselves when staff moved them out
-    verdict: bool | None = None  # on their code
     points_by_hand: float | None = None
     was_in_at_reveal: bool = False
     result: float | None = None  # at the reveal
@@ -120,6 +119,7 @@ class Team:
     last_member: Person | None = None  # once staff have moved them out
     picks: dict = field(default_factory=dict)  # by upload
     handed: frozenset = frozenset()  # the versions that are graded
+    verdict: tuple = (-1, None)  # when the staff gave it, and whether the code reproduces the result
 
 
 class Model:
@@ -169,7 +169,8 @@ class Model:
     # What a person can ask
 
     def fellows(self, person):
-        return [each for team in self.graded_together(person) for each in active(team)]
+        teams = self.graded_together(person)
+        return [each for team in teams for each in active(team)] or teams[0].members
 
     def days_used(self, person):
         return max(each.late_days for each in self.fellows(person))
@@ -362,7 +363,7 @@ class Model:
     def merge(self, team, other):
         self.teams.remove(other)
         team.members += other.members
-        team.handed |= other.handed
+        team.handed, team.verdict = team.handed | other.handed, max(team.verdict, other.verdict)
         for person in team.members:
             person.uploads = set().union(*(each.uploads for each in team.members))
         waits = [team.waits_until, other.waits_until]
@@ -377,7 +378,8 @@ class Model:
         self.take_out(person)
         until = now + WEEK if self.is_rolling else self.period_start(now) + WEEK
         until += self.is_total * 1000 * WEEK
-        self.teams.append(Team([person], waits_until=until, picks=dict(team.picks), handed=team.handed))
+        kept = {"picks": dict(team.picks), "handed": team.handed, "verdict": team.verdict}
+        self.teams.append(Team([person], waits_until=until, **kept))
 
     def take_out(self, person):
         """A slot that was granted to the whole team stays with it."""
@@ -404,7 +406,6 @@ class Model:
         """Call before they join it. Its members may hold different slots and extensions, and one's are copied."""
         like = min(team.members, key=lambda each: (each.is_dropped, each.age))
         person.uploads, person.grants, person.extension = set(like.uploads), dict(like.grants), like.extension
-        person.verdict = like.verdict
 
     def move(self, person, to):
         """By the staff, on purpose. With None, to a new team."""
@@ -422,7 +423,7 @@ class Model:
             self.take_on(person, to)
             person.late_days = min((earlier or was).late_days, most_late_days(to))
         else:
-            for name in ("uploads", "grants", "extension", "late_days", "verdict"):
+            for name in ("uploads", "grants", "extension", "late_days"):
                 setattr(person, name, getattr(earlier or Person(0, "", False), name))
         self.attach(person, to or Team([]))
 
@@ -512,9 +513,9 @@ class Model:
         person.assigned, person.extra_late_days = "", 0
         own, left = self.team(person), [team for team, _ in person.left_behind.values()]
         if person.extra_hours and not self.is_revealed:
-            sent = [each.uploads for each in self.people] + [team.handed for team in (*self.teams, *left)]
-            for work in {each for works in sent for each in works if each.sender is person}:
-                work.was_late = self.is_late(person, work)
+            for team in self.teams:
+                for work in (each for each in sent_by([team]) | team.handed if each.sender is person):
+                    work.was_late = self.is_late(team.members[0], work)
             person.extra_hours = 0
         for team in (own, *left):
             if team.members == [person] or team.last_member is person:

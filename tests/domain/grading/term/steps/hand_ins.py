@@ -35,6 +35,6 @@ def can_be_run(term, person):
 def record_verdict(term, person):
     verdict, oldest = term.random.choice([True, False, None]), term.model.graded_together(person)[0]
     reproductions.plan_record(Viewer(term.competition, term.organizer), oldest.age, verdict).apply()
-    for each in term.model.fellows(person):
-        each.verdict = verdict
+    for team in term.model.graded_together(person):
+        team.verdict = (-1 if verdict is None else term.model.tick(), verdict)
     return "done"
