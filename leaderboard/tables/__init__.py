@@ -22,7 +22,7 @@ from .questions import FIELD_LABELS, LIST_LABELS, Lists, Question
 from .roles import Usage, is_id_name
 from .roster import BETWEEN_SECTIONS, Roster, RosterEntry, read_roster
 from .sizes import ALWAYS_READ, most_bytes, most_read, ordinary_bytes
-from .solution import Solution, read_solution
+from .solution import Solution, read_solution, takes_lists
 from .source import is_packed, unpacked
 from .spelling import name_key
 from .tables import Outline, outline, outline_of_data_set
@@ -98,6 +98,7 @@ __all__ = [
     "row_counters",
     "sample_file",
     "tables_in",
+    "takes_lists",
     "too_many",
     "unlabelled",
     "unpacked",

@@ -7,13 +7,14 @@ from .problems import BadFile, Problem
 
 
 class Lists(StrEnum):
-    """How a solution writes its lists. A printed one, like `['a', 'b']`, speaks for itself."""
+    """How a solution writes its lists. Under a metric of text, each item is a right answer."""
 
     SPACES = "spaces"
     COMMAS = "commas"
     SEMICOLONS = "semicolons"
     BARS = "bars"
     ANY = "any"
+    PRINTED = "printed"
     SINGLE = "single"
     VECTORS = "vectors"
 
@@ -24,6 +25,7 @@ LIST_LABELS = {
     Lists.SEMICOLONS: "Only semicolons separate the items",
     Lists.BARS: "Only bars (|) separate the items",
     Lists.ANY: "Spaces, commas, semicolons and bars all do",
+    Lists.PRINTED: "Each cell is a printed list",
     Lists.SINGLE: "Each cell is one item",
     Lists.VECTORS: "Each cell is a vector of 0 and 1",
 }

@@ -1,12 +1,67 @@
-"""Under a metric of text, a list in JSON or Parquet holds a row's right answers, as SQuAD's do."""
+"""Under a metric of text, a list holds a row's right answers, as SQuAD's do."""
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from . import arrays
+from .answers.items import ALL_SEPARATORS, SEPARATOR_OF, Limit, read_items
 from .arrays import Texts
+from .header import Frame
+from .limits import MAX_RIGHT_ANSWERS
+from .problems import quote, refusal
+from .questions import Lists, ask
+from .report import Report
+from .sequences import metric_for_tags, words_of
+
+_LIMIT = Limit(MAX_RIGHT_ANSWERS, "right answers", "Keep the likeliest.")
+_ROWS_LOOKED_AT = 2_000
+
+
+def with_a_row_for_each_answer(
+    frame: Frame, column: int, lists: Lists | None, may_ask: bool, report: Report
+) -> Frame:
+    """As if ids had been repeated, where the file's format or the organizer says that the cells are lists."""
+    is_listed = frame.names[column] in frame.form.list_columns
+    if may_ask and not lists:
+        _require_one_reading(frame, column, is_listed)
+    if lists is Lists.SINGLE or not (lists or is_listed):
+        return frame
+    rows, answers = _cut(frame, column, lists, report) if lists else one_answer_a_row(frame[column])
+    body = frame.body.only(rows)
+    columns = [answers if place == column else cells for place, cells in enumerate(body.columns)]
+    return replace(frame, body=replace(body, columns=columns))
+
+
+def _require_one_reading(frame: Frame, column: int, is_listed: bool) -> None:
+    top = frame[column][:_ROWS_LOOKED_AT]
+    is_printed = arrays.matches(top, r"""(?s)\[\s*['"].*['"]\s*\]""")
+    if 2 * is_printed.sum() <= np.count_nonzero(arrays.lengths(top)):
+        return
+    if better := metric_for_tags(words_of(top), may_be_prose=True):
+        raise refusal(
+            f"The cells look like lists of tags, one for each word. Choose the metric {better}"
+            f"{', and write the tags with only spaces between them' * (better == 'wer')}."
+        )
+    if not is_listed:
+        row = int(is_printed.argmax())
+        doubt = (
+            f"Is {quote(top[row].as_py())} a printed list of right answers, any of which will do, or one text, "
+            "brackets and all? If students should give all its items, choose a metric of lists."
+        )
+        raise ask("lists", doubt, "--lists printed or --lists single", int(frame.body.lines[row]))
+
+
+def _cut(frame: Frame, column: int, lists: Lists, report: Report) -> tuple[np.ndarray, Texts]:
+    words = read_items(frame, frame[column], SEPARATOR_OF.get(lists, ALL_SEPARATORS), _LIMIT, report)
+    sizes = np.maximum(words.counts, 1)  # an empty list is the empty answer
+    is_given = (words.counts > 0).repeat(sizes)
+    places = np.where(is_given, is_given.cumsum() - 1, len(words.texts))
+    texts = pa.concat_arrays([words.texts, arrays.texts_of([""])])
+    return np.arange(len(frame)).repeat(sizes), arrays.take(texts, places)
 
 
 def one_answer_a_row(cells: Texts) -> tuple[np.ndarray, Texts]:

@@ -90,7 +90,10 @@ def _header_question(grid: Grid, frame: Frame, names: Sequence[str]) -> Question
         return None
     above = grid.top(int(grid.lines.searchsorted(line)))
     rival = next((place for place, row in enumerate(above) if sum(map(bool, row)) >= len(frame.names)), None)
-    if any(name_key(name) in given or is_familiar_name(name) for name in filter(None, frame.names)):
+    is_familiar = (rival is None or all(frame.names)) and any(
+        map(is_familiar_name, filter(None, frame.names))
+    )
+    if is_familiar or not given.isdisjoint(map(name_key, filter(None, frame.names))):
         return None
     shown = quote(",".join(frame.names))
     if rival is not None:

@@ -8,6 +8,7 @@ import numpy as np
 from leaderboard.wording import count
 from mechanisms.metrics import Choice, Kind, Metric, annotate
 from mechanisms.metrics.scoring_file import FileMetric, with_ids
+from mechanisms.metrics.text import OfText
 
 from . import arrays
 from .answers import Answer, Columns, Key, answer_type
@@ -24,7 +25,7 @@ from .numeric import Rules
 from .problems import BadFile, quote, refusal
 from .questions import Lists
 from .report import Report
-from .right_answers import one_answer_a_row
+from .right_answers import with_a_row_for_each_answer
 from .roles import Usage, read_solution_frame, usage_codes
 from .solution_columns import Places, find_places, with_class_column
 from .spelling import name_key
@@ -75,9 +76,9 @@ def read_solution(
     """
     choice = metric if isinstance(metric, Choice) else Choice((metric.name,))
     id_names, target_names = _listed(id_column), _listed(target_column)
-    if lists and choice.kind not in (Kind.SETS, Kind.RANKINGS):
+    if lists and not takes_lists(choice):
         raise refusal(
-            f"{choice.title} does not score lists of labels. Choose a metric that does, or leave out how lists "
+            f"{choice.title} takes no lists. Choose a metric that does, or leave out how lists "
             "are written (--lists)."
         )
     names = [*id_names, *target_names, *(like.id_columns if like else ())]
@@ -90,8 +91,8 @@ def read_solution(
         choice = choice.for_columns(1 if places.is_one_hot else len(places.targets))
     except ValueError as error:
         raise refusal(str(error)) from None
-    if choice.kind is Kind.TEXT and frame.names[places.targets[0]] in frame.form.list_columns:
-        frame = _with_a_row_for_each_answer(frame, places.targets[0])
+    if choice.kind is Kind.TEXT:
+        frame = with_a_row_for_each_answer(frame, places.targets[0], lists, takes_lists(choice), report)
     usage = None if places.usage is None else _read_usage(frame, frame[places.usage], report)
     ignored = np.zeros(len(frame), bool) if usage is None else usage == Usage.IGNORED
     if ignored.all():
@@ -140,11 +141,10 @@ def read_solution(
     return Solution(like, truth, usage, tuple(report.notes), choice, understanding)
 
 
-def _with_a_row_for_each_answer(frame: Frame, target: int) -> Frame:
-    rows, answers = one_answer_a_row(frame[target])
-    body = frame.body.only(rows)
-    columns = [answers if place == target else cells for place, cells in enumerate(body.columns)]
-    return replace(frame, body=replace(body, columns=columns))
+def takes_lists(choice: Choice) -> bool:
+    """Of labels, or of right texts. A scoring file or a plug-in of text gets its cells as they are."""
+    is_built_in_text = choice.kind is Kind.TEXT and issubclass(choice.types[0], OfText)
+    return is_built_in_text or choice.kind in (Kind.SETS, Kind.RANKINGS)
 
 
 def _listed(names: Names) -> list[str]:

@@ -8,7 +8,7 @@ from mechanisms.metrics.generation import lacks_spaces
 from . import arrays
 from .answers.items import BIT
 from .arrays import Texts
-from .sequences import metric_for_tags
+from .sequences import metric_for_tags, words_of
 from .spelling import name_key
 
 _ROWS_LOOKED_AT = 2_000
@@ -18,7 +18,6 @@ _SENTENCE_WORDS = 6
 _SENTENCE_CHARACTERS = 10  # in a script without spaces
 _SUMMARY_WORDS = 40
 _FULL_STOPS = tuple(".!?।؟")
-_WORD = re.compile(r"""[^\s,;|\[\]{}()'"]+""")
 
 
 def metric_for_name(name: str, texts: Texts) -> str | None:
@@ -26,7 +25,7 @@ def metric_for_name(name: str, texts: Texts) -> str | None:
     if re.fullmatch(r"(true)?cluster(s|id|label)?", name_key(name)):
         return "ari"
     if re.fullmatch(r"(relevant|gold)?(doc|document|passage)(s|ids?)", name_key(name)):
-        rows = [_WORD.findall(cell) for cell in texts[:_ROWS_LOOKED_AT].to_pylist()]
+        rows = words_of(texts)
         if all(any(map(str.isdigit, word)) for row in rows for word in row):
             return "recall_at_k" if any(len(row) > 1 for row in rows) else "mrr"
     return None
@@ -34,7 +33,7 @@ def metric_for_name(name: str, texts: Texts) -> str | None:
 
 def metric_for_words(texts: Texts) -> str:
     cells = texts[:_ROWS_LOOKED_AT].to_pylist()
-    rows = [_WORD.findall(cell) for cell in cells if cell not in ("", "-1")]
+    rows = [row for row, cell in zip(words_of(texts), cells, strict=True) if cell not in ("", "-1")]
     words = [word for row in rows for word in row]
     different, vocabulary = len(set(cells)), len(set(words))
     are_printed = 2 * arrays.matches(texts[:_ROWS_LOOKED_AT], r"(?s)\[.*\]|\{.*\}").sum() > len(rows)

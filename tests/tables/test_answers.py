@@ -100,7 +100,7 @@ def test_printed_lists_are_read_as_lists():
 def test_lists_that_cannot_match_draw_a_warning():
     assert '"3.0" is not "3"' in read(column("1.0", "2.0", "3.0"), TAGS).warnings[0]
     phrases = layout_of(IDS, ("ice cream, tea", "", "tea"), "samples_f1")
-    assert "with commas between them" in read(column("tea cake", "pie tea", "tea"), phrases).warnings[0]
+    assert "with commas between them" in read(column("tea cake", "pie tea", "jam"), phrases).warnings[0]
 
 
 @pytest.mark.parametrize("layout", [TEXTS, TAGS, TOP_TWO])

@@ -31,6 +31,8 @@ def asked(data, metric, **options):
         (("Street Food, Thai", "Ice Cream"), [["Street Food", "Thai"], ["Ice Cream"]], ",;|"),
         (("['sci fi', 'war']", "war drama", ""), [["sci fi", "war"], ["war drama"], []], ",;|"),
         (("Action|War", "(none)"), [["Action", "War"], ["(none)"]], " ,;|"),
+        (("猫，狗", "鸟、鱼"), [["狗", "猫"], ["鱼", "鸟"]], " ,;|"),
+        (("[', ', 'a']", "[]"), [[",", "a"], []], " ;|"),
         (("{a,b}", "[ice cream, tea]"), [["a", "b"], ["ice cream", "tea"]], ",;|"),
         (("[PAD] [CLS]", "x"), [["[CLS]", "[PAD]"], ["x"]], " ,;|"),
     ],
@@ -50,6 +52,7 @@ def test_lists_with_one_reading_need_no_question(cells, truth, separators):
         (("cat, dog", "dog cat"), Lists.ANY, [["cat", "dog"]] * 2),
         (("Rome, NY; Paris, TX", "Oslo"), Lists.SEMICOLONS, [["Paris, TX", "Rome, NY"], ["Oslo"]]),
         (("big cat", "red fox") * 3, Lists.SINGLE, [["big cat"], ["red fox"]] * 3),
+        (("0.9 0.1", "0.2 0.8"), Lists.ANY, [["0.1", "0.9"], ["0.2", "0.8"]]),
         (("010", "101"), Lists.VECTORS, [["1"], ["0", "2"]]),
         (("010", "101"), Lists.SINGLE, [["010"], ["101"]]),
         (("B-PER I-PER", "O"), Lists.SPACES, [["B-PER", "I-PER"], ["O"]]),
@@ -70,8 +73,26 @@ def test_a_label_of_two_words_is_one_where_the_organizer_says_so():
     assert "with commas between them" in layout.answer.instructions()[0].text
 
 
+def test_items_joined_by_spaces_are_refused_where_an_item_may_hold_one():
+    layout = layout_of(IDS, ("ice cream, tea", "", "tea"), "samples_f1")
+    assert "Line 2: This row has what may be several" in refused(
+        read, column("tea ice cream", "", "tea"), layout
+    )
+    assert values(column("green tea,", ",", "tea,"), layout) == [["green tea"], [], ["tea"]]
+    assert values(column("ice cream", "", "tea"), layout) == [["ice cream"], [], ["tea"]]
+
+
+def test_a_list_under_a_metric_of_text_is_right_answers_or_one_text_as_the_organizer_says():
+    data = table("['Turin', 'Torino, Italy']", "[]", "['Graz']")
+    assert "--lists printed or --lists single" in asked(data, "exact_match").message
+    several = solve(data, "exact_match", lists=Lists.PRINTED)
+    assert several.truth.tolist() == [["Turin", "Torino, Italy"], [""], ["Graz"]]
+    assert solve(data, "exact_match", lists=Lists.SINGLE).truth.tolist()[2] == "['Graz']"
+    assert solve(table("a; b c", "d"), "wer", lists=Lists.SEMICOLONS).truth.tolist() == [["a", "b c"], ["d"]]
+
+
 def test_how_lists_are_written_is_not_dropped_under_another_metric():
-    assert "does not score lists" in refused(solve, table("a", "b"), "accuracy", lists=Lists.COMMAS)
+    assert "takes no lists" in refused(solve, table("a", "b"), "accuracy", lists=Lists.COMMAS)
 
 
 def test_a_correction_is_read_against_the_stored_choice():
@@ -108,6 +129,7 @@ def test_vectors_and_names_do_not_pass_for_each_other():
     )
     assert "other than 0 and 1" in refused(read, column("[0.2, 0.7, 0.1]", "", ""), vectors)
     assert "Give the names" in refused(read, column("[1, 0, 0]", "[0, 1, 0]", "[1, 1, 0]"), WORDS)
+    assert "Give the names" in refused(read, column(*["[0.2, 0.7, 0.1]"] * 3), WORDS)
     assert "needs the names" in refused(solve, table("1 0 0", "0 1 0"), "map_at_k")
 
 
@@ -115,6 +137,7 @@ def test_vectors_and_names_do_not_pass_for_each_other():
     ("cells", "better"),
     [
         (("O B-PER I-PER", "B_movie O", "O O"), "span_f1"),
+        (("B I O", "O O B"), "span_f1"),
         (("['O', 'B-LOC']", "['O']"), "span_f1"),
         (("DET NOUN VERB DET NOUN", "NOUN VERB NOUN", "DET NOUN NOUN"), "wer"),
     ],
@@ -181,6 +204,7 @@ def test_a_first_line_unlike_the_rest_is_the_header(data):
 def test_a_row_of_units_is_not_taken_for_the_header():
     data = "station,depth\n,m\n" + "".join(f"{n},{n}.5\n" for n in range(1, 6))
     assert "--header-line 1 or --header-line 2" in asked(data, "rmse").message
+    assert asked(data.replace(",m", ",value"), "rmse").setting == "header_line"
     assert "Line 2: This row has no id" in refused(solve, data, "rmse", header_line=1, id_column="station")
     assert "No row starts on line 90" in refused(solve, data, "rmse", header_line=90)
 
@@ -189,7 +213,7 @@ def test_the_first_rows_and_the_longest_are_shown_as_understood():
     data = 'photo_id,dishes\n9,Thai\n2,\n5,Greek\n1,Thai\n7,"Ice Cream, Thai"\n'
     assert str(solve(data, "samples_f1").understanding).splitlines() == [
         'Line 1 is the header. The ids are in "photo_id", and the answers in "dishes". '
-        "Each answer is a list of items, separated by commas or semicolons or bars.",
+        "Each answer is a list of items, separated by commas, semicolons or bars.",
         '  Id "9" has 1 item: "Thai".',
         '  Id "2" has none.',
         '  Id "5" has 1 item: "Greek".',

@@ -25,8 +25,8 @@ from mechanisms.metrics import Metric
 from mechanisms.metrics.base import Answers
 
 CURE = (
-    "Under Scoring, give the same solution file as a correction. It and every upload are then read again and "
-    "rescored, and you see a preview first."
+    "Under Scoring, correct or replace the solution with your original file. The site then reads it and every "
+    "upload again, and rescores them. You see a preview first."
 )
 _UPLOADS_LOOKED_AT = 10
 

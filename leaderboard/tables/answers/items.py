@@ -8,14 +8,19 @@ import pyarrow.compute as pc
 from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
+from ..questions import Lists
 from ..report import Report
 from .cells import Words, composed
 from .printed import END, OPENERS, characters_in, chosen, unescaped, unprinted
 
 SEPARATORS = {" ": "space", ",": "comma", ";": "semicolon", "|": "bar"}
 ALL_SEPARATORS = "".join(SEPARATORS)
+SEPARATOR_OF = {Lists.SPACES: " ", Lists.COMMAS: ",", Lists.SEMICOLONS: ";", Lists.BARS: "|"}
+SEPARATOR_OF |= {Lists.PRINTED: "", Lists.SINGLE: ""}
 ONE = r"1(?:\.0*(?:e\+00)?)?|(?i:true)|np\.True_"
 BIT = rf"{ONE}|0(?:\.0*(?:e\+00)?)?|(?i:false)|np\.False_"
+SHARE = rf"{BIT}|0?\.[0-9]+|[0-9.]+e-[0-9]+"
+_WIDE = {"，": ",", "、": ",", "；": ";"}
 
 
 @dataclass(frozen=True)
@@ -45,13 +50,25 @@ def read_items(frame: Frame, cells: Texts, separators: str, limit: Limit, report
     return words
 
 
+def with_plain_separators(cells: Texts) -> Texts:
+    """East Asian keyboards have commas and a semicolon of their own."""
+    if arrays.offsets_and_bytes(cells)[1].max(initial=0) < 128:
+        return cells
+    for wide in characters_in(cells, "".join(_WIDE)):
+        cells = pc.replace_substring(cells, wide, _WIDE[wide])
+    return cells
+
+
 def is_parted(cells: Texts) -> np.ndarray:
     return arrays.flags(pc.match_substring(cells, END))
 
 
 def _ended_at(cells: Texts, separators: str) -> Texts:
     """Leaves alone the cells that are parted already."""
+    found = characters_in(cells, separators)
+    if not found or (are_parted := is_parted(cells)).all():
+        return cells
     parted = cells
-    for each in characters_in(cells, separators):
+    for each in found:
         parted = pc.replace_substring(parted, each, END)
-    return cells if parted is cells else chosen(is_parted(cells), cells, parted)
+    return chosen(are_parted, cells, parted)

@@ -18,14 +18,23 @@ from ..report import Report
 from ..sequences import metric_for_tags
 from .base import Key
 from .cells import composed
-from .items import ALL_SEPARATORS, BIT, SEPARATORS, Limit, is_parted, read_items
+from .items import (
+    ALL_SEPARATORS,
+    BIT,
+    SEPARATOR_OF,
+    SEPARATORS,
+    SHARE,
+    Limit,
+    is_parted,
+    read_items,
+    with_plain_separators,
+)
 from .printed import END, OPENERS, characters_in, chosen, unprinted
 
 LIMIT = Limit(MAX_ITEMS, "items", "Keep the likeliest.")
 
 _ROWS_LOOKED_AT = 2_000
-_STYLES = {" ": Lists.SPACES, ",": Lists.COMMAS, ";": Lists.SEMICOLONS, "|": Lists.BARS}
-_SEPARATOR = {style: each for each, style in _STYLES.items()} | {Lists.SINGLE: ""}
+_STYLES = {separator: style for style, separator in SEPARATOR_OF.items() if separator}
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,7 @@ class Style:
 def settle(key: Key) -> Style:
     """Raises BadFile with a question if the cells have two readings."""
     cells = composed(as_told(key))
-    separators = _SEPARATOR.get(key.lists, ALL_SEPARATORS) if key.lists else _separator(key, cells)
+    separators = SEPARATOR_OF.get(key.lists, ALL_SEPARATORS) if key.lists else _separator(key, cells)
     words = read_items(key.frame, cells, separators, LIMIT, Report())
     if key.lists is Lists.VECTORS or not key.lists:
         rows = [row for row in words.ragged()[:_ROWS_LOOKED_AT].tolist() if row]
@@ -50,7 +59,7 @@ def settle(key: Key) -> Style:
 
 def as_told(key: Key) -> Texts:
     """The solution's cells, with spaces for all their separators if the organizer has said that any will do."""
-    cells = key.texts
+    cells = with_plain_separators(key.texts)
     if key.lists is not Lists.ANY:
         return cells
     is_plain = ~arrays.matches(cells, f"(?s).*[{re.escape(OPENERS)}].*")
@@ -107,7 +116,7 @@ def _words_stand_alone(cells: Texts, mark: str) -> bool:
 
 
 def _which_separator(key: Key, row: int, separators: str, *, is_one_plausible: bool = False) -> BadFile:
-    cell = key.texts[int(row)].as_py()
+    cell = as_told(key)[int(row)].as_py()
     readings = [
         f"at {SEPARATORS[each]}s it has {listing([item.strip() for item in cell.split(each) if item.strip()])}"
         for each in separators
@@ -135,6 +144,17 @@ def _vector_width(key: Key, rows: list[list[str]]) -> int:
         if are_packed and len(sizes) == 1 and any(item[0] == "0" for item in items):
             doubt = f"Is {quote(rows[0][0])} one label, or a vector of 0 and 1 with a place for each label?"
             raise ask("lists", doubt, "--lists single or --lists vectors")
+        if (
+            width > 1
+            and len(sizes) == 1
+            and not are_bits
+            and all(re.fullmatch(SHARE, item) for item in items)
+        ):
+            doubt = (
+                f"Are {listing(rows[0])} the names of labels? If they are a vector with a share for each label, "
+                "round them to 0 and 1. If they are names, say what separates them."
+            )
+            raise ask("lists", doubt, "--lists any")
         if not (are_bits and width > 1 and times >= 0.9 * len(rows)):
             return 0
     if key.metric.kind is not Kind.SETS:

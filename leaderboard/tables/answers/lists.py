@@ -24,7 +24,7 @@ from ..targets import Sheet, Targets
 from . import list_style
 from .base import Instruction, Key, Uneven
 from .cells import Words, composed
-from .items import BIT, ONE, SEPARATORS, read_items
+from .items import BIT, ONE, SEPARATORS, SHARE, read_items, with_plain_separators
 from .list_style import LIMIT
 from .printed import OPENERS, characters_in, chosen
 
@@ -81,9 +81,29 @@ class ListsOfItems(Uneven):
     def _words(self, frame: Frame, cells: Texts, report: Report) -> Words:
         if self.separators is None:
             return Words.of(frame, _as_at_first(composed(cells)), LIMIT.most, LIMIT.noun, LIMIT.cure, report)
+        cells = with_plain_separators(cells)
         if self.width:
             return self._places_of_ones(frame, cells, report)
         return read_items(frame, cells, self.separators, LIMIT, report)
+
+    def _predicted(self, frame: Frame, column: int, report: Report) -> Words:
+        """Refuses `tea ice cream` beside `tea`, where spaces do not separate and no cell has anything that does."""
+        cells = frame[column]
+        words = self._words(frame, cells, report)
+        if (
+            self.separators
+            and " " not in self.separators
+            and not characters_in(cells, self.separators + OPENERS)
+        ):
+            top = cells[:_ROWS_LOOKED_AT].to_pylist()
+            is_joined = np.array([" " in cell and not {*top}.isdisjoint(cell.split()) for cell in top])
+            cure = (
+                f"An item may have several words here, so write {self._how}. If each of your cells is one item, "
+                f"put a {SEPARATORS[self._separator]} after each."
+            )
+            if words.counts.max() == 1:
+                report.problems += frame.body.problem(is_joined, cells, "what may be several items", cure)
+        return words
 
     def _places_of_ones(self, frame: Frame, cells: Texts, report: Report) -> Words:
         is_packed = arrays.matches(cells, "[01]+")
@@ -124,8 +144,8 @@ class ListsOfItems(Uneven):
         if self.width:
             return f"a vector of 0 and 1, with a place for each of {count(self.width, 'label')}"
         separators = " " if self.separators is None else self.separators
-        ways = [f"{SEPARATORS[each]}s" for each in separators]
-        return f"a list of items, separated by {' or '.join(ways) or 'the quotes of a printed list'}"
+        *others, last = [f"{SEPARATORS[each]}s" for each in separators] or ["the quotes of a printed list"]
+        return f"a list of items, separated by {', '.join(others)}{' or ' * bool(others)}{last}"
 
     def cells(self, values: Answers) -> list[Texts]:
         lists = self.ragged(values)
@@ -219,7 +239,7 @@ class Rankings(ListsOfItems):
         return replace(super().of(key), places=int(places))
 
     def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
-        words = self._words(frame, frame[column], report)
+        words = self._predicted(frame, column, report)
         if longer := int((words.counts > self.places).sum()):
             report.note(
                 f"Only the first {self.places:,} of a list count. In {count(longer, 'row')}, more were given."
@@ -244,16 +264,19 @@ class Sets(ListsOfItems):
     kinds = (Kind.SETS,)
 
     def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
-        words = self._words(frame, frame[column], report)
+        words = self._predicted(frame, column, report)
         if self.separators is not None and not self.width:
             self._check_not_vectors(frame, column, words, report)
         return self._sets(frame, column, words, report)
 
     def _check_not_vectors(self, frame: Frame, column: int, words: Words, report: Report) -> None:
         are_even = words.counts[0] > 2 and (words.counts == words.counts[0]).all()
-        are_bits = are_even and arrays.matches(words.texts[:_ROWS_LOOKED_AT], BIT).all()
-        if are_bits and len(words.texts.unique()) == 2:
-            what, cure = "a vector of 0 and 1", f"Give the names of the labels: write {self._how}."
+        top = words.texts[:_ROWS_LOOKED_AT]
+        if are_even and arrays.matches(top, SHARE).all() and len(top.unique()) > 1:
+            what, cure = (
+                "a vector of 0 and 1, or of probabilities",
+                f"Give the names of the labels: write {self._how}.",
+            )
             report.problems += frame.body.problem(words.counts > 0, frame[column], what, cure)
 
     def sample(self) -> Ragged:

@@ -36,6 +36,14 @@ _REWRITES = (
     (rf"^(?:(?:{_MAKER}|c)?\(\)|(?:character|integer|numeric)\(0\))$", "[]"),
     (r"""^(?:c\((.*)\)|\(([^()]*,[^()]*|b?['"].*|\(.*\),?)\))$""", r"[\1\2]"),
 )
+# What Python and JSON most often print needs no parsing: where its items start, and what ends one.
+_USUAL_FORMS = (
+    (r"(?:\[(?:'[^'\\]*'(?:, '[^'\\]*')*)?\])?", 2, ("', '", "'")),
+    (r'(?:\[(?:"[^"\\]*"(?:, "[^"\\]*")*)?\])?', 2, ('", "', '"')),
+    (r"(?:\[[0-9, ]*\])?", 1, (",",)),
+)
+_PROBE = 100
+_CACHED_BYTES = 2**18
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 
@@ -45,6 +53,12 @@ def unprinted(grid: Grid, cells: Texts, report: Report) -> tuple[Texts, np.ndarr
 
     Where commas or quotes say where the items end, END stands there. `[1 2]` becomes plain `1 2`.
     """
+    for pattern, start, ends in _USUAL_FORMS:
+        if all(arrays.matches(some, pattern).all() for some in (cells[:_PROBE], cells)):
+            cells = pc.binary_slice(cells.view("binary"), start, -1).view("string")
+            for end in ends:
+                cells = pc.replace_substring(cells, end, END)
+            return cells, np.zeros(len(cells), bool)
     written = cells
     if characters_in(cells, "("):
         for pattern, plain in _REWRITES:
@@ -82,9 +96,12 @@ def unescaped(item: str) -> str:
 
 
 def characters_in(texts: Texts, wanted: str) -> str:
-    """Those of some ASCII characters that any text holds."""
-    content = arrays.offsets_and_bytes(texts)[1].tobytes()
-    return "".join(each for each in wanted if each.encode() in content)
+    """Those of some characters that any text holds."""
+    content, found = arrays.offsets_and_bytes(texts)[1], set[str]()
+    for start in range(0, len(content), _CACHED_BYTES):
+        piece = content[start : start + _CACHED_BYTES + 3].tobytes()  # a character has up to four bytes
+        found.update(each for each in wanted if each.encode() in piece)
+    return "".join(each for each in wanted if each in found)
 
 
 def chosen(rows: np.ndarray, these: Texts, others: Texts) -> Texts:

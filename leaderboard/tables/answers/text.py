@@ -1,6 +1,5 @@
 """A Ragged of texts. A truth with several right answers has a list of them in each row."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -20,11 +19,9 @@ from ..header import Frame
 from ..limits import MAX_RIGHT_ANSWERS, MAX_TEXT_BYTES
 from ..problems import quote, refusal
 from ..report import Report
-from ..sequences import metric_for_tags
+from ..sequences import metric_for_tags, words_of
 from .base import Instruction, Key, Uneven
 from .cells import composed
-
-_ROWS_LOOKED_AT = 2_000
 
 
 @dataclass(frozen=True)
@@ -107,10 +104,7 @@ class Text(Uneven):
 
 def metric_for_tagged(texts: Texts, metric: type[Metric]) -> str | None:
     """A better one, where tags would be scored as a bag of words."""
-    if metric is not TokenF1:
-        return None
-    rows = [re.findall(r"""[^\s,;\[\]'"]+""", text) for text in texts[:_ROWS_LOOKED_AT].to_pylist()]
-    return metric_for_tags(rows, may_be_prose=True)
+    return metric_for_tags(words_of(texts), may_be_prose=True) if metric is TokenF1 else None
 
 
 def are_wordless(texts: Texts, metric: type[Metric]) -> np.ndarray:

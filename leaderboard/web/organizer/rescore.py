@@ -10,11 +10,11 @@ from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.grading import effects
 from leaderboard.domain.scoring import unsealing
 from leaderboard.domain.setup import cautions, rescoring, staging
+from leaderboard.tables import takes_lists
 from leaderboard.web.organizer.scoring_forms import ListsForm
 from leaderboard.web.transfers import contents
 from leaderboard.web.views import FORM, competition_view, go, page, posted, refusals_in, signed_in
 from mechanisms import Grid
-from mechanisms.metrics import Kind
 
 
 class CorrectionForm(ListsForm):
@@ -47,7 +47,7 @@ class NoticeForm(forms.Form):
 @competition_view(Action.ORGANIZE, FORM)
 def choose(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = CorrectionForm(*posted(request))
-    if viewer.competition.scoring.kind not in (Kind.SETS, Kind.RANKINGS):
+    if not takes_lists(viewer.competition.scoring):
         del form.fields["lists"]
     if form.is_valid():
         with refusals_in(form):

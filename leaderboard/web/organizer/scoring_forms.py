@@ -82,7 +82,7 @@ class ListsForm(forms.Form):
         coerce=Lists,
         empty_value=None,
         choices=[("", "Tell from the file, or ask me"), *LIST_LABELS.items()],
-        help_text="For metrics of ranked lists and label sets.",
+        help_text="For ranked lists and label sets. Under a metric of text, each item is a right answer.",
     )
 
 

@@ -53,7 +53,7 @@ def test_the_page_shows_rows_as_understood_and_asks_what_separates_items(browser
     assert not Competition.objects.exists()
     form(browser, page, "Create the draft").send(title="Films")
     assert layout().answer.separators == ",;|"
-    assert "separated by commas or" in text(browser.get("/competitions/films/manage/scoring/"))
+    assert "separated by commas," in text(browser.get("/competitions/films/manage/scoring/"))
 
 
 def test_the_page_asks_whether_there_is_a_header_before_it_offers_columns(browser):
@@ -69,7 +69,7 @@ def test_the_page_asks_whether_there_is_a_header_before_it_offers_columns(browse
 def test_a_split_asks_too_and_its_competition_keeps_the_answer(browser):
     data = exact_csv(["x", "labels"], ((row * 37 % 101 / 8, "|".join(genres(row))) for row in range(400)))
     page = begin(browser, data, "data set")
-    for lists, said in ("", "What separates the items"), ("bars", "separated by commas or"):
+    for lists, said in ("", "What separates the items"), ("bars", "separated by commas,"):
         waiting = form(browser, page, "Split").send(lists=lists)
         jobs.run(jobs.unfinished().get().pk)
         page = browser.get(waiting.wsgi_request.path, follow=True)
