@@ -3,7 +3,9 @@
 import math
 import re
 
-from tests.compatibility.visits.two_competitions import OPEN
+from tests.compatibility.visits import course, two_competitions
+
+OPEN_FINALS = re.compile(rf"/({'|'.join([two_competitions.OPEN, *course.OPEN])})/finals/.*/body/finals$")
 
 
 def changes(old, new, path=""):
@@ -14,7 +16,7 @@ def changes(old, new, path=""):
                 yield from changes(value, new[key], f"{path}/{key}")
             else:
                 yield f"{path}/{key} is gone"
-    elif OPEN in path and path.endswith("/body/finals") and isinstance(new, list):
+    elif OPEN_FINALS.search(path) and isinstance(new, list):
         # Until a reveal, more files may come to be graded. None may stop being so.
         yield from changes(*({final["id"]: final for final in each} for each in (old, new)), path)
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):

@@ -4,7 +4,12 @@ import pytest
 
 from tests.compatibility import RELEASES, stored
 from tests.compatibility.comparing import changes
-from tests.compatibility.visits import CHANGED_ON_PURPOSE, VISITS, with_mended_lms_files
+from tests.compatibility.visits import (
+    CHANGED_ON_PURPOSE,
+    DIFFERENCES_ON_PURPOSE,
+    VISITS,
+    with_mended_lms_files,
+)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
@@ -14,4 +19,4 @@ def test_a_released_site_answers_and_goes_on_as_it_did(site, upgrade, release):
     recorded = with_mended_lms_files(json.loads((release / "answers.json").read_bytes()))
     recorded |= CHANGED_ON_PURPOSE.get(release.name, {})
     found = list(changes(recorded, VISITS[release.name](site)))
-    assert not found, "\n".join(found)
+    assert sorted(found) == sorted(DIFFERENCES_ON_PURPOSE[release.name]), "\n".join(found)

@@ -102,8 +102,7 @@ def best_first(
 
 
 def _filled(own: Eligible, best: list[int]) -> list[File]:
-    recorded = [file.id for file in own.files]
-    return [*own.files, *(File(pk, Reason.BEST) for pk in best[: own.places] if pk not in recorded)]
+    return [*own.files, *(File(pk, Reason.BEST) for pk in best[: own.places])]
 
 
 def _scored_ladders(competition: Competition, among: Iterable[Finalist]) -> QuerySet[Ladder]:

@@ -83,7 +83,7 @@ def eligible(competition: Competition, among: Collection[Finalist]) -> dict[Fina
         own = [row for person in each.people for row in rows[person]]
         files = _files(competition, each.people, own, each.is_pool) if own else []
         uploads = set().union(*(sent[person] for person in each.people))
-        uploads.difference_update(file.id for file in files if file.is_fixed)
+        uploads.difference_update(file.id for file in files)
         places = min(places_left(competition, files), len(uploads))
         found[each] = Eligible(files, sorted(uploads, reverse=True), places)
     return found

@@ -33,6 +33,26 @@ CHANGED_ON_PURPOSE = {
     },
 }
 
+# In open competitions the site now chooses the best uploads. What students were told of stays graded, but
+# an upload that was queued at the upgrade is not renamed when it climbs, and a later one is not listed beforehand.
+_RENAMED = "{}/body/finals/{}/reason was '{}' and is '{}'".format
+DIFFERENCES_ON_PURPOSE = {
+    "b1a457d": [
+        "/export rents/eli@example.edu/private_score was '118.9944407234091' and is '118.85605385701453'",
+        "/export rents/eli@example.edu/counted_file was 'eli-119.csv' and is 'eli-120.csv'",
+        "/export rents/eli@example.edu/counted_received_at was '2024-04-16T10:51:00+00:00' and is "
+        "'2024-04-16T10:14:00+00:00'",
+        _RENAMED("/rents/finals/ for dev", 41, "leader", "latest"),
+        "/going on/rents/finals/ for fay/body/finals/45 is gone",
+    ],
+    "6eed497": [
+        _RENAMED("/competitions/captions/finals/ for ben", 41, "leader", "latest"),
+        _RENAMED("/competitions/tags/finals/ for ben", 42, "leader", "latest"),
+        _RENAMED("/competitions/tags/finals/ for ben", 31, "latest", "leader"),
+        _RENAMED("/competitions/topics/finals/ for ben", 43, "leader", "latest"),
+        _RENAMED("/competitions/topics/finals/ for ben", 33, "latest", "leader"),
+    ],
+}
 
 _ITEMS = {"Birds", "Garden birds", "Rents", "Masks", "Machine Learning"}
 

@@ -87,7 +87,7 @@ def test_files_that_an_earlier_release_told_of_stay_beside_the_others(course, st
             competition=course.competition, student=course.student(student), submission_id=pk, reason=reason
         )
     climb = course.submit(student, 20).pk
-    assert set(final_ids(course, student)) == {three[0], three[2], climb}
+    assert set(final_ids(course, student)) == {*three, climb}
     entry = final_entry(course, student, 5).pk
     choose(course, student, three[1])
     assert set(final_ids(course, student)) == {*three, entry}
