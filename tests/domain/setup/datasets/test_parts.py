@@ -180,3 +180,10 @@ def test_each_right_answer_in_a_list_gets_a_row_of_the_solution():
         for key, question in result.table("test.csv")[1:]
         for name in ("Ann", "Bo")
     ]
+
+
+def test_where_an_answer_stands_in_its_text_is_kept_from_the_test_file():
+    rows = ({"question": f"Who {n}?", "answers": {"text": [f"Ann {n}"], "start": [n % 7]}} for n in range(60))
+    result = split("\n".join(map(json.dumps, rows)), "answers.text", "exact_match")
+    assert result.table("test.csv")[0] == ["id", "question"]
+    assert "“answers.start”: it is part of the answer" in result.notes
