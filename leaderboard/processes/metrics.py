@@ -86,12 +86,10 @@ class Isolated(Metric):
         vars(self).update({fact: getattr(shape, fact) for fact in FACTS}, name=shape.name)
         seconds = max(each.most_seconds for each in choice.types)
         megabytes = max(each.most_megabytes for each in choice.types)
-        limits = (max(seconds, _BOOTSTRAP_SECONDS), 0) if choice.uses_bootstrap else (seconds, megabytes)
-        self._choice, self._make, self._resident = (
-            choice,
-            make,
-            Resident(_ready, (choice, make), *limits, owner),
-        )
+        if choice.uses_bootstrap:
+            seconds, megabytes = max(seconds, _BOOTSTRAP_SECONDS), 0
+        self._choice, self._make = choice, make
+        self._resident = Resident(_ready, (choice, make), seconds, megabytes, owner)
         self._source = choice.file.name if choice.file else shape.title
 
     def __reduce__(self) -> tuple[Any, ...]:
