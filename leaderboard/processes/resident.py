@@ -39,8 +39,11 @@ class Fault(Exception):
     """A call gave no result. Only `message` can quote what the call was given."""
 
     what: str  # such as "raised KeyError"
-    message: str = ""
+    message: str = field(default="", repr=False)
     places: Sequence[tuple[str, int]] = ()  # files and lines, the innermost first
+
+    def __str__(self) -> str:
+        return self.what  # so that no traceback holds the message
 
 
 class Unavailable(OSError):
