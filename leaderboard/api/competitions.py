@@ -85,9 +85,8 @@ class Benchmarks(CompetitionView):
     @responds(serializers.MarkSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """The baseline and the benchmarks, best first."""
-        return Response(
-            serializers.MarkSerializer(reference_lines.released(self.competition), many=True).data
-        )
+        shown = reference_lines.released(self.competition) if self.competition.has_board else []
+        return Response(serializers.MarkSerializer(shown, many=True).data)
 
 
 class FileList(CompetitionView):

@@ -77,6 +77,8 @@ class CompetitionSerializer(serializers.ModelSerializer[Competition]):
             "asks_for",
             "asks_for_report",
             "scores_after_reveal",
+            "has_board",
+            "rows_added_at",
             "features",
             "unavailable",
         )

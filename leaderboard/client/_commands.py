@@ -147,7 +147,8 @@ def _tell_result(client: Client, slug: str, submission: Submission) -> None:
             left += (
                 f" The next opens on {_screen.moment(quota.resets_at, client.competition(slug).time_zone)}."
             )
-        _screen.say(f"{left} {quota.warning}".rstrip())
+        if submission.status != "unscored":  # which took no slot, and may be where there is no limit
+            _screen.say(f"{left} {quota.warning}".rstrip())
         if graded := " and ".join(f"{final.id} ({final.file_name})" for final in client.finals(slug)):
             _screen.say(f"Graded for certain: {graded}. Any places left go to your best uploads.")
 

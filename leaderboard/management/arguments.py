@@ -1,7 +1,9 @@
 """Arguments that several commands share."""
 
 import argparse
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 from zoneinfo import ZoneInfo
@@ -108,6 +110,65 @@ def opened(path: Path) -> IO[bytes]:
         return path.open("rb")
     except OSError as error:
         raise Refusal("no_file", f"Cannot read {path}: {error.strerror}.") from None
+
+
+def add_content_arguments(parser: argparse.ArgumentParser) -> None:
+    """What comes with a solution, at first or later."""
+    add = parser.add_argument
+    add(
+        "--answers-later", action="store_true", help="private rows with a blank target wait for their answers"
+    )
+    add(
+        "--data",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help="to offer for download; one that seems to hold the answers is held back",
+    )
+    add(
+        "--benchmark",
+        type=named,
+        action="append",
+        default=[],
+        metavar="NAME=FILE",
+        help="predictions for students to beat; repeat it",
+    )
+
+
+def named(text: str) -> tuple[str, str]:
+    name, _, value = (part.strip() for part in text.rpartition("="))
+    if not (name and value):
+        raise argparse.ArgumentTypeError(f"{text!r} needs a name, then =, then a value")
+    return name, value
+
+
+def benchmark_files(options: Mapping[str, Any]) -> list[tuple[str, bytes]]:
+    return [(name, file_bytes(Path(path).expanduser())) for name, path in options["benchmark"]]
+
+
+@contextmanager
+def opened_by_name(paths: Iterable[Path]) -> Iterator[dict[str, IO[bytes]]]:
+    found: dict[str, Path] = {}
+    for path in paths:
+        if (other := found.setdefault(path.name, path)).resolve() != path.resolve():
+            raise Refusal("bad_option", f"{other} and {path} would be offered under one name. Rename one.")
+    with ExitStack() as stack:
+        yield {name: stack.enter_context(opened(path)) for name, path in found.items()}
+
+
+def moment(text: str) -> datetime:
+    try:
+        if ":" in text:  # a date alone leaves students to guess the hour
+            return datetime.fromisoformat(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("give a date and a time of day, for instance 2027-03-01T17:00")
+
+
+def in_zone(at: datetime | None, local: ZoneInfo) -> datetime | None:
+    return at.replace(tzinfo=local) if at and at.tzinfo is None else at
 
 
 def add_address_arguments(parser: argparse.ArgumentParser) -> None:

@@ -47,6 +47,10 @@ class Competition(models.Model):
     perfect_score = models.FloatField(null=True, blank=True)
     finer_steps = models.JSONField(default=list, blank=True)
 
+    # Facts of the current holdout, kept here for the pages and uploads that do not load it.
+    has_board = models.BooleanField(default=True)  # whether any row is public
+    rows_added_at = models.DateTimeField(null=True, blank=True)
+
     # The names of metrics that are shown beside it, and rank nobody.
     further_metrics = models.JSONField(default=list, blank=True)
 
@@ -157,6 +161,7 @@ class Holdout(models.Model):
     layout_key = models.CharField(max_length=80)
     practice_key = models.CharField(max_length=80, blank=True)
     has_private_rows = models.BooleanField()
+    awaits_answers = models.BooleanField(default=False)  # of some private rows
     baseline_is_constant = models.BooleanField()
     baseline_release = models.FloatField()
     # Only where a rescore has changed the step: the grid that this version's releases lie on.
@@ -222,6 +227,7 @@ class Benchmark(models.Model):
     name = models.CharField(max_length=60)
     predictions_key = models.CharField(max_length=80)
     release = models.FloatField()
+    lacks_rows = models.BooleanField(default=False)  # private ones, which were added after it
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["competition", "name"], name="one_benchmark_a_name")]

@@ -61,6 +61,8 @@ class Submission(models.Model):
     predictions_key = models.CharField(max_length=80)
     digest = models.CharField(max_length=64)  # of the predictions
     stored_bytes = models.PositiveIntegerField(default=0, db_default=0)  # the file and its predictions
+    rows = models.PositiveIntegerField(null=True)  # of its predictions, if the test set has grown since
+    lacks_rows = models.BooleanField(default=False, db_default=False)  # that count, so it cannot be graded
 
     grant = models.ForeignKey(Grant, models.PROTECT, null=True, related_name="submissions")
     refunded_at = models.DateTimeField(null=True)

@@ -75,7 +75,7 @@ def in_order(names: set[str]) -> tuple[str, ...]:
 
 def read_labels(grid: Grid, texts: Texts, classes: Sequence[str], report: Report) -> np.ndarray:
     codes = ClassFinder(classes).codes(texts, report)
-    if codes.min() < 0:
+    if codes.min(initial=0) < 0:
         _report_faults(grid, texts, codes < 0, classes, report)
     return codes
 

@@ -48,7 +48,7 @@ def read_numbers(grid: Grid, columns: Sequence[Texts], rules: Rules, report: Rep
         values[position] = _parse(grid, texts, rules, report)
     low = -MAX_MAGNITUDE if rules.minimum is None else rules.minimum
     high = MAX_MAGNITUDE if rules.maximum is None else rules.maximum
-    if not (values.min() >= low and values.max() <= high):  # NaN fails both
+    if values.size and not (values.min() >= low and values.max() <= high):  # NaN fails both
         _report_faults(grid, columns, values, rules, report)
     return values.T
 

@@ -39,9 +39,10 @@ class Usage(IntEnum):
     PRIVATE = 1
     IGNORED = 2
     PRACTICE = 3
+    AWAITED = 4  # private, and its answer is still to come. A file has it as Private, with a blank target
 
 
-_USAGE_WORDS = {usage.name.lower(): usage for usage in Usage} | {
+_USAGE_WORDS = {usage.name.lower(): usage for usage in Usage if usage is not Usage.AWAITED} | {
     "ignore": Usage.IGNORED,
     "publictest": Usage.PUBLIC,
     "privatetest": Usage.PRIVATE,

@@ -18,6 +18,7 @@ from .arrays import Texts
 from .header import Frame
 from .ids import index_ids, integers
 from .labels import ClassFinder, in_order
+from .later_rows import awaited_rows, declared_classes, with_added_rows
 from .layout import Layout
 from .limits import MAX_NAME_BYTES
 from .matching import id_texts, match_texts, repeated_ids
@@ -51,6 +52,8 @@ class Solution:
     choice: Choice
     """With a metric for each target that was found."""
     understanding: Understanding
+    awaited: np.ndarray
+    """The rows whose answers are still to come. Their truth is that of a gap."""
 
 
 def read_solution(
@@ -64,6 +67,8 @@ def read_solution(
     header_line: int | None = None,
     lists: Lists | None = None,
     by_line: bool = False,
+    answers_later: bool = False,
+    classes: Sequence[str] = (),
     like: Layout | None = None,
 ) -> Solution:
     """Raises BadFile, with every kind of problem, unless the file has one reading.
@@ -72,7 +77,8 @@ def read_solution(
     means no header. `positive` names the positive one of two classes. `like` is the layout of a running
     competition that this file corrects: it must have the same ids and no new class, and the result has that
     layout, unless how its lists are written is settled anew. With `by_line`, the rows are in the test file's order,
-    and submissions in that order need no ids.
+    and submissions in that order need no ids. A correction may add private rows. With `answers_later`, a private
+    row's target may be blank, and `classes` may name the classes.
     """
     choice = metric if isinstance(metric, Choice) else Choice((metric.name,))
     id_names, target_names = _listed(id_column), _listed(target_column)
@@ -97,18 +103,26 @@ def read_solution(
     ignored = np.zeros(len(frame), bool) if usage is None else usage == Usage.IGNORED
     if ignored.all():
         raise refusal("Every row is ignored. Mark the rows to score as Public or Private.")
+    awaited = np.zeros(len(frame), bool)
+    if answers_later:
+        awaited = awaited_rows(frame, places.targets, usage, choice.kind, report)
+    has_answers = bool(like) or not (ignored | awaited).all()
+    declared = declared_classes(list(classes), choice, has_answers=has_answers, report=report)
 
     ids = id_texts(frame, places.ids)
     repeats = _Repeats.of(ids, report) if answer_type(choice.kind).has_alternatives else None
     once = replace(frame, body=frame.body.only(repeats.firsts)) if repeats else frame
     ids = arrays.take(ids, repeats.firsts) if repeats else ids
+    known = like
     if like:
+        like = with_added_rows(like, ids, usage[repeats.firsts] if repeats and usage is not None else usage)
         order = np.argsort(match_texts(once, ids, like, report))
-    else:
+    if not like or like is not known:
         _check_ids(once, ids, report)
     report.problems += broken_names(once, ids)
-    keys = _keys(frame, places, ignored, choice, positive, report)
-    keys = [replace(key, lists=lists, ids=repeats.rows if repeats else None) for key in keys]
+    keys = _keys(frame, places, ignored | awaited, choice, positive, report)
+    lines = repeats.rows if repeats else None
+    keys = [replace(key, lists=lists, ids=lines, classes=declared or key.classes) for key in keys]
     answer, truth = _read_answer(keys, places, like)
     weights = _read_weights(frame, places.weight, ignored, report)
     groups = _read_groups(frame, places.group, usage, ignored, report)
@@ -136,9 +150,10 @@ def read_solution(
     )
     if choice.takes_ids:
         truth = with_ids(truth, np.array(like.index.cells().cast("binary").to_pylist(), bytes))
-    understanding = understand(like, truth, order, frame.header_line)
+    awaited = (awaited[repeats.firsts] if repeats else awaited)[order]
+    understanding = understand(like, truth, order, frame.header_line, awaited)
     usage = None if usage is None else usage[order]
-    return Solution(like, truth, usage, tuple(report.notes), choice, understanding)
+    return Solution(like, truth, usage, tuple(report.notes), choice, understanding, awaited)
 
 
 def takes_lists(choice: Choice) -> bool:

@@ -22,11 +22,14 @@ class Understanding:
         return "\n  ".join([self.meaning, *(f"Id {quote(key)} has {answer}." for key, answer in self.rows)])
 
 
-def understand(layout: Layout, truth: Answers, order: np.ndarray, header_line: int | None) -> Understanding:
+def understand(
+    layout: Layout, truth: Answers, order: np.ndarray, header_line: int | None, awaited: np.ndarray
+) -> Understanding:
     """Shows the file's first rows, and its longest list. `order` has the file's row for each of the layout's."""
     answers, first = answers_of(truth), np.flatnonzero(order < _FIRST_ROWS)
     telling = layout.answer.telling_rows(answers)
     rows = np.array([*dict.fromkeys([*first[order[first].argsort()].tolist(), *telling])])
     header = f"Line {header_line} is the header." if header_line else "Every line is a row: none is a header."
-    shown = zip(layout.index.texts(rows).to_pylist(), layout.answer.in_words(answers[rows]), strict=True)
+    words = np.where(awaited[rows], "no answer yet", layout.answer.in_words(answers[rows])).tolist()
+    shown = zip(layout.index.texts(rows).to_pylist(), words, strict=True)
     return Understanding(f"{header} {layout.meaning}", tuple(shown))

@@ -55,11 +55,13 @@ def write_solution(layout: Layout, truth: np.ndarray, usage: np.ndarray) -> byte
     ids = layout.id_texts()
     id_cells = zip(*csv.reader(ids), strict=True) if len(layout.id_columns) > 1 else [ids]
     columns: dict[str, Sequence[object]] = dict(zip(layout.id_columns, id_cells, strict=True))
-    columns |= zip((part.column for part in answer.parts), answer.truth_cells(answers), strict=True)
+    is_awaited = usage == Usage.AWAITED
+    for part, cells in zip(answer.parts, answer.truth_cells(answers), strict=True):
+        columns[part.column] = ["" if blank else cell for cell, blank in zip(cells, is_awaited, strict=True)]
     for name, values in (layout.group_column, groups_of(truth)), (WEIGHT, weights_of(truth)):
         if values is not None:
             columns.setdefault(name, values.tolist())
-    usages = [Usage(code).name.capitalize() for code in usage.tolist()]
+    usages = [Usage(code).name.capitalize() for code in np.where(is_awaited, Usage.PRIVATE, usage).tolist()]
     rows = list(zip(*columns.values(), usages, strict=True))
     at = len(layout.id_columns)
     further = [(*rows[row][:at], text, *rows[row][at + 1 :]) for row, text in answer.alternatives(answers)]

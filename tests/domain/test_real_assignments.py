@@ -25,17 +25,27 @@ from tests.support.ending import read_csv, reveal
 WORDS = ["the", "Andrew", "Carnegie", "founded", "it", "in", "1900,", "near", "Schenley", "Park."]
 
 
+def run(*arguments):
+    call_command(*map(str, arguments), stdout=io.StringIO(), stderr=io.StringIO())
+
+
 class Assignment:
     """Even rows are public. Ann is the student with a model."""
 
-    def __init__(self, folder, client_of, truth, options, *, is_all_public=False):
-        self.truth, self.ids = truth, [f"q{row}" for row in range(len(truth))]
-        usages = ["Public", "Public" if is_all_public else "Private"] * (len(truth) // 2)
-        rows = zip(self.ids, truth, usages, strict=True)
-        (folder / "solution.csv").write_bytes(exact_csv(["id", "answer", "Usage"], rows))
-        self.course = created("task", folder / "solution.csv", "--metric", *options.split())
+    def __init__(self, folder, client_of, truth, options, *, usages=("Public", "Private"), slug="task"):
+        self.path = folder / "solution.csv"
+        self.write(truth, usages * (len(truth) // len(usages)))
+        self.course = created(slug, self.path, "--metric", *options.split())
         self.ann = self.course.enroll("ann")
         self.client = client_of(self.ann)
+
+    def write(self, truth, usages):
+        self.truth, self.ids = truth, [f"q{row}" for row in range(len(truth))]
+        self.path.write_bytes(exact_csv(["id", "answer", "Usage"], zip(self.ids, truth, usages, strict=True)))
+
+    def update(self, truth, usages, *options):
+        self.write(truth, usages)
+        run("update_solution", self.course.slug, "--solution", self.path, *options)
 
     def post(self, name, content):
         file = SimpleUploadedFile(name, content if isinstance(content, bytes) else content.encode())
@@ -76,19 +86,34 @@ def spoiled(rows, words, share):
     return [[rng.choice(words) if rng.random() < share else word for word in row] for row in rows]
 
 
-def test_questions_are_answered_in_json_and_scored_by_rouge_l(assign):
+def test_questions_are_answered_in_json_ten_times_and_the_final_ones_come_later(assign, tmp_path):
     rows = drawn(WORDS, 200, 1, 9)
-    task = assign([*map(" ".join, rows)], "rouge_l --period total")
-    weak, strong = ([*map(" ".join, spoiled(rows, WORDS, share))] for share in (0.6, 0.2))
-    for answers in weak, strong:
-        assert task.climbs("answers.json", json.dumps(dict(zip(task.ids, answers, strict=True))))
-    assert task.course.quota(task.ann).resets_at is None
-    scores = map(RougeScorer(["rougeL"]).score, task.truth[1::2], strong[1::2])
+    truth = [*map(" ".join, rows)]
+    task = assign(truth[:120], "rouge_l --period total --limit 10", usages=("Public",))
+
+    def answers(share):
+        return dict(zip(task.ids, map(" ".join, spoiled(rows, WORDS, share)), strict=False))
+
+    assert sum(task.climbs("answers.json", json.dumps(answers(share / 12))) for share in range(10, 0, -1)) > 1
+    board = task.course.board()
+    (questions := tmp_path / "test.csv").write_bytes(
+        exact_csv(["id", "question"], ((f"q{row}", f"What of {row}?") for row in range(200)))
+    )
+    update = truth, ["Public"] * 120 + ["Private"] * 80, "--data", questions
+    task.update(*update, "--dry-run")
+    assert not task.course.competition.announcements.exists()
+    task.update(*update)
+    assert task.course.board() == board
+    assert task.client.get(task.course.api("files/test.csv")).getvalue() == questions.read_bytes()
+    final = answers(0.2)
+    assert task.post("answers.json", json.dumps(final)).json()["status"] == "unscored"
+    assert task.post("answers.json", json.dumps(answers(0))).status_code == 429
+    scores = map(RougeScorer(["rougeL"]).score, truth[120:], [*final.values()][120:])
     assert task.exported_score() == fmean(each["rougeL"].fmeasure for each in scores)
 
 
 def test_twenty_questions_are_enough(assign):
-    task = assign([f"answer, number {row}" for row in range(20)], "exact_match", is_all_public=True)
+    task = assign([f"answer, number {row}" for row in range(20)], "exact_match", usages=("Public",))
 
     def file(right):
         answers = [*task.truth[:right], *["I do not know"] * (20 - right)]
@@ -140,18 +165,49 @@ def test_a_row_with_more_tags_than_words_is_pointed_out_on_the_practice_rows(org
     assert warnings(1, 20)[0].startswith("In 1 of the 4 practice rows")
 
 
-def test_a_forecast_has_five_quantiles(assign):
+def test_a_forecast_has_five_quantiles_and_its_answers_come_later(assign):
     levels, rng = (0.025, 0.25, 0.5, 0.75, 0.975), random.Random(0)
     means = [rng.uniform(40, 70) for _ in range(200)]
     options = "pinball " + " ".join(f"--quantile {level}" for level in levels)
-    task = assign([round(rng.gauss(mean, 2), 2) for mean in means], options)
+    task = assign([""] * 200, f"{options} --answers-later --final-picks 1", usages=("Private",))
     columns = [[NormalDist(mean, 2).inv_cdf(level) for mean in means] for level in levels]
 
     one_number = exact_csv(["id", "answer"], zip(task.ids, means, strict=True))
     assert "q0.025" in task.refusal("forecast.csv", one_number)["message"]
     header = ["id", *(f"q{level}" for level in levels)]
-    assert task.climbs("forecast.csv", exact_csv(header, zip(task.ids, *columns, strict=True)))
+    for sent in [means] * 5, columns:
+        assert (
+            task.post("forecast.csv", exact_csv(header, zip(task.ids, *sent, strict=True))).status_code == 202
+        )
+    run("close", "task")
+    assert not task.course.competition.revealed_at
+    task.update([round(rng.gauss(mean, 2), 2) for mean in means], ["Private"] * 200)
     assert task.exported_score() == fmean(
-        mean_pinball_loss(task.truth[1::2], column[1::2], alpha=level)
+        mean_pinball_loss(task.truth, column, alpha=level)
         for level, column in zip(levels, columns, strict=True)
     )
+
+
+def test_two_data_sets_are_graded_on_benchmarks_and_a_checkpoint_that_needs_a_score(assign, tmp_path):
+    truth = ["sport", "sport", "art", "art", "law", "law", "food", "food"] * 50
+
+    def file(accuracy):
+        right = round(400 * accuracy)
+        guesses = [*truth[:right], *("art" if each == "law" else "law" for each in truth[right:])]
+        return exact_csv(["id", "answer"], ((f"q{row}", each) for row, each in enumerate(guesses)))
+
+    (tmp_path / "roster.csv").write_text("email\nann@example.edu\n")
+    (tmp_path / "bayes.csv").write_bytes(file(0.5))
+    run("create_course", "nlp", "--roster", tmp_path / "roster.csv")
+    options = (
+        f"accuracy --course nlp --benchmark Bayes={tmp_path / 'bayes.csv'} --points Baseline=3 --points Bayes=6 "
+        "--points 0.9=8 --checkpoint 2099-01-01T09:00 --checkpoint-points 2 --checkpoint-needs 0.6 --hand-in Code"
+    )
+    with pytest.raises(SystemExit, match="no benchmark “Byes”"):
+        assign(truth, f"{options} --points Byes=7", slug="news")
+    tasks = {
+        accuracy: assign(truth, options, slug=slug) for slug, accuracy in [("news", 0.6), ("names", 0.55)]
+    }
+    for accuracy, task in tasks.items():
+        assert task.climbs("labels.csv", file(accuracy))
+    assert [task.exported_score("points") for task in tasks.values()] == [6 + 2, 6]

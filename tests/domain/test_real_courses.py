@@ -123,8 +123,7 @@ def created(slug, solution, *options):
         "--solution",
         solution,
         *options,
-        "--limit",
-        "9",
+        *([] if "--limit" in options else ["--limit", "9"]),
         stdout=io.StringIO(),
         stderr=io.StringIO(),
     )

@@ -22,6 +22,7 @@ from leaderboard.domain.scoring import scorer
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import data_files
 from leaderboard.domain.setup.datasets import jobs
+from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.domain.studies import rehearsals
 from leaderboard.domain.workflows import erasure
 from leaderboard.models import Competition, StaffRole, Submission, User
@@ -87,6 +88,7 @@ def collect(settings):
     _late_days(gallery, demo.organizer)
     _imports(gallery)
     _scoring_file(gallery, demo.organizer)
+    _later(gallery, demo.organizer)
     _grades(gallery, demo.organizer)
     _accounts(gallery, demo.organizer, settings)
     lms_gallery.collect(gallery, demo.organizer)
@@ -259,6 +261,24 @@ def _awkward(gallery, owner):
         ("rescore", "scoring/correct/", {"solution": file(solution().replace(b"\n8,0,", b"\n8,1,"))}),
     ]:
         gallery.add(f"awkward-{name}-preview", organizer.post(manage + tail, sent, follow=True))
+
+
+def _later(gallery, owner):
+    """A forecast that awaits its answers, and a test set that grows."""
+    blank = table("id,target", ((row + 1, "") for row in range(2000)))
+    forecast = Course("forecast", by=owner, metric="mae", files=SolutionFiles(blank, answers_later=True))
+    growing, organizer = Course("growing", by=owner), browser_of(owner)
+    for course in forecast, growing:
+        course.submit(user := course.enroll("forecaster"), 200)
+    student = browser_of(user)
+    gallery.add("forecast-scoring", organizer.get(forecast.url("manage/scoring/")))
+    for name, tail in [("overview", ""), ("finals", "finals/"), ("board", "leaderboard/")]:
+        gallery.add(f"forecast-{name}", student.get(forecast.url(tail)))
+    first = form(organizer, growing.url("manage/scoring/correct/"), "Preview")
+    preview = first.send(solution=("whole.csv", solution() + b"2001,1,Private\n2002,0,Private\n"))
+    gallery.add("growing-preview", preview)
+    form(organizer, preview, "Add 2 rows").send()
+    gallery.add("growing-overview", student.get(growing.url()))
 
 
 def _grades(gallery, owner):

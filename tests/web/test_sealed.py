@@ -31,12 +31,12 @@ from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.people import late_days, staff
 from leaderboard.domain.scoring import reference_lines, vault
 from leaderboard.domain.scoring.uploads import Upload
-from leaderboard.domain.setup import benchmarks, data_files, downloads
+from leaderboard.domain.setup import benchmarks, data_files, downloads, rescoring
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.domain.workflows import recovery
 from leaderboard.models import Competition, StaffRole, Submission
 from leaderboard.models.sealed import SealedScore
-from tests.support.course import account
+from tests.support.course import Course, account
 from tests.support.ending import exported, final_ids
 from tests.support.routes import routes, undone
 from tests.support.sheets import LABELS, PUBLIC, predictions, shuffled, table
@@ -136,7 +136,7 @@ def play(holdout):
 
 def answer(response):
     body = b"".join(response.streaming_content) if response.streaming else response.content
-    return response.status_code, dict(response.headers), sorted(response.cookies), body.decode()
+    return response.status_code, dict(response.headers), sorted(response.cookies), body.decode("latin-1")
 
 
 def fetch_all(user, wanted=lambda route: True, files=FILES[:1]):
@@ -275,6 +275,44 @@ def test_twins_look_the_same_to_all_but_their_organizers(db, caplog):
         assert answers.keys() == second[who].keys()
         for request in answers:
             assert answers[request] == second[who][request], f"{who}: {request}"
+
+
+def observe_updates(holdout, added_label):
+    """The private answers come later, and then more private rows."""
+    blank = [(key, label if usage == "Public" else "", usage) for key, label, usage in holdout]
+    added = range(len(LABELS) + 1, len(LABELS) + 101)
+    whole = [*holdout, *((key, added_label, "Private") for key in added)]
+    covering = predictions(200) + b"".join(b"%d,1\n" % key for key in added)
+    seen = {}
+    with same_world() as clock:
+        files = SolutionFiles(table("id,target,Usage", blank), answers_later=True)
+        course = Course(files=files, deadline=NOW + timedelta(days=1))
+        student = course.enroll("student")
+        course.submit(student, 200)
+        for rows in holdout, whole:
+            prepared = rescoring.prepare(course.competition, table("id,target,Usage", rows))
+            rescoring.plan_update(course.competition, prepared, data={}, grant_slot=False, by=None).apply()
+            rescoring.move_ladders()
+        seen["with only a short file"] = fetch_all(student, is_for_students, [predictions(100), covering])
+        entry = course.submit(student, covering, is_final_entry=True)
+        clock.shift(timedelta(days=2))
+        recovery.sweep()
+        seen["after the close"] = fetch_all(student, is_for_students)
+        return seen, exact_scores.scores(course.competition, [entry.pk])[entry.pk].private
+
+
+def is_for_students(route):
+    return route.action not in (None, Action.ORGANIZE)
+
+
+def test_twins_look_the_same_as_answers_and_rows_come_later(db):
+    (first, first_score), (second, second_score) = (
+        observe_updates(first_holdout(), 1),
+        observe_updates(second_holdout(), 0),
+    )
+    assert first_score != second_score
+    assert any("100 new rows" in body for *_, body in first["with only a short file"].values())
+    assert first == second
 
 
 def test_no_stored_file_has_an_address(course, student, browser_of):

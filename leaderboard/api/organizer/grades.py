@@ -10,7 +10,6 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from leaderboard import wording
 from leaderboard.api import changes
 from leaderboard.api.authentication import caller
 from leaderboard.api.base import HundredAPage, ManageCompetitionView, responds, validated
@@ -68,28 +67,22 @@ class PointScaleView(ManageCompetitionView):
 
 def _scale(sent: dict[str, Any], references: list[Reference], on_board: list[Reference]) -> Scale:
     def level(beat: str | None, reach: float, points: float) -> Level:
-        reference = None if beat is None else _named(beat, references)
+        reference = None if beat is None else reference_lines.named(beat, references)
         return Level(reference.score if reference else reach, points, reference)
 
     beaten = [each["beat"] for each in sent["levels"] if each["beat"]]
     if len(set(beaten)) < len(beaten):
         raise Refusal("bad_scale", "A benchmark can be in only one level.")
-    targets = {_named(name, on_board) for name in sent["board_targets"]}
-    early = None if sent["checkpoint_beat"] is None else _named(sent["checkpoint_beat"], on_board)
+    targets = {reference_lines.named(name, on_board) for name in sent["board_targets"]}
+    early = (
+        None if sent["checkpoint_beat"] is None else reference_lines.named(sent["checkpoint_beat"], on_board)
+    )
     return Scale(
         levels=[level(**each) for each in sent["levels"]],
         targets=tuple(each for each in on_board if each in targets),
         checkpoint_level=points.checkpoint_level(early, sent["checkpoint_reach"]),
         **{name: sent[name] for name in scales.STORED_AS_IS},
     )
-
-
-def _named(name: str, among: list[Reference]) -> Reference:
-    for each in among:
-        if each.name == name:
-            return each
-    known = ", ".join(sorted(each.name for each in among))
-    raise Refusal("bad_scale", f"There is no benchmark “{wording.one_line(name, 60)}”. Choose among {known}.")
 
 
 class Grades(ManageCompetitionView):

@@ -9,6 +9,7 @@ from django.db.models import ForeignKey, Model
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, dates
+from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.courses import creation
 from leaderboard.domain.people import staff
 from leaderboard.domain.setup import competitions, data_files, holdouts
@@ -74,6 +75,11 @@ def _twin_files(originals: list[Competition]) -> dict[str, str]:
 def _copy_competition(
     old: Competition, course: Course, shift: Shift, twins: dict[str, str], by: User
 ) -> None:
+    if short := old.benchmarks.filter(lacks_rows=True).first():
+        cure = "Add a file for all rows under that name, or remove it, and then copy the course."
+        raise conflict(
+            "benchmark", f"The benchmark “{short.name}” of “{old}” lacks the added test rows. {cure}"
+        )
     new = competitions.next_term(old)
     new.course, new.is_draft = course, True
     new.slug = competitions.free_slug(Competition, f"{course.slug:.25} {old.title}")

@@ -110,6 +110,7 @@ def blockers(competition: Competition) -> list[Blocker]:
         *_arriving(competition),
         *_unscored(competition),
         *_rescoring(competition),
+        *_incomplete(competition),
     ]
 
 
@@ -198,6 +199,16 @@ def _rescoring(competition: Competition) -> list[Blocker]:
     if ladders.lagging().filter(competition=competition).exists():
         return [Blocker("rescoring", "Everyone is being rescored on the corrected solution.", True)]
     return []
+
+
+def _incomplete(competition: Competition) -> Iterator[Blocker]:
+    if public_facts.holdout(competition).awaits_answers:
+        yield Blocker(
+            "answers", "Answers are still to come. Supply them under Scoring, or with update_solution."
+        )
+    for benchmark in competition.benchmarks.filter(lacks_rows=True):
+        cure = "Under Scoring, add a file for all rows under that name, or remove the benchmark."
+        yield Blocker("benchmark", f"The benchmark “{benchmark.name}” lacks the added test rows. {cure}")
 
 
 def reveal(competition: Competition, *, by: User | None) -> None:

@@ -63,23 +63,28 @@ def further(competition: Competition, submission: Submission) -> dict[str, Exact
     """The further metrics of one upload, by title. Empty for one that is queued, on hold or failed."""
     if not competition.further_metrics or submission.status not in READY:
         return {}
-    holdout = public_facts.holdout(competition)
-    layout, labels = public_facts.layout(holdout), vault.labels(holdout)
-    predictions = files.get_array(submission.predictions_key)
+    judge = Judge(competition, public_facts.holdout(competition))
+    layout, predictions = public_facts.layout(judge.holdout), files.get_array(submission.predictions_key)
 
     def on(rows: vault.Rows) -> dict[str, float | None]:
-        found = further_metrics.values(competition, layout, rows.truth, predictions[rows.index])
+        own = judge.on(rows, predictions)
+        found = () if own is None else further_metrics.values(competition, layout, rows.truth, own)
         return {each.title: each.value for each in found}
 
-    private = on(labels.private) if holdout.has_private_rows else {}
-    return {title: Exact(value, private.get(title)) for title, value in on(labels.public).items()}
+    public, private = on(judge.labels.public), on(judge.labels.private)
+    return {title: Exact(public.get(title), private.get(title)) for title in public or private}
 
 
 def references(competition: Competition) -> list[Reference]:
-    """Best first, by private score or, with no private rows, by release. An undefined one is left out."""
-    found = reference_lines.released(competition)
-    if public_facts.holdout(competition).has_private_rows:
+    """Best first, by private score or, with no private rows, by release. An undefined one is left out.
+
+    A release also stands in for a private score that the reveal waits for, so that no level drops out meanwhile.
+    """
+    found, holdout = reference_lines.released(competition), public_facts.holdout(competition)
+    if holdout.has_private_rows and not holdout.awaits_answers:
         private = {pk: both.private for pk, both in of_references(competition).items()}
+        if competition.rows_added_at:
+            private.update(competition.benchmarks.filter(lacks_rows=True).values_list("pk", "release"))
         found = [
             replace(each, score=score) for each in found if (score := private[each.benchmark_id]) is not None
         ]

@@ -149,11 +149,14 @@ def _unranked(
     for finalist, own in eligible.items():
         best = best_first(own.uploads, exact, merit)
         private = {file.id: exact[file.id].private for file in _filled(own, best) if file.id in exact}
-        public = [exact[pk].public for pk in (*best[:1], *private) if pk not in late[finalist]]
+        sent = (*best[:1], *private, *own.short)
+        public = [exact[pk].public for pk in sent if pk in exact and pk not in late[finalist]]
         if private and has_private_rows:
             ranking = sorted(private, key=lambda pk: (-merit(private[pk]), pk))
             on_time = [private[pk] for pk in ranking if pk not in late[finalist]] or [None]
             found.append(result(finalist, ranking[0], private[ranking[0]], on_time[0]))
+        elif own.short:
+            found.append(result(finalist, None, None, None))
         elif private and finalist.ladder_id in board:
             found.append(result(finalist, finalist.leader_id, finalist.release, finalist.release))
     return found
@@ -202,7 +205,7 @@ def grouped(competition: Competition, ordered: list[Result]) -> list[Result]:
             marked.append(row)
             continue
         if not marked or marked[-1].rank != row.rank:  # equal scores stay together
-            score = judge.metric.score(private.truth, files.get_array(keys[row.submission_id])[private.index])
+            score = judge.score(private, files.get_array(keys[row.submission_id]))
             if top is None or not abs(score.value - top.value) <= _ERRORS * score.paired_error(top):
                 top, level_with = score, row.rank
         marked.append(replace(row, level_with=level_with))

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from math import isnan
+from math import isnan, nan
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -21,7 +21,7 @@ from leaderboard.domain.ending import exact_scores, results
 from leaderboard.domain.grading import gradebook, publishing, scales
 from leaderboard.domain.grading.earning import Earnings, Outcomes
 from leaderboard.domain.grading.scales import Scale
-from leaderboard.domain.scoring import graded_files, public_facts, unsealing
+from leaderboard.domain.scoring import added_rows, graded_files, public_facts, unsealing
 from leaderboard.domain.scoring.graded_files import Eligible
 from leaderboard.domain.scoring.merit import as_merit
 from leaderboard.domain.setup import misread
@@ -225,16 +225,18 @@ def of_rescore(competition: Competition, corrected: Prepared, *, with_sealed: bo
         f"The final scores of {wording.count(graded, 'student')} are worked out anew, and points follow them."
     )
     holdout, new = public_facts.holdout(competition), corrected.labels.private
-    if not (with_sealed and holdout.has_private_rows and len(new.index)):
+    is_comparable = not holdout.awaits_answers and corrected.layout.rows == public_facts.layout(holdout).rows
+    if not (with_sealed and holdout.has_private_rows and is_comparable and len(new.index)):
         return [said]
     metric, standings = public_facts.metric(competition, corrected.layout), results.provisional(competition)
     counting = competition.submissions.filter(
         pk__in=[row.submission_id for row in standings if row.submission_id]
     )
     sent, old, ways = counting.in_bulk(), public_facts.layout(holdout), Counter[int]()
-    for row in standings:
+    for row in (each for each in standings if each.submission_id):
         predictions = misread.predictions(sent[row.submission_id or 0], old, corrected.layout)
-        score = metric.value(new.truth, predictions[new.index])
+        own = added_rows.take(competition, corrected.layout, new.index, predictions)
+        score = nan if own is None else metric.value(new.truth, own)
         was, now = (as_merit(competition, each) for each in (row.score, None if isnan(score) else score))
         ways[(now > was) - (now < was)] += len(row.people)
     counts = f"better for {ways[1]:,}, worse for {ways[-1]:,} and the same for {ways[0]:,}"

@@ -52,6 +52,8 @@ def check(competition: Competition, scale: Scale, *, is_shown: bool = True) -> N
 def _check_parts(competition: Competition, scale: Scale) -> None:
     if scale.score_weight and not scale.top_level:
         raise Refusal("bad_scale", "The final score has a weight and no points. Give points to a level.")
+    if scale.board_weight or scale.checkpoint_level:
+        public_facts.require_board(competition, "A score to beat before the end")
     if bool(scale.board_weight) != bool(scale.targets):
         raise Refusal(
             "bad_scale", "Points on the board need both a weight and at least one benchmark to beat."
@@ -96,13 +98,19 @@ def _check_bonus(scale: Scale) -> None:
 
 
 def _check_levels(competition: Competition, scale: Scale) -> None:
-    if scale.shape == PointScale.Shape.LINE and len({level.score for level in scale.levels}) == 1:
+    known = [
+        level
+        for level in scale.levels
+        if competition.has_board or not (level.reference and level.score == public_facts.NO_RELEASE)
+    ]
+    scores = len({level.score for level in known}) + len(scale.levels) - len(known)
+    if scale.shape == PointScale.Shape.LINE and scores == 1:
         raise Refusal("bad_scale", "A line needs two levels with different scores. Add one, or choose tiers.")
     for level in scale.levels:
         if level.reference is None:
             _require_in_range(competition, level.score)
     below, least = "a result that passes no level", scale.floor
-    for level in sorted(scale.levels, key=lambda level: (as_merit(competition, level.score), level.points)):
+    for level in sorted(known, key=lambda level: (as_merit(competition, level.score), level.points)):
         if level.points < least:
             better = "higher" if public_facts.metric_type(competition).higher_is_better else "lower"
             raise Refusal(

@@ -15,6 +15,7 @@ from leaderboard.domain import accounts
 from leaderboard.domain.core import deadlines, finalists, participation, pools
 from leaderboard.domain.core.site_address import site_url
 from leaderboard.domain.people import late_days
+from leaderboard.domain.scoring import graded_files
 from leaderboard.models import Announcement, Bulletin, Competition, Participation
 
 NOTICE = timedelta(hours=24)  # how long before a deadline its reminder goes out
@@ -105,6 +106,7 @@ def text(bulletin: Bulletin) -> str:
     context |= {
         "deadline": wording.moment(offer.deadline, competition.zone),
         "has_sent": pools.submissions_of(competition, [student.pk]).exists(),
+        "has_only_short_files": graded_files.has_only_short_files(competition, entrant),
         "late_days": offer.balance.left if offer.choices else 0,
     }
     return render_to_string("letters/reminder.txt", context)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from leaderboard import wording
 from leaderboard.domain.core import pools
-from leaderboard.domain.scoring import agreement, practice, public_facts
+from leaderboard.domain.scoring import added_rows, agreement, practice, public_facts
 from leaderboard.domain.scoring.agreement import Fault
 from leaderboard.models import Competition, Student, Submission
 from leaderboard.models.compiled import compiled
@@ -40,6 +40,8 @@ def warnings(
     name, key = best
     try:
         leading = files.get_array(key)
+        if len(leading) < len(values):
+            values = values[added_rows.places(added_rows.layout_with(competition, len(leading)), layout)]
     except (OSError, ValueError, EOFError):  # advice must never cost an upload
         return []
     told = _first_fault(competition, layout, leading, values)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from django.db.models import BigIntegerField, Exists, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
-from leaderboard.domain.core import pools
+from leaderboard.domain.core import finalists, pools
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.models import Charge, Competition, Entrant, Final, Submission
 from leaderboard.models.compiled import compiled
@@ -40,10 +40,11 @@ class Eligible(NamedTuple):
     files: list[File]
     uploads: list[int]  # the latest first
     places: int
+    short: Sequence[int] = ()  # uploads that lack added rows, and so count only on the public ones
 
     @property
     def ids(self) -> list[int]:
-        return [*(file.id for file in self.files), *self.uploads]
+        return [*(file.id for file in self.files), *self.uploads, *self.short]
 
     @property
     def key(self) -> tuple[list[int], list[int], int]:
@@ -78,15 +79,20 @@ def eligible(competition: Competition, among: Collection[Finalist]) -> dict[Fina
         rows[row.student_id].append(row)
     for person, pk in _uploads_of(competition, people) if is_few else _all_uploads(competition):
         sent[person].append(pk)
-    found = {}
+    found, lacking = {}, set(_lacking_rows(competition) if competition.rows_added_at else ())
     for each in among:
         own = [row for person in each.people for row in rows[person]]
         files = _files(competition, each.people, own, each.is_pool) if own else []
         uploads = set().union(*(sent[person] for person in each.people))
-        uploads.difference_update(file.id for file in files)
+        short = uploads & lacking
+        uploads.difference_update(short, (file.id for file in files))
         places = min(places_left(competition, files), len(uploads))
-        found[each] = Eligible(files, sorted(uploads, reverse=True), places)
+        found[each] = Eligible(files, sorted(uploads, reverse=True), places, sorted(short))
     return found
+
+
+def _lacking_rows(competition: Competition) -> QuerySet[Submission, int]:
+    return competition.submissions.filter(lacks_rows=True).values_list("pk", flat=True)
 
 
 def places_left(competition: Competition, files: Iterable[File]) -> int:
@@ -135,7 +141,8 @@ def within_limit(competition: Competition, files: list[File]) -> list[File]:
 def _as_rows(finals: QuerySet[Final]) -> QuerySet[Final, Any]:
     is_own = Exists(Charge.objects.filter(student=OuterRef("student"), submission=OuterRef("submission")))
     columns = "student", "submission", "reason", "submission__kind", "replaced", "withdrawn_by"
-    return finals.exclude(submission__status=Submission.Status.FAILED).values_list(
+    whole = finals.filter(submission__lacks_rows=False)
+    return whole.exclude(submission__status=Submission.Status.FAILED).values_list(
         Coalesce("original", "pk", output_field=BigIntegerField()), *columns, is_own
     )
 
@@ -168,14 +175,22 @@ def _uploads_of(competition: Competition, people: list[int]) -> QuerySet[Charge,
 
 
 def owners(competition: Competition) -> set[int]:
-    """Everyone who has a file that can be graded."""
+    """Everyone who has sent a file to be graded."""
     sent = Charge.objects.filter(submission__in=_gradable(competition.submissions.all()))
     return set(sent.values_list("student", flat=True).distinct())
 
 
 def candidates(competition: Competition, people: Iterable[int]) -> QuerySet[Submission]:
     """What they can pick."""
-    return _gradable(pools.submissions_of(competition, list(people)))
+    return _gradable(pools.submissions_of(competition, list(people))).filter(lacks_rows=False)
+
+
+def has_only_short_files(competition: Competition, entrant: Entrant) -> bool:
+    """Whether rows were added, and they have yet to send a file that has them."""
+    if not competition.rows_added_at:
+        return False
+    sent = pools.submissions_of(competition, list(finalists.of(competition, entrant).people))
+    return set(_gradable(sent).values_list("lacks_rows", flat=True)) == {True}
 
 
 def _gradable(sent: QuerySet[Submission]) -> QuerySet[Submission]:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leaderboard.domain.scoring import public_facts, vault
+from leaderboard.domain.scoring import added_rows, public_facts, vault
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.models import Competition, Holdout, Submission
 from leaderboard.models.sealed import SealedScore
 from leaderboard.processes.resident import Fault, Unavailable
 from leaderboard.storage import files
 from mechanisms import Score
+from mechanisms.metrics.base import Answers
 
 _REMEMBERED_BYTES = 16 * 2**20  # for each holdout in memory: 100 leaders on 20,000 public rows
 _LEAST_BYTES = 2**11  # for one
@@ -23,14 +24,14 @@ _LEAST_BYTES = 2**11  # for one
 class Verdict:
     before: Position
     after: Position
-    least_gain: float
+    least_gain: float | None  # None where there is no board
     sealed: SealedScore  # not yet saved
 
     def result(self) -> dict[str, Any]:
         """The fields of a submission that its entrant may see."""
         return {
             "climbed": self.after.state.climbs > self.before.state.climbs,
-            "released_score": self.after.state.release,
+            "released_score": None if self.least_gain is None else self.after.state.release,
             "beat_baseline": self.after.leader_id is not None,
             "least_gain": self.least_gain,
         }
@@ -43,21 +44,35 @@ class Judge:
         """`leader` spares looking one up."""
         self.holdout, self._known = holdout, leader
         self.labels = vault.labels(holdout)
-        self.metric = public_facts.metric(competition, public_facts.layout(holdout))
+        self._competition, self._layout = competition, public_facts.layout(holdout)
+        self.metric = public_facts.metric(competition, self._layout)
         self.rule = public_facts.rule(competition, holdout)
         self._scoring = repr(competition.scoring)
 
+    def on(self, rows: vault.Rows, predictions: Answers) -> Answers | None:
+        """The predictions for these rows. None if there are no such rows, or the file lacks some."""
+        return (
+            added_rows.take(self._competition, self._layout, rows.index, predictions)
+            if len(rows.index)
+            else None
+        )
+
     def public(self, predictions: NDArray[Any]) -> Score:
-        rows = self.labels.public
-        return self.metric.score(rows.truth, predictions[rows.index])
+        return self.score(self.labels.public, predictions)
+
+    def score(self, rows: vault.Rows, predictions: Answers) -> Score:
+        own = self.on(rows, predictions)
+        return Score(math.nan, np.zeros(1)) if own is None else self.metric.score(rows.truth, own)
 
     def private(self, predictions: NDArray[Any]) -> float | None:
-        rows = self.labels.private
-        return _defined(self.metric.value(rows.truth, predictions[rows.index])) if len(rows.index) else None
+        own = self.on(self.labels.private, predictions)
+        return None if own is None else _defined(self.metric.value(self.labels.private.truth, own))
 
     def judge(self, before: Position, submission: Submission) -> Verdict:
         predictions = files.get_array(submission.predictions_key)
         challenger = self.public(predictions)
+        if not self._competition.has_board:
+            return Verdict(before, before, None, self.seal(submission.pk, predictions, challenger))
         state = self.rule.judge(before.state, self._leader(before.leader_id), challenger)
         if submission.kind == Submission.Kind.AFTER_REVEAL:
             after = before

@@ -6,12 +6,22 @@ import msgspec
 from django.db.models import QuerySet
 
 from leaderboard.domain.core import plug_ins
+from leaderboard.domain.core.errors import conflict
 from leaderboard.models import Competition, Holdout
 from leaderboard.models.compiled import compiled
 from leaderboard.storage import files
 from leaderboard.tables import Layout
 from mechanisms import Grid, Rule, get_rule
 from mechanisms.metrics import Choice, Metric
+
+NO_RELEASE = 0.0  # stored for the baseline and the benchmarks where there is no board, and never shown
+
+
+def require_board(competition: Competition, needing: str) -> None:
+    if not competition.has_board:
+        raise conflict(
+            "no_board", f"{needing} needs a board, and this competition has none: no row is public."
+        )
 
 
 def holdout(competition: Competition) -> Holdout:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from leaderboard import wording
+from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.scoring import public_facts, standings
 from leaderboard.models import Benchmark, Competition
 from leaderboard.models.compiled import compiled
@@ -25,8 +27,18 @@ def released(competition: Competition) -> list[Reference]:
     return sorted(found, key=lambda each: (public_facts.as_loss(competition, each.score), each.name))
 
 
+def named(name: str, references: list[Reference]) -> Reference:
+    for each in references:
+        if each.name == name:
+            return each
+    known = ", ".join(sorted(each.name for each in references))
+    raise Refusal("bad_scale", f"There is no benchmark “{wording.one_line(name, 60)}”. Choose among {known}.")
+
+
 def among(competition: Competition, page: standings.Page) -> list[standings.Row | Reference]:
     """A page's rows, with each reference below those who have beaten it. A reference shows on one page only."""
+    if not competition.has_board:
+        return []
     before = standings.score_before(competition, page.number)
     sign = public_facts.as_loss(competition, 1)
 

@@ -40,6 +40,15 @@ class Labels:
     def private(self) -> Rows:
         return rows(self.truth, self.usage, Usage.PRIVATE)
 
+    @property
+    def awaited(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.usage == Usage.AWAITED)
+
+    @property
+    def graded(self) -> NDArray[np.intp]:
+        """The private rows, with or without their answers."""
+        return np.flatnonzero(np.isin(self.usage, [Usage.PRIVATE, Usage.AWAITED]))
+
     @cached_property
     def leaders(self) -> dict[tuple[str, str], tuple[Score, int]]:
         """Public scores that a Judge has kept, each with its full length, by metric and stored predictions."""

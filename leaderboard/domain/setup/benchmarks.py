@@ -1,5 +1,6 @@
 """Named reference entries, which organizers put on the board."""
 
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -22,7 +23,7 @@ from leaderboard.tables.row_checks import check_rows
 def add(competition: Competition, name: str, data: bytes, *, by: User | None) -> Benchmark:
     holdout = public_facts.holdout(competition)
     layout = public_facts.layout(holdout)
-    with refusing_bad_file("The benchmark's file cannot be scored."):
+    with refusing_bad_file(f"The file of the benchmark “{wording.one_line(name, 60)}” cannot be scored."):
         check_rows(found := read_predictions(data, layout), layout, public_facts.metric_type(competition))
     release = _release(
         Judge(competition, holdout), found.values
@@ -44,6 +45,14 @@ def _save(
     if public_facts.holdout(competition).pk != holdout.pk:
         raise conflict("solution_replaced", "The solution was replaced just now. Add the benchmark again.")
     name = wording.one_line(name, 60)
+    if short := competition.benchmarks.filter(name=name, lacks_rows=True).first():  # it keeps its points
+        transaction.on_commit(partial(files.delete, short.predictions_key), robust=True)
+        short.predictions_key, short.release = files.put_array("predictions", predictions), release
+        short.lacks_rows = False
+        short.save()
+        template = "Gave the benchmark “{name}” a file with the added rows."
+        audit.record(competition, by, "complete_benchmark", template, name)
+        return short
     if not name or name.casefold() == "baseline" or _is_among(name, competition.benchmarks.all()):
         raise conflict("name_taken", "Give the benchmark a name that no other benchmark has.")
     if _is_among(name, competition.entrants.filter(merged_into=None)):
@@ -92,6 +101,8 @@ def release_again(competition: Competition, holdout: Holdout) -> None:
 
 
 def _release(judge: Judge, predictions: NDArray[Any]) -> float:
+    if not len(judge.labels.public.index):
+        return public_facts.NO_RELEASE
     try:
         return judge.rule.start(judge.public(predictions)).release
     except ValueError:

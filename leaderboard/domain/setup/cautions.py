@@ -30,6 +30,13 @@ def about(competition: Competition) -> list[str]:
         "Replace it, or withdraw it."
         for file in competition.data_files.filter(has_other_ids=True)
     ]
+    found += [
+        f"The benchmark “{each.name}” lacks the added test rows, and the reveal waits for it. Under Scoring, add a "
+        "file for all rows under that name."
+        for each in competition.benchmarks.filter(lacks_rows=True)
+    ]
+    if not competition.has_board:
+        return found
     if sealed.public_rows < FEW_ROWS:
         found.append(
             f"Only {wording.count(sealed.public_rows, 'row')} are public. Below {FEW_ROWS:,}, most small gains stay "

@@ -19,14 +19,19 @@ from mechanisms.metrics import Choice
 
 # How many submissions an entrant is taken to make where no deadline says.
 USUAL_SUBMISSIONS = 20
+STEP_WITH_NO_BOARD = 0.001  # it only sets how many digits of a final score are shown
 
 
 def add(competition: Competition, prepared: Prepared, *, layout_key: str = "") -> Holdout:
     """Store a new current version. `layout_key` names a stored layout that is the same as this one's."""
-    public = prepared.labels.public
-    baseline = public_facts.metric(competition, prepared.layout).score(
-        public.truth, prepared.labels.baseline[public.index]
-    )
+    public, release = prepared.labels.public, public_facts.NO_RELEASE
+    if len(public.index):
+        metric = public_facts.metric(competition, prepared.layout)
+        baseline = metric.score(public.truth, prepared.labels.baseline[public.index])
+        release = public_facts.rule(competition).start(baseline).release
+    if competition.has_board != bool(len(public.index)):
+        competition.has_board = not competition.has_board
+        competition.save(update_fields=["has_board"])
     competition.holdouts.update(is_current=False)
     holdout = Holdout.objects.create(
         competition=competition,
@@ -34,9 +39,10 @@ def add(competition: Competition, prepared: Prepared, *, layout_key: str = "") -
         is_current=True,
         layout_key=layout_key or files.put("layouts", prepared.layout.to_bytes()),
         practice_key=practice.store(prepared.labels.truth, prepared.labels.usage),
-        has_private_rows=len(prepared.labels.private.index) > 0,
+        has_private_rows=len(prepared.labels.graded) > 0,
+        awaits_answers=len(prepared.labels.awaited) > 0,
         baseline_is_constant=prepared.baseline_is_constant,
-        baseline_release=public_facts.rule(competition).start(baseline).release,
+        baseline_release=release,
     )
     vault.seal(holdout, prepared.labels, prepared.layout.kind)
     downloads.store_layout_files(holdout, prepared.layout)
@@ -62,6 +68,8 @@ def choose_grid(competition: Competition, prepared: Prepared, step: float | None
             "bad_step", f"The step is a positive number. For this holdout we suggest {suggested:g}."
         )
     metric, public = public_facts.metric(competition, prepared.layout), prepared.labels.public
+    if not len(public.index):
+        return Grid(step or STEP_WITH_NO_BOARD)
     baseline, submissions = prepared.labels.baseline[public.index], expected_submissions(competition)
     return suggest_grid(
         metric, public.truth, baseline, rule=competition.rule, step=step, submissions=submissions

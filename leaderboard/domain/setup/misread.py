@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
@@ -9,7 +10,7 @@ from django.db import transaction
 
 from leaderboard.domain.core import locks
 from leaderboard.domain.core.errors import Refusal, conflict
-from leaderboard.domain.scoring import public_facts, vault
+from leaderboard.domain.scoring import added_rows, public_facts, vault
 from leaderboard.models import Competition, Holdout, Submission
 from leaderboard.storage import arrays, files
 from leaderboard.tables import (
@@ -79,11 +80,19 @@ def read_again_at(competition: Competition) -> Holdout | None:
     return None
 
 
+def layout_for(submission: Submission, reading: Layout) -> Layout:
+    """The test set that the upload was sent for, with its answers read in this layout's way."""
+    competition = submission.competition
+    if submission.rows:
+        return replace(added_rows.layout_with(competition, submission.rows), answer=reading.answer)
+    return reading
+
+
 def predictions(submission: Submission, old: Layout, new: Layout) -> Answers:
     """As the new layout reads the upload. One that it would refuse stays as it was read."""
     if new.answer != old.answer:
         with suppress(BadFile):
-            return read_predictions(files.get(submission.file_key), new).values
+            return read_predictions(files.get(submission.file_key), layout_for(submission, new)).values
     return files.get_array(submission.predictions_key)
 
 
@@ -125,8 +134,10 @@ def _convert_benchmarks(competition: Competition, old: Layout, new: Layout) -> l
     """From their stored predictions, since their files were not kept. Returns the keys that are then unused."""
     replaced = []
     for benchmark in competition.benchmarks.all():
+        stored = files.get_array(benchmark.predictions_key)
+        own = replace(added_rows.layout_with(competition, len(stored)), answer=old.answer)
         with suppress(BadFile):
-            values = read_predictions(write_predictions(old, files.get_array(benchmark.predictions_key)), new)
+            values = read_predictions(write_predictions(own, stored), replace(own, answer=new.answer))
             replaced.append(benchmark.predictions_key)
             benchmark.predictions_key = files.put_array("predictions", values.values)
             benchmark.save(update_fields=["predictions_key"])

@@ -15,9 +15,9 @@ _FEW_CLASSES = 5  # so few are the choices of a question, however few the rows
 
 def require_no_answers(solution: Solution) -> None:
     layout = solution.layout
-    rows = (
-        np.arange(layout.rows) if solution.usage is None else np.flatnonzero(solution.usage != Usage.IGNORED)
-    )
+    is_ignored = False if solution.usage is None else solution.usage == Usage.IGNORED
+    if not len(rows := np.flatnonzero(~(solution.awaited | is_ignored))):
+        return
     size = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(layout.answer.parts))
     sample = np.random.default_rng(0).permutation(rows)[:size]  # one file, one verdict
     truth, ids = solution.truth[sample], layout.index.texts(sample)

@@ -1,4 +1,6 @@
-"""Replacing a faulty solution in a running competition. It charges nothing, and the old results stay on record.
+"""Updating the solution of a running competition: supplying or correcting answers, and adding private rows.
+
+It charges nothing, and the old results stay on record.
 
 The new holdout becomes current at once. Each ladder then moves to it on its own, by a replay of its log, so
 uploads go on meanwhile and a crash loses only the ladder in hand.
@@ -6,27 +8,44 @@ uploads go on meanwhile and a crash loses only the ladder in hand.
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
+from typing import IO
 
 import numpy as np
 from django.conf import settings
 from django.db import DatabaseError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
+from leaderboard import wording
 from leaderboard.celery import RESCORE_TASK
 from leaderboard.domain.core import audit, locks, phases, work
-from leaderboard.domain.core.errors import conflict
+from leaderboard.domain.core.changes import Change, FileChange
+from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.phases import Phase
 from leaderboard.domain.oversight import adjustments, announcements
-from leaderboard.domain.scoring import judging, ladders, public_facts, standings, vault
+from leaderboard.domain.scoring import added_rows, judging, ladders, public_facts, standings, vault
+from leaderboard.domain.scoring.graded_files import READY
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.domain.scoring.replay import Replay
 from leaderboard.domain.setup import benchmarks, data_files, holdouts, misread, solutions
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
-from leaderboard.models import Competition, Holdout, Ladder, LadderEvent, Standing, Submission, User
-from leaderboard.tables import Lists, Usage
+from leaderboard.models import (
+    Benchmark,
+    Competition,
+    Holdout,
+    Ladder,
+    LadderEvent,
+    Standing,
+    Submission,
+    User,
+)
+from leaderboard.storage import arrays, files
+from leaderboard.tables import Layout, Lists, Usage
 from mechanisms import Grid
+from mechanisms.metrics.combined import answers_of
 
 LEADERS_PREVIEWED = 10
 STEP_RATIO = 2  # a suggested step that moves by less is not worth confusing the class
@@ -46,8 +65,41 @@ class Preview:
     public_labels: int  # that change
     private_labels: int
     moved_rows: int  # to another Usage
+    supplied_answers: int
+    added_rows: int
     submissions: int
     leaders: list[Shift]  # the exact public scores of the submissions that lead the board
+
+    @property
+    def is_correction(self) -> bool:
+        changes = self.public_labels or self.private_labels or self.moved_rows
+        return bool(changes or not (self.supplied_answers or self.added_rows))
+
+    @property
+    def notice(self) -> str:
+        """What the class is told, unless the organizer has other words. It counts no rows of the old split."""
+        said = {
+            "The solution had a fault. We have corrected it and rescored every submission, at no cost to you.": (
+                self.is_correction
+            ),
+            "The right answers have come in.": self.supplied_answers,
+            f"The test set has {wording.count(self.added_rows, 'new row')}. Download the data again, and send "
+            "predictions for all rows, old and new: **only such a file is graded**. You need no slot for that if "
+            "you hand it in as a final entry.": self.added_rows,
+        }
+        return " ".join(text for text, applies in said.items() if applies)
+
+    @property
+    def effects(self) -> list[str]:
+        said = {
+            f"This changes {wording.count(self.public_labels, 'public label')}, "
+            f"{wording.count(self.private_labels, 'private label')} and the Usage of "
+            f"{wording.count(self.moved_rows, 'row')}.": self.is_correction,
+            f"This supplies the answers of {wording.count(self.supplied_answers, 'row')}.": self.supplied_answers,
+            f"This adds {wording.count(self.added_rows, 'private row')}. No file that was sent so far will be "
+            "graded, so everyone has to send a new one.": self.added_rows,
+        }
+        return [text for text, applies in said.items() if applies]
 
 
 @dataclass(frozen=True)
@@ -56,19 +108,66 @@ class Progress:
     total: int
 
 
-def prepare(competition: Competition, solution: bytes, lists: Lists | None = None) -> Prepared:
-    """The corrected holdout. It keeps the old split unless it brings one, and a baseline that came from a file."""
+def prepare(
+    competition: Competition,
+    solution: bytes,
+    lists: Lists | None = None,
+    *,
+    baseline: bytes | None = None,
+    answers_later: bool = False,
+) -> Prepared:
+    """The new holdout. It keeps the old split, and a baseline that came from a file, unless it brings its own."""
     holdout = public_facts.holdout(competition)
     old, layout = vault.labels(holdout), public_facts.layout(holdout)
-    given = SolutionFiles(solution, lists=lists, shows_rows=True)
+    given = SolutionFiles(solution, baseline, lists=lists, answers_later=answers_later, shows_rows=True)
     prepared = solutions.prepare(competition, given, like=layout, usage=old.usage)
+    _require_possible(competition, layout, prepared)
     if prepared.layout.answer != layout.answer:
         return replace(prepared, notes=(*prepared.notes, *_on_reading_again(competition, holdout)))
-    if holdout.baseline_is_constant:
+    if holdout.baseline_is_constant or baseline is not None:
         return prepared
+    if prepared.layout.rows > layout.rows:
+        raise Refusal(
+            "baseline_needed",
+            "The baseline came from a file, which lacks the added rows. Give one with all rows.",
+        )
     return replace(
         prepared, labels=replace(prepared.labels, baseline=old.baseline), baseline_is_constant=False
     )
+
+
+def _require_possible(competition: Competition, old: Layout, prepared: Prepared) -> None:
+    new, public = prepared.layout, prepared.labels.public.index
+    if len(public) and not competition.has_board:
+        raise conflict(
+            "no_board",
+            "This competition has no board. Mark every row as Private, or leave out the Usage column.",
+        )
+    if new.rows > old.rows and not can_grant_slot(competition):
+        raise conflict(
+            "closed", "The competition has closed, so nobody could predict new rows. Reopen it first."
+        )
+    if new.rows > old.rows and new.answer != old.answer:
+        raise conflict(
+            "two_changes", "This changes how answers are read. Do that first, and add rows afterwards."
+        )
+    if competition.rows_added_at:
+        sizes = {
+            *_earlier_sizes(competition),
+            *(len(files.get_array(key)) for _, key in _benchmarks(competition)),
+        }
+        if any(added_rows.own_rows(competition, new, public, rows) is None for rows in sizes):
+            raise conflict(
+                "added_rows", "Earlier files lack the added rows, so none of those can become public."
+            )
+
+
+def _earlier_sizes(competition: Competition) -> set[int]:
+    return set(filter(None, competition.submissions.values_list("rows", flat=True).distinct()))
+
+
+def _benchmarks(competition: Competition) -> QuerySet[Benchmark, tuple[int, str]]:
+    return competition.benchmarks.values_list("pk", "predictions_key")
 
 
 def _on_reading_again(competition: Competition, holdout: Holdout) -> Iterator[str]:
@@ -81,20 +180,28 @@ def _on_reading_again(competition: Competition, holdout: Holdout) -> Iterator[st
 
 def preview(competition: Competition, prepared: Prepared) -> Preview:
     judge, new = Judge(competition, public_facts.holdout(competition)), prepared.labels
-    changed = prepared.layout.differing(judge.labels.truth, new.truth)
+    old = public_facts.layout(judge.holdout)
+    kept, added = added_rows.places(old, prepared.layout), prepared.layout.rows - old.rows
+    truths = judge.labels.truth, new.truth[kept]
+    # Added rows shift the numbers of the groups.
+    changed = old.answer.differing(*map(answers_of, truths)) if added else prepared.layout.differing(*truths)
+    usage, was_awaited = new.usage[kept], judge.labels.usage == Usage.AWAITED
+    is_supplied = was_awaited & (usage == Usage.PRIVATE)
     top = Standing.objects.filter(competition=competition, beat_baseline=True).order_by("loss", "sequence")
     leaders = []
-    old = public_facts.layout(judge.holdout)
     for row in top.select_related("ladder__leader")[:LEADERS_PREVIEWED]:
         assert row.ladder.leader is not None
         was, now = (misread.predictions(row.ladder.leader, old, each) for each in (old, prepared.layout))
-        after = judge.metric.value(new.public.truth, now[new.public.index])
-        leaders.append(Shift(row.name, judge.public(was).value, after))
+        own = added_rows.take(competition, prepared.layout, new.public.index, now)
+        assert own is not None
+        leaders.append(Shift(row.name, judge.public(was).value, judge.metric.value(new.public.truth, own)))
     return Preview(
-        public_labels=int((changed & (new.usage == Usage.PUBLIC)).sum()),
-        private_labels=int((changed & (new.usage == Usage.PRIVATE)).sum()),
-        moved_rows=int((judge.labels.usage != new.usage).sum()),
-        submissions=competition.submissions.filter(status=Submission.Status.SCORED).count(),
+        public_labels=int((changed & (usage == Usage.PUBLIC)).sum()),
+        private_labels=int((changed & (usage == Usage.PRIVATE) & ~was_awaited).sum()),
+        moved_rows=int(((judge.labels.usage != usage) & ~is_supplied).sum()),
+        supplied_answers=int(is_supplied.sum()),
+        added_rows=added,
+        submissions=competition.submissions.filter(status__in=READY).count(),
         leaders=leaders,
     )
 
@@ -108,6 +215,34 @@ def better_grid(competition: Competition, prepared: Prepared) -> Grid | None:
 
 def can_grant_slot(competition: Competition) -> bool:
     return phases.phase(competition) not in (Phase.CLOSED, Phase.REVEALED)
+
+
+def plan_update(
+    competition: Competition,
+    prepared: Prepared,
+    notice: str | None = None,
+    *,
+    data: Mapping[str, IO[bytes]],
+    grant_slot: bool,
+    grid: Grid | None = None,
+    by: User | None,
+) -> Change[None]:
+    """`data` goes on offer once the solution is in force, so that it is searched for the new answers."""
+    phases.require_unrevealed(competition)
+    _require_different(competition, prepared)
+    shown = preview(competition, prepared)
+    said = shown.effects
+    if shown.added_rows and not data:
+        said.append("Students get a new sample submission, but no new test file until you offer one as data.")
+
+    def work() -> None:
+        begin(competition, prepared, notice or shown.notice, grant_slot=grant_slot, grid=grid, by=by)
+        try:
+            data_files.add_all(competition, data, by=by)
+        except Refusal as refusal:
+            raise conflict(refusal.code, f"The new solution is in force. {refusal.detail}") from None
+
+    return FileChange(said, work)
 
 
 def begin(
@@ -124,9 +259,15 @@ def begin(
         locks.competition_row(competition)
         phases.require_unrevealed(competition)
         _require_different(competition, prepared)  # so two confirmations of one file make one version
+        current = public_facts.layout(public_facts.holdout(competition))
+        if (added_rows.places(current, prepared.layout) < 0).any():
+            raise conflict(
+                "solution_replaced", "Rows were added just now. Give a solution that has them too."
+            )
         take_new_readings()
         of_step = f" The step is now {grid.step:g}, instead of {competition.step:g}." if grid else ""
         holdout = _add_holdout(competition, prepared, grid)
+        _mark_short_files(competition, current, prepared)
         benchmarks.release_again(competition, holdout)
         template = "Replaced the solution with version {version}, and rescored.{of_step}"
         audit.record(competition, by, "rescore", template, holdout.version, of_step)
@@ -142,10 +283,35 @@ def begin(
 def _require_different(competition: Competition, prepared: Prepared) -> None:
     holdout = public_facts.holdout(competition)
     old, new = vault.labels(holdout), prepared.labels
-    if prepared.layout.answer != public_facts.layout(holdout).answer or misread.in_solution(competition):
+    layout = public_facts.layout(holdout)
+    if (prepared.layout.answer, prepared.layout.rows) != (layout.answer, layout.rows):
+        return
+    is_new_baseline = not prepared.baseline_is_constant and arrays.digest(new.baseline) != arrays.digest(
+        old.baseline
+    )
+    if is_new_baseline or misread.in_solution(competition):
         return
     if not prepared.layout.differing(old.truth, new.truth).any() and np.array_equal(old.usage, new.usage):
         raise conflict("same_solution", "This solution is already in force, so there is nothing to rescore.")
+
+
+def _mark_short_files(competition: Competition, old: Layout, prepared: Prepared) -> None:
+    """Those that lack a private row. Setting the added rows to Ignored makes them whole again."""
+    if prepared.layout.rows > old.rows:
+        locks.every_pool(competition)
+        competition.submissions.filter(rows=None).update(rows=old.rows)
+        competition.rows_added_at = timezone.now()
+        competition.save(update_fields=["rows_added_at"])
+    if not competition.rows_added_at:
+        return
+
+    def lacks_rows(rows: int) -> bool:
+        return added_rows.own_rows(competition, prepared.layout, prepared.labels.graded, rows) is None
+
+    for rows in _earlier_sizes(competition):
+        competition.submissions.filter(rows=rows).update(lacks_rows=lacks_rows(rows))
+    for pk, key in _benchmarks(competition):
+        competition.benchmarks.filter(pk=pk).update(lacks_rows=lacks_rows(len(files.get_array(key))))
 
 
 def _add_holdout(competition: Competition, prepared: Prepared, grid: Grid | None) -> Holdout:

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from leaderboard import wording
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file, refusing_bad_metric
-from leaderboard.domain.scoring import public_facts, vault
+from leaderboard.domain.scoring import added_rows, public_facts, vault
 from leaderboard.domain.scoring.vault import Labels
 from leaderboard.domain.setup import publishable, scoring_files, split
 from leaderboard.models import Competition
 from leaderboard.tables import Layout, Lists, Solution, Usage, read_predictions, read_solution
 from leaderboard.tables.row_checks import check_rows
 from mechanisms.metrics import Choice, Metric, UndefinedMetric
+from mechanisms.metrics.base import repeated
 from mechanisms.metrics.combined import answers_of, groups_of
 
 LEAST_TO_SPARE_PRACTICE_ROWS = 300  # rows or groups. A tenth of fewer could not tell a broken file
@@ -37,6 +38,8 @@ class SolutionFiles:
     header_line: int | None = None  # 0: there is no header
     lists: Lists | None = None
     by_line: bool = False  # its rows are in the test file's order, and submissions may leave their ids out
+    answers_later: bool = False  # a private row with a blank target waits for its answer
+    classes: Sequence[str] = ()  # where those answers cannot show them
     shows_rows: bool = False  # among the notes, as they were understood
     adds_practice_rows: bool | None = (
         None  # where the solution marks none. None: if the split is ours to make
@@ -63,6 +66,8 @@ def read(given: SolutionFiles, choice: Choice, like: Layout | None = None) -> So
             header_line=given.header_line,
             lists=given.lists,
             by_line=given.by_line,
+            answers_later=given.answers_later,
+            classes=given.classes,
             like=like,
         )
     pa.default_memory_pool().release_unused()  # or the web process keeps the room of all the cells
@@ -86,8 +91,10 @@ def prepare(
     competition.scoring = solution.choice
     with refusing_bad_metric():
         metric = public_facts.metric(competition, solution.layout)
-    if like is None:  # a correction publishes nothing new
+    if like is None or solution.layout.rows > like.rows:  # any other correction publishes nothing new
         publishable.require_no_answers(solution)
+    if like and usage is not None:
+        usage = _carried_over(usage, like, solution.layout)
     notes: tuple[str, ...] = ()
     adds_practice_rows = given.adds_practice_rows
     if solution.usage is not None:
@@ -96,10 +103,17 @@ def prepare(
             notes += (
                 "The solution's Usage column says which rows are public, so the public share was not used.",
             )
+    elif usage is None and solution.awaited.any():
+        usage = np.where(solution.awaited, np.int8(Usage.PRIVATE), np.int8(Usage.PUBLIC))
     elif usage is None:
         usage, notes = _random_split(solution, given.public_share)
         if adds_practice_rows is None:
             adds_practice_rows = given.public_share < 1 and _can_spare_practice_rows(solution)
+    if given.answers_later:
+        usage = _with_awaited_rows(solution, usage)
+        notes += (f"The answers of {wording.count(int(solution.awaited.sum()), 'private row')} come later.",)
+    if adds_practice_rows and given.answers_later:
+        raise Refusal("bad_option", "Where answers come later, mark any practice rows in a Usage column.")
     if adds_practice_rows and not (usage == Usage.PRACTICE).any():
         strata = solution.layout.answer.strata(answers_of(solution.truth))
         usage = split.with_practice_rows(usage, strata, groups_of(solution.truth))
@@ -107,8 +121,15 @@ def prepare(
             f"Set {wording.count(int((usage == Usage.PRACTICE).sum()), 'row')} aside for free practice scores.",
         )
     public = vault.rows(solution.truth, usage, Usage.PUBLIC)
-    _require_defined(metric, public, vault.rows(solution.truth, usage, Usage.PRIVATE))
-    baseline, trial = _baseline(metric, solution, public, given.baseline)
+    private = vault.rows(solution.truth, usage, Usage.PRIVATE)
+    if not (len(public.index) or (not competition.has_board if like else given.answers_later)):
+        raise Refusal(
+            "no_public_rows", "No row is public, so the Ladder has nothing to score. Mark some as Public."
+        )
+    _require_defined(metric, public=public, **({} if given.answers_later else {"private": private}))
+    # With no board, the baseline is the constant that would have done best.
+    scored = public if len(public.index) or given.answers_later else private
+    baseline, trial = _baseline(metric, solution, scored, given.baseline)
     labels = Labels(solution.truth, usage, baseline)
     shown = [str(solution.understanding)] if given.shows_rows else []
     return Prepared(
@@ -143,12 +164,26 @@ def _keeping_practice_rows(
     return np.where(exposed, np.int8(Usage.PRACTICE), new), (note,)
 
 
-def _require_defined(metric: Metric, public: vault.Rows, private: vault.Rows) -> None:
-    if not len(public.index):
+def _carried_over(usage: NDArray[np.int8], old: Layout, new: Layout) -> NDArray[np.int8]:
+    """The old split, as a file would have it, on the new layout's rows."""
+    found = np.full(new.rows, Usage.PRIVATE, np.int8)
+    found[added_rows.places(old, new)] = np.where(usage == Usage.AWAITED, Usage.PRIVATE, usage)
+    return found
+
+
+def _with_awaited_rows(solution: Solution, usage: NDArray[np.int8]) -> NDArray[np.int8]:
+    if not solution.awaited.any():
         raise Refusal(
-            "no_public_rows", "No row is public, so the Ladder has nothing to score. Mark some as Public."
+            "no_blank_rows",
+            "No private row has a blank target, so no answer can come later. Leave that option out.",
         )
-    for name, rows in [("public", public), ("private", private)]:
+    if (solution.awaited & np.isin(usage, [Usage.PUBLIC, Usage.PRACTICE])).any():
+        raise Refusal("blank_rows", "Only a private row can wait for its answer. Give the other rows theirs.")
+    return np.where(solution.awaited & (usage == Usage.PRIVATE), np.int8(Usage.AWAITED), usage)
+
+
+def _require_defined(metric: Metric, **parts: vault.Rows) -> None:
+    for name, rows in parts.items():
         try:
             if len(rows.index):
                 metric.check(rows.truth)
@@ -161,13 +196,17 @@ def _baseline(
 ) -> tuple[NDArray[Any], list[str]]:
     """With notes on how a scoring file took it."""
     layout, choice = solution.layout, solution.choice
-    if file is None:
+    if file is None and not len(public.index):
+        values = repeated(layout.answer.sample(), layout.rows)
+    elif file is None:
         with refusing_bad_metric():
             values = metric.constant(public.truth, layout.rows)
     else:
         with refusing_bad_file("The baseline cannot be used."):
             check_rows(found := read_predictions(file, layout), layout, choice)
         values = found.values
+    if not len(public.index):
+        return values, []
     if choice.file:
         return values, scoring_files.try_out(
             choice.file.name, metric, layout.kind, public, values, is_own=file is not None

@@ -16,7 +16,7 @@ from leaderboard.domain.core import finalists
 from leaderboard.domain.ending import results
 from leaderboard.domain.ending.exact_scores import Exact
 from leaderboard.domain.ending.results import Result
-from leaderboard.domain.scoring import graded_files, public_facts, vault
+from leaderboard.domain.scoring import added_rows, graded_files, public_facts, vault
 from leaderboard.models import (
     Charge,
     Competition,
@@ -30,7 +30,6 @@ from leaderboard.simulations.postmortem import Evidence, Line
 from leaderboard.storage import files
 from leaderboard.tables import Usage
 from mechanisms.metrics import Ragged
-from mechanisms.metrics.base import Answers
 from mechanisms.metrics.combined import groups_of
 
 # Entrants times rows. Beyond it the band and the audit use a random sample of the rows.
@@ -67,7 +66,8 @@ def evidence(study: Study) -> Evidence:
     graded = {row.entrant_id: row.submission_id for row in standings if row.entrant_id in contenders}
     # One submission a pool: a copy among the shadows would hide a leak.
     first_of_pool = {row.ladder_id: row for row in reversed(standings)}.values()
-    leading = {row.entrant_id: ladders[row.ladder_id].leader_id or row.submission_id for row in first_of_pool}
+    whole = dict(competition.ladders.filter(leader__lacks_rows=False).values_list("pk", "leader"))
+    leading = {row.entrant_id: whole.get(row.ladder_id, row.submission_id) for row in first_of_pool}
     return Evidence(
         metric=public_facts.metric(competition, public_facts.layout(holdout)),
         grid=competition.grid,
@@ -163,9 +163,8 @@ def _predictions(
 ) -> dict[int, NDArray[Any]]:
     wanted = competition.submissions.filter(pk__in=filter(None, by_entrant.values()))
     keys = dict(wanted.values_list("pk", "predictions_key"))
-    return {entrant_id: _only(files.get_array(keys[pk]), rows) for entrant_id, pk in by_entrant.items() if pk}
-
-
-def _only(predictions: Answers, rows: NDArray[np.intp]) -> Answers:
-    """Lets go of the other rows' content."""
-    return predictions[rows].compact() if isinstance(predictions, Ragged) else predictions[rows]
+    layout, found = public_facts.layout(public_facts.holdout(competition)), dict[int, Any]()
+    for entrant_id, pk in by_entrant.items():
+        if pk and (own := added_rows.take(competition, layout, rows, files.get_array(keys[pk]))) is not None:
+            found[entrant_id] = own.compact() if isinstance(own, Ragged) else own  # lets go of the other rows
+    return found

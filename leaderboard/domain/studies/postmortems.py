@@ -7,7 +7,7 @@ from leaderboard.domain import studies
 from leaderboard.domain.core import audit, locks, phases
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.core.phases import Phase
-from leaderboard.domain.scoring import vault
+from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.studies import postmortem_evidence
 from leaderboard.models import Competition, SharedPostMortem, Study, User
 from leaderboard.simulations.postmortem import PostMortem
@@ -26,6 +26,9 @@ def question(competition: Competition) -> studies.Question:
 def ask(competition: Competition, *, by: User | None) -> None:
     if not is_due(competition):
         raise conflict("not_closed", "A post-mortem uses the private rows, so it waits for the close.")
+    public_facts.require_board(competition, "A post-mortem")
+    if public_facts.holdout(competition).awaits_answers:
+        raise conflict("answers", "A post-mortem uses the private rows, so it waits for their answers.")
     if studies.ask(question(competition), by=by):
         audit.record(competition, by, "postmortem", "Ran the post-mortem, with its leak audit.")
 

@@ -38,6 +38,7 @@ def question(competition: Competition, cast: Cast) -> studies.Question:
 
 @transaction.atomic
 def ask(competition: Competition, cast: Cast, *, by: User | None) -> None:
+    public_facts.require_board(competition, "A rehearsal")
     if studies.ask(question(competition, cast), by=by):
         audit.record(competition, by, "rehearse", "Ran a rehearsal, on synthetic data.")
 

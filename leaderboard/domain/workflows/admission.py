@@ -17,7 +17,7 @@ from leaderboard.domain.core.spare_room import Room
 from leaderboard.domain.ending import finals
 from leaderboard.domain.linking import screening
 from leaderboard.domain.people import late_days
-from leaderboard.domain.scoring import public_facts, uploads
+from leaderboard.domain.scoring import graded_files, public_facts, uploads
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.workflows import refusal_counts
 from leaderboard.models import (
@@ -26,6 +26,7 @@ from leaderboard.models import (
     Competition,
     Entrant,
     Holdout,
+    Ladder,
     Participation,
     Student,
     Submission,
@@ -54,6 +55,9 @@ def submit(
     student, entrant = (
         (own.student, own.entrant) if own and own.entrant else participation.require(competition, user)
     )
+    if not (competition.has_board or competition.revealed_at):
+        # With no score to release there is nothing to limit, and the latest files are the ones to grade.
+        upload = replace(upload, is_final_entry=True, ask_which=False)
     with late_days.as_a_cure(competition, entrant, student):
         _welcome(competition, entrant, student, upload)
     _require_unthrottled(competition, entrant, student, user, upload)
@@ -104,6 +108,8 @@ def _require_slot(competition: Competition, entrant: Entrant, student: Student, 
             and end <= left.resets_at
         ):
             detail += " That is too late for your deadline."
+    if competition.rows_added_at and not competition.revealed_at:
+        detail += " To have a file with the added test rows graded, hand it in as a final entry, which needs no slot."
     raise Refusal("quota_exceeded", detail, HTTPStatus.TOO_MANY_REQUESTS, retry_at=left.resets_at)
 
 
@@ -182,7 +188,7 @@ def _admit(draft: Submission, holdout: Holdout, upload: Upload, screened: screen
     pool = locks.whole_pool_of(draft.competition, draft.sender)  # a reveal holds this lock too
     competition, entrant, members = pool.competition, pool.entrant, pool.members
     draft.kind, draft.entrant = _welcome(competition, entrant, draft.sender, upload), entrant
-    if entrant.ladder.holdout_id != holdout.pk and entrant.ladder.holdout.layout_key != holdout.layout_key:
+    if _is_replaced(holdout, competition, entrant.ladder):
         raise conflict("solution_replaced", "The test set was replaced just now. Send your file again.")
 
     room = uploads.room(competition, holdout, pool.people)
@@ -192,12 +198,22 @@ def _admit(draft: Submission, holdout: Holdout, upload: Upload, screened: screen
         return Admitted(earlier, is_new=False)
 
     left = quota(competition, entrant, draft.received_at, pool.people)
+    is_spent = not (left.remaining or competition.revealed_at)
+    if is_spent and graded_files.has_only_short_files(competition, entrant):
+        draft.kind = Submission.Kind.FINAL_ENTRY  # rather than leave them with nothing to grade
+        return _keep_as_final(competition, draft, members, upload, room)
     _require_slot(competition, entrant, draft.sender, left)
     draft.grant_id = None if left.regular else left.grants[0]
     _insert(draft, members, room)
     screened.admitted(competition, draft, left)
     work.wake_scorer(entrant.pk)
     return Admitted(draft, is_new=True)
+
+
+def _is_replaced(read_on: Holdout, competition: Competition, ladder: Ladder) -> bool:
+    if competition.rows_added_at:  # a ladder that has yet to move takes the longer files too
+        return public_facts.holdout(competition).layout_key != read_on.layout_key
+    return ladder.holdout_id != read_on.pk and ladder.holdout.layout_key != read_on.layout_key
 
 
 def _keep_as_final(

@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
-from datetime import datetime, time
+from datetime import time
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,21 @@ from leaderboard.domain.core import hand_in_names
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.site_address import site_url
 from leaderboard.domain.courses import creation
+from leaderboard.domain.grading import points
 from leaderboard.domain.scoring import public_facts
-from leaderboard.domain.setup import cautions, competitions, data_files, offers
+from leaderboard.domain.setup import benchmarks, cautions, competitions, data_files, deletion, offers
 from leaderboard.domain.setup.solutions import SolutionFiles
-from leaderboard.management import people
+from leaderboard.management import people, point_options
 from leaderboard.management.arguments import (
+    add_content_arguments,
     add_solution_arguments,
+    benchmark_files,
     chosen_metric,
     file_bytes,
+    in_zone,
+    moment,
     needless,
-    opened,
+    opened_by_name,
     positive,
     zone,
 )
@@ -62,11 +67,19 @@ class Command(SiteCommand):
         add("--step", type=float, help="default: suggested from the holdout")
         add("--title")
         add("--description", type=Path, metavar="FILE", help="in Markdown")
-        for option, purpose in [
-            ("--data", "to offer for download; one that seems to hold the answers is held back"),
-            ("--data-anyway", "to offer even so"),
-        ]:
-            add(option, type=Path, nargs="+", action="extend", default=[], metavar="FILE", help=purpose)
+        add_content_arguments(parser)
+        add(
+            "--data-anyway",
+            type=Path,
+            nargs="+",
+            action="extend",
+            default=[],
+            metavar="FILE",
+            help="to offer even if it seems to hold the answers",
+        )
+        add(
+            "--classes", nargs="+", default=[], metavar="CLASS", help="all of them, if the answers come later"
+        )
         add("--limit", type=int, help="scored submissions a period; default 2")
         add(
             "--period",
@@ -77,8 +90,10 @@ class Command(SiteCommand):
         add("--reset-day", type=str.lower, choices=WEEKDAYS, help="default: the deadline's, or Monday")
         add("--reset-time", type=_clock, metavar="HH:MM", help="default: the deadline's, or 00:00")
         add("--time-zone", type=zone, metavar="ZONE", help=f"default: {settings.TIME_ZONE}")
-        add("--opens", type=_moment, metavar="TIME", help="for instance 2027-03-01T09:00, in the time zone")
-        add("--deadline", type=_moment, metavar="TIME")
+        add("--opens", type=moment, metavar="TIME", help="for instance 2027-03-01T09:00, in the time zone")
+        add("--deadline", type=moment, metavar="TIME")
+        add("--grace-hours", type=int, metavar="HOURS", help="late files are taken for so long; default 0")
+        add("--final-picks", type=int, metavar="N", help="how many of a team's files are graded; default 2")
         add("--access", choices=Competition.Access.values, help="default: link")
         add("--domains", nargs="+", action="extend", default=[], metavar="DOMAIN", help="for --access domain")
         add("--teams", type=_teams, metavar="SIZE", help="how large students' own teams may be, or: course")
@@ -89,20 +104,20 @@ class Command(SiteCommand):
             help="ask for this too, such as Report or Code; repeat it",
         )
         add("--organizer", metavar="EMAIL", help="default: the site's owner")
+        point_options.add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         competition = _competition(options)
         competition.scoring = chosen_metric(options)
         if options["domains"] and competition.access != Competition.Access.DOMAIN:
             raise needless("--domains", "--access domain")
-        offered = {name: opened(path) for name, path in _data_paths(options).items()}
-        organizer = people.checked_organizer(options["organizer"])
-        notes = competitions.create(competition, _solution_files(options), step=options["step"], by=None)
-        if organizer or not options["course"]:
-            people.appoint_organizer(competition, organizer, self.note)
-        data_files.add_all(competition, offered, by=None)
-        for file in offered.values():
-            file.close()
+        organizer, references = people.checked_organizer(options["organizer"]), benchmark_files(options)
+        with opened_by_name([*options["data"], *options["data_anyway"]]) as offered:
+            notes = competitions.create(competition, _solution_files(options), step=options["step"], by=None)
+            _add_benchmarks_and_points(competition, references, options)
+            if organizer or not options["course"]:
+                people.appoint_organizer(competition, organizer, self.note)
+            data_files.add_all(competition, offered, by=None)
         insisted = competition.data_files.filter(name__in=[path.name for path in options["data_anyway"]])
         for status in offers.statuses(insisted):
             if status.reasons:
@@ -110,9 +125,26 @@ class Command(SiteCommand):
         for note in (*notes, *_unused(competition, options), *cautions.about(competition)):
             self.note(note)
         baseline = wording.score(public_facts.holdout(competition).baseline_release, competition.grid)
-        self.stdout.write(f"Created {competition.slug}: step {competition.step:g}, baseline {baseline}.")
+        board = (
+            f"step {competition.step:g}, baseline {baseline}" if competition.has_board else "it has no board"
+        )
+        self.stdout.write(f"Created {competition.slug}: {board}.")
         if competition.access == Competition.Access.LINK:
             self.stdout.write(f"Students join at {site_url('join', competition.slug, competition.join_code)}")
+
+
+def _add_benchmarks_and_points(
+    competition: Competition, references: list[tuple[str, bytes]], options: dict[str, Any]
+) -> None:
+    """A fault leaves no competition behind, so that the mended command can be run again."""
+    try:
+        for name, data in references:
+            benchmarks.add(competition, name, data, by=None)
+        if scale := point_options.chosen_scale(competition, options):
+            points.save(competition, scale, by=None)
+    except Refusal:
+        deletion.plan_delete(competition, by=None).apply()
+        raise
 
 
 def _competition(options: dict[str, Any]) -> Competition:
@@ -122,18 +154,16 @@ def _competition(options: dict[str, Any]) -> Competition:
     else:
         competition = Competition(time_zone=settings.TIME_ZONE)
     local, description = options["time_zone"] or competition.zone, options["description"]
-
-    def aware(at: datetime | None) -> datetime | None:
-        return at.replace(tzinfo=local) if at and at.tzinfo is None else at
-
     given = {
         "slug": options["slug"],
         "title": options["title"] or options["slug"],
         "description": file_bytes(description).decode("utf-8-sig", "replace") if description else "",
         "rule": options["rule"],
         "time_zone": local.key,
-        "opens_at": aware(options["opens"]),
-        "deadline": aware(options["deadline"]),
+        "opens_at": in_zone(options["opens"], local),
+        "deadline": in_zone(options["deadline"], local),
+        "grace_hours": options["grace_hours"],
+        "final_picks": options["final_picks"],
         "limit": options["limit"],
         "period": options["period"],
         "is_rolling": options["rolling"] or None,
@@ -157,14 +187,6 @@ def _unused(competition: Competition, options: dict[str, Any]) -> Iterator[str]:
         yield "--reset-time was not used: a rolling limit has none."
 
 
-def _data_paths(options: dict[str, Any]) -> dict[str, Path]:
-    paths: dict[str, Path] = {}
-    for path in (*options["data"], *options["data_anyway"]):
-        if (other := paths.setdefault(path.name, path)).resolve() != path.resolve():
-            raise Refusal("bad_option", f"{other} and {path} would be offered under one name. Rename one.")
-    return paths
-
-
 def _teams(text: str) -> dict[str, Any]:
     if text == "course":
         return {"uses_course_teams": True}
@@ -184,17 +206,10 @@ def _solution_files(options: dict[str, Any]) -> SolutionFiles:
         header_line=options["header_line"],
         lists=options["lists"],
         by_line=options["by_line"],
+        answers_later=options["answers_later"],
+        classes=options["classes"],
         shows_rows=True,
     )
-
-
-def _moment(text: str) -> datetime:
-    try:
-        if ":" in text:  # a date alone leaves students to guess the hour
-            return datetime.fromisoformat(text)
-    except ValueError:
-        pass
-    raise ArgumentTypeError("give a date and a time of day, for instance 2027-03-01T17:00")
 
 
 def _clock(text: str) -> time:

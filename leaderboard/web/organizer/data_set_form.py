@@ -23,6 +23,7 @@ class ReadingForm(HeaderForm):
 class DataSetForm(SolutionForm):
     baseline = None  # type: ignore[assignment]  # nobody can have predicted ids that do not exist yet
     practice_rows = None  # type: ignore[assignment]  # a split always has them
+    answers_later = classes = None  # type: ignore[assignment]  # a data set has its answers
     more_ids = None  # type: ignore[assignment]  # rows get fresh ids
     target_column = forms.ChoiceField(label="Column to predict")
     drop = forms.MultipleChoiceField(

@@ -93,6 +93,7 @@ def _page(request: HttpRequest, viewer: Viewer, **forms: Any) -> HttpResponse:
         "organizer/scoring.html",
         holdout=holdout,
         sealed=vault.record(holdout),
+        awaited=len(vault.labels(holdout).awaited) if holdout.awaits_answers else 0,
         layout=public_facts.layout(holdout),
         rule=public_facts.rule(competition),
         further_metrics=further_metrics.offered(competition, public_facts.layout(holdout)),

@@ -137,6 +137,17 @@ class SolutionForm(ListsForm):
         help_text="Rows that share its value, such as a patient’s, stay together and count as one.",
     )
 
+    answers_later = forms.BooleanField(
+        label="The answers come later",
+        required=False,
+        help_text="For a forecast: rows with a blank target are private, and the results wait for their answers.",
+    )
+    classes = forms.CharField(
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="One a line, if the answers come later and the file does not show every class.",
+    )
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields |= {name: _field_for(each) for name, each in PARAMETERS.items()}
@@ -151,7 +162,15 @@ class SolutionForm(ListsForm):
         """The fields that few competitions need."""
         return [
             self[name]
-            for name in ("lists", *PARAMETERS, "more_targets", "more_ids", "group_column", "by_line")
+            for name in (
+                "lists",
+                *PARAMETERS,
+                "more_targets",
+                "more_ids",
+                "group_column",
+                "classes",
+                "by_line",
+            )
             if name in self.fields
         ]
 
@@ -194,6 +213,8 @@ class SolutionForm(ListsForm):
             header_line=header_line,
             lists=chosen["lists"],
             by_line=chosen["by_line"],
+            answers_later=chosen.get("answers_later", False),
+            classes=_lines(chosen.get("classes", "")),
             shows_rows=True,
             adds_practice_rows={"on": True, "off": False}.get(chosen.get("practice_rows", "")),
         )
@@ -232,7 +253,7 @@ def values_like(competition: Competition) -> dict[str, Any]:
         "group_column": layout.group_column,
         "positive": layout.classes[layout.positive] if len(layout.classes) == 2 else "",
         "public_percent": max(
-            1, round(100 * sealed.public_rows / (sealed.public_rows + sealed.private_rows))
+            1, round(100 * sealed.public_rows / (sealed.public_rows + sealed.private_rows or 1))
         ),
         "step": competition.step,
         "by_line": layout.order is not None,

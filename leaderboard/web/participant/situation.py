@@ -10,7 +10,7 @@ from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.core.quota import Quota, quota
 from leaderboard.domain.ending import revealed
 from leaderboard.domain.people import late_days
-from leaderboard.domain.scoring import public_facts, standings
+from leaderboard.domain.scoring import graded_files, public_facts, standings
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.models import Competition, Entrant
 
@@ -30,6 +30,7 @@ class Situation:
     takes_uploads: bool
     takes_finals: bool  # a final entry or a report, if only as late
     has_finals: bool
+    has_only_short_files: bool
     final_place: revealed.Place | None
 
     @property
@@ -54,7 +55,7 @@ def situation(viewer: Viewer) -> Situation | None:
     return Situation(
         place=place,
         same_score=standings.sharing(competition, place.row.score) - 1 if place else 0,
-        least_gain=0 if is_over else _least_gain(competition, entrant),
+        least_gain=0 if is_over or not competition.has_board else _least_gain(competition, entrant),
         entrants=standings.count(competition),
         quota=quota(competition, entrant, now),
         deadline=deadline,
@@ -65,6 +66,7 @@ def situation(viewer: Viewer) -> Situation | None:
         takes_uploads=competition.scores_after_reveal if competition.revealed_at else not is_over,
         takes_finals=not competition.revealed_at and (not is_over or bool(grace_until and now < grace_until)),
         has_finals=public_facts.holdout(competition).has_private_rows,
+        has_only_short_files=graded_files.has_only_short_files(competition, entrant),
         final_place=revealed.place(competition, viewer.user) if competition.revealed_at else None,
     )
 

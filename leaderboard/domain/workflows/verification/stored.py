@@ -5,6 +5,7 @@ from functools import cache, partial
 
 from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.scoring.judging import Judge
+from leaderboard.domain.setup import misread
 from leaderboard.domain.workflows.verification import reading
 from leaderboard.domain.workflows.verification.findings import Check
 from leaderboard.models import Competition, Holdout, Submission
@@ -63,7 +64,7 @@ def _check_submission(check: Check, competition: Competition, submission: Submis
         if not arrays.has_digest(files.get_array(submission.predictions_key), kind, submission.digest):
             check.problems.append(f"{what}: the stored predictions do not match their digest.")
     with check.reading(f"{what}, upload"):
-        layout = public_facts.layout(holdout)  # a rescore keeps the layout, or reads the uploads again
+        layout = misread.layout_for(submission, public_facts.layout(holdout))
         try:
             values = read_predictions(files.get(submission.file_key), layout).values
         except BadFile:

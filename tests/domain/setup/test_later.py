@@ -1,0 +1,283 @@
+"""Answers that come after the deadline, and test rows that come after the opening."""
+
+from unittest import mock
+
+import pytest
+
+from leaderboard.domain import studies
+from leaderboard.domain.core.errors import Refusal
+from leaderboard.domain.ending import closing, finals
+from leaderboard.domain.grading import points
+from leaderboard.domain.grading.scales import Level, Scale
+from leaderboard.domain.scoring import reference_lines, scorer, unsealing, uploads
+from leaderboard.domain.setup import benchmarks, data_files, downloads, rescoring
+from leaderboard.domain.setup.solutions import SolutionFiles
+from leaderboard.domain.studies import postmortem_evidence, postmortems
+from leaderboard.domain.workflows.verification import verify
+from leaderboard.models import Competition, Submission
+from leaderboard.storage import files
+from leaderboard.tables import exact_csv
+from tests.support.course import Course, refused
+from tests.support.ending import end, exported, final_ids, reveal, text
+from tests.support.forms import form
+from tests.support.sheets import LABELS, PUBLIC, predictions, solution, table
+from tests.web.organizer.test_setup import create
+from tests.web.test_sealed import fetch_all
+
+EARLY = [row for row in range(len(LABELS)) if row < PUBLIC or row % 2]  # the added ids lie between known ones
+
+
+def early(whole):
+    header, *lines = whole.splitlines(keepends=True)
+    return header + b"".join(lines[row] for row in EARLY)
+
+
+def update(course, data, **options):
+    prepared = rescoring.prepare(course.competition, data, **options)
+    rescoring.plan_update(course.competition, prepared, data={}, grant_slot=False, by=None).apply()
+    rescoring.move_ladders()
+
+
+def blank(rows=2000):
+    return table("id,target", ((row + 1, "") for row in range(rows)))
+
+
+def answered():
+    return table("id,target", enumerate(LABELS, 1))
+
+
+@pytest.fixture
+def forecast(organizer):
+    return Course(by=organizer, metric="mae", files=SolutionFiles(blank(), answers_later=True))
+
+
+@pytest.fixture
+def growing(organizer):
+    return Course(by=organizer, files=SolutionFiles(early(solution())), further_metrics=["f1"])
+
+
+def test_the_latest_forecasts_are_graded_once_the_answers_are_in(forecast):
+    ann = forecast.enroll("ann")
+    data_files.add(
+        forecast.competition, "test.csv", table("id,x", ((row + 1, 0) for row in range(2000))), by=None
+    )
+    assert downloads.offered(forecast.competition)[0].name == "test.csv"
+    sent = [forecast.submit(ann, wrong) for wrong in (100, 300, 400, 200, 300)]
+    assert [each.released_score for each in sent] == [None] * 5
+    assert (forecast.board(), final_ids(forecast, ann)) == ([], [sent[1].pk, sent[3].pk])
+    assert unsealing.solution_file(forecast.competition, by=None).splitlines()[1] == b"1,,Private"
+    with end(forecast):
+        assert [each.code for each in closing.blockers(forecast.competition)] == ["answers"]
+        update(forecast, answered().replace(b"\n1,1\n", b"\n1,\n"), answers_later=True)
+        with refused("not_ready"):
+            closing.reveal(forecast.competition, by=None)
+        update(forecast, answered())
+        closing.reveal(forecast.competition, by=None)
+        assert float(exported(forecast)["ann"]["private_score"]) == 0.2
+        forecast.set(scores_after_reveal=True)
+        after = forecast.submit(ann, 50)
+        assert (after.status, after.released_score) == ("scored", None)
+        assert verify(forecast.competition).problems == []
+
+
+def test_rows_that_have_answers_feed_a_board_meanwhile(organizer):
+    rows = ((row + 1, label if row < PUBLIC else "") for row, label in enumerate(LABELS))
+    course = Course(files=SolutionFiles(table("id,target", rows), answers_later=True))
+    assert course.submit(course.enroll("ann"), predictions(200, 300)).released_score == 0.8
+    update(course, answered())
+    reveal(course)
+    assert [float(exported(course)["ann"][f"{part}_score"]) for part in ("public", "private")] == [0.8, 0.7]
+    assert verify(course.competition).problems == []
+
+
+@pytest.mark.parametrize(
+    ("metric", "answers", "options"),
+    [
+        ("accuracy", ["rain", "sun"], {"classes": ["sun", "rain"]}),
+        ("auc", ["0", "1"], {"classes": ["0", "1"]}),
+        ("rmsle", ["3", "7"], {}),
+        ("rouge_l", ["it rains", "it snows"], {}),
+        ("mrr", ["a b", "c"], {}),
+        ("span_f1", ["B-x I-x", "O B-y"], {}),
+        ("ari", ["a", "b"], {}),
+    ],
+)
+def test_every_kind_of_answer_can_come_later_and_gain_rows(db, metric, answers, options):
+    course = Course(metric=metric, files=SolutionFiles(blank(40), answers_later=True, **options))
+    ann, rows = course.enroll("ann"), [(f"{row + 1}", answers[row % 2]) for row in range(40)]
+    course.submit(ann, exact_csv(["id", "target"], rows))
+    rows += [(f"new{row}", answers[row % 2]) for row in range(10)]
+    update(course, exact_csv(["id", "target", "Usage"], [(*row, "Private") for row in rows]))
+    course.submit(ann, exact_csv(["id", "target"], rows))
+    reveal(course)
+    assert float(exported(course)["ann"]["private_score"]) == course.competition.scoring.perfect
+    assert verify(course.competition).problems == []
+
+
+@pytest.mark.parametrize(
+    ("given", "cure"),
+    [
+        (SolutionFiles(blank(), answers_later=True), "--classes"),
+        (SolutionFiles(solution(), answers_later=True), "No private row has a blank"),
+        (SolutionFiles(solution(["", *LABELS[1:]]), answers_later=True), "Set its Usage to Private"),
+        (SolutionFiles(solution().replace(b"Public", b"Private")), "No row is public"),
+    ],
+)
+def test_a_solution_that_cannot_wait_is_refused(db, given, cure):
+    with pytest.raises(Refusal, match=cure):
+        Course(files=given)
+
+
+def test_answers_cannot_start_a_board(forecast):
+    with refused("no_board"):
+        update(forecast, solution())
+
+
+def test_added_rows_leave_the_board_and_only_a_whole_file_is_graded(growing, organizer, browser_of):
+    ann, bo = growing.enroll("ann"), growing.enroll("bo")
+    benchmarks.add(growing.competition, "Tree", early(predictions(250)), by=None)
+    tree = reference_lines.released(growing.competition)[0]
+    scale = Scale("tiers", [Level(tree.score, 5, tree)], targets=[tree], board_weight=2)
+    points.save(growing.competition, scale, by=None)
+    pick = growing.submit(ann, early(predictions(100, 0)))
+    finals.choose(growing.competition, ann, [pick.pk])
+    growing.submit(ann, early(predictions(101, 0)))
+    growing.submit(bo, early(predictions(200)))
+    board = growing.board()
+
+    update(growing, solution())
+    assert (growing.board(), final_ids(growing, ann)) == (board, [])
+    assert "500 new rows" in growing.competition.announcements.get().text
+    assert files.get(downloads.content(growing.competition, "sample_submission.csv").key).count(b"\n") == 2001
+    assert "None of your files has them" in text(browser_of(ann).get(growing.url()))
+    with refused("not_found"):
+        finals.choose(growing.competition, ann, [pick.pk])
+    entry = growing.submit(ann, predictions(100, 150))
+    assert (entry.kind, entry.released_score) == ("final_entry", None)
+    with pytest.raises(Refusal, match="final entry, which needs no slot"):
+        growing.submit(ann, 100)
+    assert final_ids(growing, ann) == [entry.pk]
+    assert "None of your files has them" not in text(browser_of(ann).get(growing.url()))
+
+    with end(growing):
+        assert [each.code for each in closing.blockers(growing.competition)] == ["benchmark"]
+        assert len(points.load(growing.competition).levels) == 1
+        benchmarks.add(growing.competition, "Tree", predictions(250), by=None)
+        closing.reveal(growing.competition, by=None)
+        columns = "rank", "private_score", "points"
+        rows = {
+            who: [row[name] and float(row[name]) for name in columns]
+            for who, row in exported(growing).items()
+        }
+        assert rows == {"ann": [1, 0.85, 7], "bo": [2, "", 2]}
+        assert verify(growing.competition).problems == []
+        assert "it is not graded" in text(browser_of(ann).get(growing.url(f"submissions/{pick.pk}/")))
+        postmortems.ask(growing.competition, by=organizer)
+        evidence = postmortem_evidence.evidence(studies.find(postmortems.question(growing.competition)))
+        assert list(evidence.leaders) == [growing.entrant(ann).pk]
+
+
+def test_uploads_go_on_while_the_ladders_move(growing):
+    ann = growing.enroll("ann")
+    queued = growing.upload(ann, early(predictions(300)))
+    rescoring.begin(
+        growing.competition,
+        rescoring.prepare(growing.competition, solution()),
+        "More.",
+        grant_slot=False,
+        by=None,
+    )
+    whole = growing.upload(ann, predictions(200))
+    scorer.score_queued(queued.entrant_id)
+    rescoring.move_ladders()
+    assert [each.climbed for each in Submission.objects.order_by("pk")] == [True, True]
+    assert (final_ids(growing, ann), growing.board()[0][2]) == ([whole.pk], 0.8)
+    assert verify(growing.competition).problems == []
+
+
+def test_a_file_that_was_being_read_as_rows_were_added_is_sent_back(growing):
+    read = uploads.read
+
+    def slowly(*arguments):
+        prepared = rescoring.prepare(growing.competition, solution())
+        rescoring.begin(growing.competition, prepared, "More.", grant_slot=False, by=None)
+        return read(*arguments)
+
+    with mock.patch.object(uploads, "read", slowly), refused("solution_replaced"):
+        growing.upload(growing.enroll("ann"), early(predictions(300)))
+
+
+def test_ignoring_the_added_rows_brings_the_earlier_files_back(growing):
+    ann = growing.enroll("ann")
+    sent = growing.submit(ann, early(predictions(100, 200)))
+    update(growing, solution())
+    with refused("added_rows"):
+        update(growing, solution().replace(b"Private", b"Public"))
+    rows = [
+        (row + 1, label, "Public" if row < PUBLIC else "Private" if row % 2 else "Ignored")
+        for row, label in enumerate(LABELS)
+    ]
+    update(growing, table("id,target,Usage", rows))
+    assert final_ids(growing, ann) == [sent.pk]
+    reveal(growing)
+    assert float(exported(growing)["ann"]["private_score"]) == 0.8
+    assert verify(growing.competition).problems == []
+
+
+def test_rows_are_added_only_where_marked_private_and_while_there_is_time(growing):
+    for unmarked in answered(), solution().replace(b"Private", b"Public"):
+        with refused("bad_file"):
+            update(growing, unmarked)
+    with end(growing), refused("closed"):
+        update(growing, solution())
+
+
+def test_files_without_ids_follow_the_new_test_file(db):
+    course = Course(files=SolutionFiles(early(solution()), by_line=True))
+    header, *lines = solution().splitlines(keepends=True)
+    update(course, header + b"".join(reversed(lines)))
+    assert course.submit(course.enroll("ann"), "\n".join(map(str, LABELS[::-1])).encode()).released_score == 1
+
+
+def test_rows_are_added_in_the_browser(organizer, browser_of):
+    course = Course(by=organizer, files=SolutionFiles(early(solution()), baseline=early(predictions(300))))
+    browser, whole = browser_of(organizer), ("whole.csv", solution())
+    first = form(browser, course.url("manage/scoring/correct/"), "Preview")
+    assert "Give one with all rows" in text(first.send(solution=whole))
+    preview = first.send(solution=whole, baseline=("baseline.csv", predictions(300)))
+    test = table("id,x", ((row + 1, row * 7) for row in range(len(LABELS))))
+    form(browser, preview, "Add 500 rows").send(test_file=("test.csv", test))
+    assert "only such a file is graded" in course.competition.announcements.get().text
+    assert files.get(downloads.content(course.competition, "test.csv").key) == test
+    assert not course.competition.holdouts.get(is_current=True).baseline_is_constant
+    assert not course.competition.grants.exists()
+
+
+def test_a_forecast_is_made_and_answered_in_the_browser(organizer, browser_of):
+    browser = browser_of(organizer)
+    create(browser, blank(), "solution", title="Week", metric="mae", answers_later="on")
+    assert not Competition.objects.get().has_board
+    first = form(browser, "/competitions/week/manage/scoring/correct/", "Preview")
+    form(browser, first.send(solution=("observed.csv", answered())), "Score 0 submissions").send()
+    assert not Competition.objects.get().holdouts.get(is_current=True).awaits_answers
+    assert Competition.objects.get().announcements.get().text == "The right answers have come in."
+
+
+def test_every_page_of_a_forecast_opens(forecast, organizer):
+    ann = forecast.enroll("ann")
+    forecast.submit(ann, 100)
+    benchmarks.add(forecast.competition, "Persistence", predictions(250), by=None)
+    levels = [Level(each.score, 5, each) for each in reference_lines.released(forecast.competition)]
+    points.save(forecast.competition, Scale("tiers", [*levels, Level(0.01, 9)]), by=None)
+
+    def look():
+        seen = [fetch_all(user, lambda route: "<slug:slug>" in route.pattern) for user in (ann, organizer)]
+        assert [request for each in seen for request, (status, *_) in each.items() if status >= 500] == []
+        return seen[0]
+
+    assert "has no leaderboard" in look()[f"GET {forecast.url('leaderboard/')}"][-1]
+    with end(forecast):
+        look()
+        update(forecast, answered())
+        closing.reveal(forecast.competition, by=None)
+        assert "Final score" in look()[f"GET {forecast.url('results/')}"][-1]
