@@ -46,6 +46,7 @@ Organize
   split               make train, test and solution files from a labelled data set, offline
   create_course       start a course from a roster, with its teams
   create_competition  open a competition from a solution file
+  copy_competition    make another like it, with a new solution
   update_solution     supply or correct a competition's answers, or add private rows
   enroll              put people on a competition's roster
   close               close a competition and reveal its final standings

@@ -13,6 +13,9 @@ _FINER_DECIMALS = 5
 class Grid(Protocol):
     """What is needed of `mechanisms.Grid`, which the client cannot import."""
 
+    @property
+    def rows(self) -> int | None: ...
+
     def step_at(self, score: float) -> float: ...
 
 
@@ -28,7 +31,9 @@ def score(value: float, step: float | Grid) -> str:
     Given only a grid's first step, a release from one of its finer parts still keeps all its digits.
     """
     decimals = _decimals(_step_at(value, step))
-    if isinstance(step, int | float) and decimals < _decimals(value) <= decimals + _FINER_DECIMALS:
+    if not isinstance(step, int | float):
+        decimals = max(decimals, 2 if step.rows else 0)
+    elif decimals < _decimals(value) <= decimals + _FINER_DECIMALS:
         decimals = _decimals(value)
     return f"{value:,.{decimals}f}"
 

@@ -31,6 +31,8 @@ class Grid:
     perfect: float | None = None
     bands: tuple[Band, ...] = ()
     """The widest first."""
+    rows: int | None = None
+    """If a score is a count out of so many rows, the points are those counts, and the steps only set the bar."""
 
     def __post_init__(self) -> None:
         if not 0 < self.step < math.inf:
@@ -39,6 +41,8 @@ class Grid:
             self.perfect is not None and math.isfinite(self.perfect)
         ):
             raise ValueError(f"The perfect score must be a finite number, not {self.perfect}.")
+        if self.rows is not None and self.rows < 1:
+            raise ValueError(f"The number of rows must be at least 1, not {self.rows}.")
         for outer, inner in pairwise((Band(math.inf, self.step), *self.bands)):
             if not (0 < inner.within < outer.within and 0 < inner.step < outer.step):
                 raise ValueError("Each band must be narrower and finer than the one before, and above 0.")
@@ -54,12 +58,16 @@ class Grid:
     def round(self, score: float, *, higher_is_better: bool = False) -> float:
         """The nearest point; the better one from half-way. So a better score never rounds to a worse one."""
         sign, step = 1 if higher_is_better else -1, self.step_at(score)
+        if self.rows:
+            return sign * math.floor(sign * score * self.rows + 0.5 + SLACK) / self.rows
         multiple = times(sign * math.floor(sign * score / step + 0.5 + SLACK), step)
         nudged = score + sign * SLACK * step
         return min([multiple, *self._landmarks()], key=lambda point: abs(point - nudged))
 
     def size(self) -> int:
         """How many points a score in [0, 1] can round to: exact for an even grid, and else a few too many."""
+        if self.rows:
+            return self.rows + 1
         if self.perfect is None:
             return math.floor(1 / self.step + 0.5) + 1
         steps = [self.step, *(band.step for band in self.bands)]

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from .grid import SLACK, Band, Grid
 from .metrics import Kind, Metric, Score
-from .metrics.base import Array
+from .metrics.base import Array, RowMean
 from .rules import RECOMMENDED_RULE, Rule, rule_type
 
 # A spread this small beside the score itself is float rounding, not sampling error.
 _ROUNDING = 1e-9
 _MOST_BANDS = 10
+_FEW_ROWS = 100
 
 
 def suggest_step(
@@ -49,12 +51,19 @@ def suggest_grid(
         step = suggest_step(metric, truth, baseline_predictions, rule=rule, submissions=submissions)
     if not rule_type(rule).tapers or metric.perfect is None:
         return Grid(step)
-    return taper(
+    grid = taper(
         step,
         baseline=metric.value(truth, baseline_predictions),
         perfect=metric.perfect,
         limit=_finest(metric, step, len(truth)),
     )
+    return replace(grid, rows=len(truth)) if _shows_counts(metric, step, len(truth)) else grid
+
+
+def _shows_counts(metric: Metric, step: float, rows: int) -> bool:
+    """Where a step is two rows at most, rounding hides next to nothing, and gives scores that nobody can have."""
+    is_share_of_rows = isinstance(metric, RowMean) and (metric.kind is Kind.LABELS or metric.all_or_nothing)
+    return is_share_of_rows and rows <= _FEW_ROWS and step * rows <= 2 + SLACK
 
 
 def _finest(metric: Metric, step: float, rows: int) -> float:

@@ -65,6 +65,7 @@ class CompetitionSerializer(serializers.ModelSerializer[Competition]):
             "step",
             "perfect_score",
             "finer_steps",
+            "grid_rows",
             "limit",
             "period",
             "is_rolling",

@@ -35,7 +35,7 @@ class Competition(models.Model):
     forum_url = models.URLField(max_length=500, blank=True, validators=[URLValidator(["https", "http"])])
     created_at = models.DateTimeField(default=timezone.now)
 
-    # Scoring: frozen at the first submission.
+    # Scoring: frozen at a student's first submission.
     metric = models.CharField(max_length=60)
     beta = models.FloatField(default=1.0)
     metric_options = models.JSONField(default=dict, blank=True)  # its parameters, and each column's metric
@@ -46,6 +46,9 @@ class Competition(models.Model):
     # The rest of the grid. It is stored, so that a corrected solution or an upgrade cannot move it unasked.
     perfect_score = models.FloatField(null=True, blank=True)
     finer_steps = models.JSONField(default=list, blank=True)
+    grid_rows = models.PositiveSmallIntegerField(null=True, blank=True)
+
+    split_plan = models.JSONField(null=True, blank=True)  # how the site split its data set, to do so again
 
     # Facts of the current holdout, kept here for the pages and uploads that do not load it.
     has_board = models.BooleanField(default=True)  # whether any row is public
@@ -144,11 +147,12 @@ class Competition(models.Model):
 
     @property
     def grid(self) -> Grid:
-        return Grid(self.step, self.perfect_score, tuple(Band(**band) for band in self.finer_steps))
+        bands = tuple(Band(**band) for band in self.finer_steps)
+        return Grid(self.step, self.perfect_score, bands, self.grid_rows)
 
     @grid.setter
     def grid(self, grid: Grid) -> None:
-        self.step, self.perfect_score = grid.step, grid.perfect
+        self.step, self.perfect_score, self.grid_rows = grid.step, grid.perfect, grid.rows
         self.finer_steps = [asdict(band) for band in grid.bands]
 
 
@@ -225,6 +229,7 @@ class Benchmark(models.Model):
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="benchmarks")
     name = models.CharField(max_length=60)
+    # Empty in a draft with new rows, until it is given a file for them. Meanwhile it stands at the baseline.
     predictions_key = models.CharField(max_length=80)
     release = models.FloatField()
     lacks_rows = models.BooleanField(default=False)  # private ones, which were added after it

@@ -167,6 +167,8 @@ def _bare(gallery, owner):
     gallery.add("create-waiting", waiting := forms.form(organizer, plan, "Split").send())
     jobs.run(jobs.unfinished().get().pk)
     gallery.add("create-result", organizer.get(waiting.wsgi_request.path))
+    gallery.add("new-data", organizer.get("/competitions/new/?into=bare"))
+    gallery.add("new-data-result", organizer.get(f"{waiting.wsgi_request.path}?into=bare"))
     sent = {"kind": "data set", "file": file(zip_of(PETS | {"pets/README.txt": b"Cats and dogs"}))}
     gallery.add("create-plan-folders", plan := organizer.post("/competitions/new/", sent, follow=True))
     waiting = forms.form(organizer, plan, "Split").send()

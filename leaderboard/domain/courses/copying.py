@@ -1,106 +1,201 @@
-"""Next term's course: the same competitions as drafts, with their dates shifted and no students."""
+"""Copying competitions as drafts, with their dates shifted: a whole course for next term, or one with new answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, TypeVar
 
 from django.db import transaction
 from django.db.models import ForeignKey, Model
+from django.utils import timezone
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, dates
-from leaderboard.domain.core.errors import conflict
+from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.courses import creation
 from leaderboard.domain.people import staff
-from leaderboard.domain.setup import competitions, data_files, holdouts
-from leaderboard.models import Competition, Course, DataFile, PointScale, StaffRole, User
+from leaderboard.domain.scoring import public_facts
+from leaderboard.domain.setup import benchmarks, competitions, data_files, holdouts, solutions, spoilers
+from leaderboard.domain.setup.datasets import earlier
+from leaderboard.domain.setup.solutions import Prepared
+from leaderboard.models import (
+    Benchmark,
+    Competition,
+    Course,
+    DataFile,
+    DescriptionImage,
+    PointScale,
+    StaffRole,
+    User,
+)
 from leaderboard.storage import files
+from mechanisms import RECOMMENDED_RULE
 
 Row = TypeVar("Row", bound=Model)
 Shift = Callable[[datetime | None], datetime | None]
 
 
 def first_day(course: Course) -> date | None:
-    days = [each.opens_at.astimezone(each.zone).date() for each in course.competitions.all()]
-    return min(days, default=None)
+    return min(map(_opening_day, course.competitions.all()), default=None)
 
 
 def copy(course: Course, title: str, *, starts: date | None, with_staff: bool, by: User) -> Course:
     """The first competition opens on `starts`, and every date keeps its distance in days and its time of day."""
-    dates.require_plausible(starts)
-    began = first_day(course)
-    days = starts - began if starts and began else timedelta()
-    originals = list(course.competitions.order_by("opens_at", "pk"))
-    for each in originals:
-        for at in (each.opens_at, each.deadline, each.merge_deadline):
-            dates.require_plausible(_shift(each, days)(at))
-    twins = _twin_files(originals)  # this may take minutes, and a transaction would hold up every upload
-    try:
-        with transaction.atomic():
-            made = creation.create(title, time_zone=course.time_zone, by=by)
-            twin = _clone(course, pk=made.pk, slug=made.slug, title=made.title, created_at=made.created_at)
-            twin.defaults = {name: kept for name, kept in twin.defaults.items() if name != "board_is_public"}
-            twin.save()
-            made.refresh_from_db()
-            for each in originals:
-                _copy_competition(each, made, _shift(each, days), twins, by)
-            for role in staff.current(course).exclude(user=by) if with_staff else ():
-                staff.appoint(made, role.user, StaffRole.Role(role.role), by=by)
-            moved = wording.count(days.days, "day")
-            template = "Copied it from “{course}”, with its dates moved by {days}."
-            audit.record(made, by, "copy_course", template, course, moved)
-    except BaseException:
-        files.delete(*twins.values())
-        raise
+    days = _days_until(starts, first_day(course))
+    copies = [_Copy.of(each, days) for each in course.competitions.order_by("opens_at", "pk")]
+    with _twin_files(copies) as twins, transaction.atomic():
+        made = creation.create(title, time_zone=course.time_zone, by=by)
+        twin = _clone(course, pk=made.pk, slug=made.slug, title=made.title, created_at=made.created_at)
+        twin.defaults = {name: kept for name, kept in twin.defaults.items() if name != "board_is_public"}
+        twin.save()
+        made.refresh_from_db()
+        for each in copies:
+            each.new.course = made
+            each.new.slug = competitions.free_slug(
+                Competition, f"{_last_words(str(made.slug))} {each.new.title}"
+            )
+            each.save(holdouts.current(each.old), twins, by)
+        for role in staff.current(course).exclude(user=by) if with_staff else ():
+            staff.appoint(made, role.user, StaffRole.Role(role.role), by=by)
+        template = "Copied it from “{course}”, with its dates moved by {days}."
+        audit.record(made, by, "copy_course", template, course, wording.count(days.days, "day"))
     data_files.search_due(DataFile.objects.filter(competition__course=made))
     return made
 
 
-def _shift(competition: Competition, days: timedelta) -> Shift:
-    """Adding to a local time keeps the time of day across a change of the clocks."""
-    return lambda at: at and at.astimezone(competition.zone) + days
+def copy_competition(
+    old: Competition,
+    title: str,
+    *,
+    slug: str = "",
+    starts: date | None,
+    solution: bytes | None,
+    answers_later: bool = False,
+    by: User | None,
+) -> tuple[Competition, tuple[str, ...]]:
+    """Another in the same course, and notes on how its solution was read. With none it has the old one, for now."""
+    days = _days_until(starts, _opening_day(old))
+    planned = _Copy.of(old, days)
+    new = planned.new
+    new.title = wording.one_line(title, 120)
+    new.slug = slug or competitions.free_slug(Competition, new.title)
+    new.rule = RECOMMENDED_RULE if old.rule == "default" else old.rule  # which was what its term was given
+    if old.course.is_lone:
+        new.uses_course_teams = False
+    else:
+        new.course = old.course
+    competitions.validate(new)
+    if new.deadline and new.deadline <= timezone.now():
+        raise Refusal(
+            "bad_date", "The new competition's deadline would be in the past. Let it open on a later day."
+        )
+    if solution is None:
+        prepared = holdouts.current(old)
+    else:
+        prepared = solutions.prepare(new, earlier.read_like(old, solution, answers_later=answers_later))
+        planned.keep_only_what_fits_new_rows()
+    new.grid = holdouts.choose_grid(new, prepared, holdouts.chosen_step(old))
+    with _twin_files([planned]) as twins, transaction.atomic():
+        planned.save(prepared, twins, by)
+        for role in staff.current(old.course) if by is None and old.course.is_lone else ():
+            staff.appoint(new, role.user, StaffRole.Role(role.role), by=None)
+        if new.benchmarks.exists():
+            benchmarks.release_again(new, public_facts.holdout(new))
+        template = "Copied it from “{original}”, with its dates moved by {days}."
+        audit.record(new, by, "copy_competition", template, old.title, wording.count(days.days, "day"))
+    data_files.search_course(new)
+    return new, prepared.notes
 
 
-def _twin_files(originals: list[Competition]) -> dict[str, str]:
-    """A stored file belongs to one row, and goes with it."""
+@dataclass
+class _Copy:
+    """A draft that is not saved yet, and those of the original's rows that it is to have."""
+
+    old: Competition
+    new: Competition
+    shift: Shift
+    data_files: list[DataFile]
+    images: list[DescriptionImage]
+    benchmarks: list[Benchmark]
+
+    @classmethod
+    def of(cls, old: Competition, days: timedelta) -> "_Copy":
+        def shift(at: datetime | None) -> datetime | None:
+            """Adding to a local time keeps the time of day across a change of the clocks."""
+            return at and at.astimezone(old.zone) + days
+
+        new = competitions.next_term(old)
+        new.is_draft = True
+        for name in competitions.DATES:
+            dates.require_plausible(at := shift(getattr(old, name)))
+            setattr(new, name, at)
+        references = list(old.benchmarks.all())
+        for each in references:
+            if each.lacks_rows:
+                each.predictions_key = ""
+        return cls(old, new, shift, list(old.data_files.all()), list(old.images.all()), references)
+
+    def keep_only_what_fits_new_rows(self) -> None:
+        """An old test file may have the very same ids, and then nothing would show that it is the wrong one."""
+        self.data_files = [each for each in self.data_files if not spoilers.is_of_the_test_set(each.name)]
+        self.benchmarks = list(benchmarks.earning_points(self.old.benchmarks.all()))
+        for each in self.benchmarks:
+            each.predictions_key = ""
+
+    def file_keys(self) -> Iterator[str]:
+        yield from (each.key for each in self.data_files)
+        yield from (each.key for each in self.images)
+        yield from (each.predictions_key for each in self.benchmarks if each.predictions_key)
+
+    def save(self, prepared: Prepared, twins: dict[str, str], by: User | None) -> None:
+        new = self.new
+        competitions.save_new(new, prepared, by=by)
+        for offered in self.data_files:
+            _clone(offered, competition=new, key=twins[offered.key], findings={}, let_through=[]).save()
+        for image in self.images:
+            _clone(image, competition=new, key=twins[image.key]).save()
+        by_old_id = {}
+        for each in self.benchmarks:
+            by_old_id[each.pk] = _clone(
+                each, competition=new, predictions_key=twins.get(each.predictions_key, ""), lacks_rows=False
+            )
+            by_old_id[each.pk].save()
+        if scale := PointScale.objects.filter(competition=self.old).first():
+            twin = _clone(scale, competition=new, checkpoint=self.shift(scale.checkpoint))
+            twin.save()
+            for level in scale.levels.order_by("pk"):
+                _clone(level, scale=twin, benchmark=by_old_id.get(level.benchmark_id or 0)).save()
+            for target in scale.targets.order_by("pk"):
+                _clone(target, scale=twin, benchmark=by_old_id.get(target.benchmark_id or 0)).save()
+
+
+def _opening_day(competition: Competition) -> date:
+    return competition.opens_at.astimezone(competition.zone).date()
+
+
+def _days_until(starts: date | None, began: date | None) -> timedelta:
+    dates.require_plausible(starts)
+    return starts - began if starts and began else timedelta()
+
+
+def _last_words(slug: str) -> str:
+    """What tells one term from another, such as the year, comes last."""
+    return slug if len(slug) <= 25 else slug[-26:].split("-", 1)[-1]
+
+
+@contextmanager
+def _twin_files(copies: Iterable[_Copy]) -> Iterator[dict[str, str]]:
+    """A stored file belongs to one row, and goes with it. Copying may take minutes, so no transaction is open."""
     twins = {}
-    for each in originals:
-        keys = [row.key for rows in (each.data_files, each.images) for row in rows.all()]
-        for key in (*keys, *each.benchmarks.values_list("predictions_key", flat=True)):
+    try:
+        for key in (key for each in copies for key in each.file_keys()):
             with files.open(key) as content:
                 twins[key] = files.put(key.partition("/")[0], content)
-    return twins
-
-
-def _copy_competition(
-    old: Competition, course: Course, shift: Shift, twins: dict[str, str], by: User
-) -> None:
-    if short := old.benchmarks.filter(lacks_rows=True).first():
-        cure = "Add a file for all rows under that name, or remove it, and then copy the course."
-        raise conflict(
-            "benchmark", f"The benchmark “{short.name}” of “{old}” lacks the added test rows. {cure}"
-        )
-    new = competitions.next_term(old)
-    new.course, new.is_draft = course, True
-    new.slug = competitions.free_slug(Competition, f"{course.slug:.25} {old.title}")
-    for name in competitions.DATES:
-        setattr(new, name, shift(getattr(old, name)))
-    competitions.save_new(new, holdouts.current(old), by=by)
-    for offered in old.data_files.all():
-        _clone(offered, competition=new, key=twins[offered.key], findings={}, let_through=[]).save()
-    for image in old.images.all():
-        _clone(image, competition=new, key=twins[image.key]).save()
-    benchmarks = {}
-    for each in old.benchmarks.all():
-        benchmarks[each.pk] = _clone(each, competition=new, predictions_key=twins[each.predictions_key])
-        benchmarks[each.pk].save()
-    if scale := PointScale.objects.filter(competition=old).first():
-        twin = _clone(scale, competition=new, checkpoint=shift(scale.checkpoint))
-        twin.save()
-        for level in scale.levels.order_by("pk"):
-            _clone(level, scale=twin, benchmark=benchmarks.get(level.benchmark_id or 0)).save()
-        for target in scale.targets.order_by("pk"):
-            _clone(target, scale=twin, benchmark=benchmarks.get(target.benchmark_id or 0)).save()
+        yield twins
+    except BaseException:
+        files.delete(*twins.values())
+        raise
 
 
 def _clone(row: Row, **changes: Any) -> Row:

@@ -99,7 +99,8 @@ class Loaded:
             self.room.ignored.add((Signal.Kind.ADDRESS.value, address))
 
     def _load_benchmarks(self, competition: Competition) -> None:
-        keys = list(competition.benchmarks.order_by("pk").values_list("predictions_key", flat=True))
+        with_files = competition.benchmarks.exclude(predictions_key="")
+        keys = list(with_files.order_by("pk").values_list("predictions_key", flat=True))
         if keys != self.benchmark_keys:
             self.benchmark_keys = keys
             self.room.sketches.set_benchmarks([sketch_of(competition, key) for key in keys])

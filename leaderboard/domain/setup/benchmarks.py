@@ -1,6 +1,5 @@
 """Named reference entries, which organizers put on the board."""
 
-from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -14,6 +13,7 @@ from leaderboard.domain.core.errors import Refusal, conflict, refusing_bad_file
 from leaderboard.domain.linking import review
 from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.scoring.judging import Judge
+from leaderboard.domain.setup import trials
 from leaderboard.models import Benchmark, BoardTarget, Competition, Holdout, PointLevel, User
 from leaderboard.storage import files
 from leaderboard.tables import read_predictions
@@ -45,12 +45,13 @@ def _save(
     if public_facts.holdout(competition).pk != holdout.pk:
         raise conflict("solution_replaced", "The solution was replaced just now. Add the benchmark again.")
     name = wording.one_line(name, 60)
-    if short := competition.benchmarks.filter(name=name, lacks_rows=True).first():  # it keeps its points
-        transaction.on_commit(partial(files.delete, short.predictions_key), robust=True)
+    incomplete = competition.benchmarks.filter(Q(lacks_rows=True) | Q(predictions_key=""))
+    if short := next((each for each in incomplete if each.name.casefold() == name.casefold()), None):
+        trials.delete_on_commit([short.predictions_key])
         short.predictions_key, short.release = files.put_array("predictions", predictions), release
         short.lacks_rows = False
         short.save()
-        template = "Gave the benchmark “{name}” a file with the added rows."
+        template = "Gave the benchmark “{name}” a file for all rows."
         audit.record(competition, by, "complete_benchmark", template, name)
         return short
     if not name or name.casefold() == "baseline" or _is_among(name, competition.benchmarks.all()):
@@ -68,10 +69,40 @@ def _is_among(name: str, rows: QuerySet[Any]) -> bool:
     return name.casefold() in {each.casefold() for each in rows.values_list("name", flat=True)}
 
 
+def waiting(competition: Competition) -> QuerySet[Benchmark]:
+    """Those that have no file for the present rows."""
+    return competition.benchmarks.filter(predictions_key="").order_by("pk")
+
+
+def describe_waiting(competition: Competition) -> list[str]:
+    return [
+        f"The benchmark “{each.name}” needs a file for the new rows before you publish. "
+        "Add it under Scoring, by the same name."
+        for each in waiting(competition)
+    ]
+
+
+def earning_points(benchmarks: QuerySet[Benchmark]) -> QuerySet[Benchmark]:
+    levels, targets = (
+        model.objects.filter(benchmark__isnull=False).values("benchmark")
+        for model in (PointLevel, BoardTarget)
+    )
+    return benchmarks.filter(Q(pk__in=levels) | Q(pk__in=targets))
+
+
+def drop_predictions(competition: Competition) -> None:
+    """They are for rows that are gone. A benchmark that earns points keeps its place in the scale, and waits."""
+    every = competition.benchmarks.all()
+    trials.delete_on_commit(every.values_list("predictions_key", flat=True))
+    every.exclude(pk__in=earning_points(every)).delete()
+    every.update(
+        predictions_key="", lacks_rows=False, release=public_facts.holdout(competition).baseline_release
+    )
+
+
 def require_unused(benchmarks: QuerySet[Benchmark]) -> None:
     """Its level would go with it, and everyone's points would change unasked."""
-    levels, targets = (model.objects.values("benchmark") for model in (PointLevel, BoardTarget))
-    if used := benchmarks.filter(Q(pk__in=levels) | Q(pk__in=targets)).first():
+    if used := earning_points(benchmarks).first():
         raise conflict(
             "in_the_scale",
             f"There are points for beating “{used.name}”, and this would remove that benchmark. "
@@ -96,7 +127,8 @@ def release_again(competition: Competition, holdout: Holdout) -> None:
     """Bring the benchmarks onto a new holdout or step."""
     judge = Judge(competition, holdout)
     for benchmark in competition.benchmarks.all():
-        benchmark.release = _release(judge, files.get_array(benchmark.predictions_key))
+        key = benchmark.predictions_key
+        benchmark.release = _release(judge, files.get_array(key)) if key else holdout.baseline_release
         benchmark.save(update_fields=["release"])
 
 

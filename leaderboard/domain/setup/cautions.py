@@ -1,14 +1,20 @@
 """What an organizer should know about their holdout before relying on it."""
 
+from collections import Counter
+from collections.abc import Callable
+
 import numpy as np
 from django.db.models import Q
 
 from leaderboard import wording
 from leaderboard.domain.core import plug_ins
 from leaderboard.domain.scoring import public_facts, vault
-from leaderboard.domain.setup import misread, offers
+from leaderboard.domain.scoring.vault import Labels
+from leaderboard.domain.setup import benchmarks, holdouts, misread, offers
+from leaderboard.domain.setup.solutions import Prepared
 from leaderboard.models import Competition, DataFile, Holdout
 from leaderboard.models.sealed import SealedHoldout, SealedScore
+from leaderboard.tables import Layout, Usage
 from mechanisms.metrics.combined import answers_of, groups_of
 
 FEW_ROWS = 1000
@@ -21,6 +27,7 @@ def about(competition: Competition) -> list[str]:
     holdout = public_facts.holdout(competition)
     sealed = vault.record(holdout)
     found = [
+        *benchmarks.describe_waiting(competition),
         *misread.cautions(competition),
         *about_held_files(competition),
         *_about_failures(competition, holdout),
@@ -37,32 +44,8 @@ def about(competition: Competition) -> list[str]:
     ]
     if not competition.has_board:
         return found
-    if sealed.public_rows < FEW_ROWS:
-        found.append(
-            f"Only {wording.count(sealed.public_rows, 'row')} are public. Below {FEW_ROWS:,}, most small gains stay "
-            "unreleased and many students will tie on the board. Tell the class, or use a larger test set."
-        )
     layout = public_facts.layout(holdout)
-    if layout.group_column and (groups := public_groups(holdout)) < FEW_GROUPS:
-        found.append(
-            f"The public rows form only {wording.count(groups, 'group')}. Below {FEW_GROUPS}, the Ladder can "
-            "hardly tell a gain from chance. Use finer groups, or add some."
-        )
-    if len(layout.classes) > MANY_CLASSES:
-        found.append(
-            f"The {len(layout.classes):,} classes are published, and a file that names another is refused. If the "
-            "training data has classes that the solution lacks, choose exact_match, which takes any answer."
-        )
-    elif rare := _rare_classes(holdout):
-        found.append(
-            f"Fewer than {FEW_IN_A_CLASS} public rows have the class {rare}. A handful of rows can then swing a "
-            "score, so only large gains will climb. Merge rare classes, or add rows."
-        )
-    if not holdout.has_private_rows:
-        found.append(
-            "No row is private, so the final standings are the last releases, which students can overfit and "
-            "in which a stay counts against them. Do not grade on them."
-        )
+    found += _about_rows(layout, sealed.public_rows, holdout.has_private_rows, lambda: vault.labels(holdout))
     if _is_used_up(competition, sealed):
         found.append(
             "These labels were the holdout of a competition that has been revealed. Its students know their "
@@ -91,6 +74,68 @@ def _about_failures(competition: Competition, holdout: Holdout) -> list[str]:
     ]
 
 
+def about_correction(competition: Competition, new: Prepared) -> list[str]:
+    """What a corrected solution would make worse, to be said before the class is told of it."""
+    old = holdouts.current(competition)
+    before = _about_prepared(old)
+    found = [caution for caution in _about_prepared(new) if caution not in before]
+    usage = _usage_by_id(new)
+    moves = Counter((was, usage.get(key)) for key, was in _usage_by_id(old).items())
+    if count := moves[Usage.PUBLIC, Usage.PRIVATE]:
+        found.append(
+            f"{wording.count(count, 'public row')} would become private. Students have tuned their models to the "
+            "public rows, so the final standings would reward that. Leave the Usage column out to keep the split."
+        )
+    if count := moves[Usage.PRIVATE, Usage.PUBLIC]:
+        found.append(
+            f"{wording.count(count, 'private row')} would become public. The board would show scores on them at "
+            "once, and they could never again be a fair test. Leave the Usage column out to keep the split."
+        )
+    return found
+
+
+def _about_prepared(prepared: Prepared) -> list[str]:
+    labels = prepared.labels
+    return _about_rows(prepared.layout, len(labels.public.index), len(labels.graded) > 0, lambda: labels)
+
+
+def _usage_by_id(prepared: Prepared) -> dict[str, int]:
+    return dict(zip(prepared.layout.id_texts(), prepared.labels.usage.tolist(), strict=True))
+
+
+def _about_rows(
+    layout: Layout, public_rows: int, has_private_rows: bool, labels: Callable[[], Labels]
+) -> list[str]:
+    """The labels are loaded only where they are needed."""
+    found = []
+    if public_rows < FEW_ROWS:
+        found.append(
+            f"Only {wording.count(public_rows, 'row')} are public. Below {FEW_ROWS:,}, most small gains stay "
+            "unreleased and many students will tie on the board. Tell the class, or use a larger test set."
+        )
+    if layout.group_column and (groups := _groups(labels())) < FEW_GROUPS:
+        found.append(
+            f"The public rows form only {wording.count(groups, 'group')}. Below {FEW_GROUPS}, the Ladder can "
+            "hardly tell a gain from chance. Use finer groups, or add some."
+        )
+    if len(layout.classes) > MANY_CLASSES:
+        found.append(
+            f"The {len(layout.classes):,} classes are published, and a file that names another is refused. If the "
+            "training data has classes that the solution lacks, choose exact_match, which takes any answer."
+        )
+    elif layout.classes and (rare := _rare_classes(layout, labels())):
+        found.append(
+            f"Fewer than {FEW_IN_A_CLASS} public rows have the class {rare}. A handful of rows can then swing a "
+            "score, so only large gains will climb. Merge rare classes, or add rows."
+        )
+    if not has_private_rows:
+        found.append(
+            "No row is private, so the final standings are the last releases, which students can overfit and "
+            "in which a stay counts against them. Do not grade on them."
+        )
+    return found
+
+
 def about_held_files(competition: Competition) -> list[str]:
     """Its own, and those of the course's other competitions that are held back for its answers."""
     holdout, found = str(public_facts.holdout(competition).pk), []
@@ -107,17 +152,17 @@ def about_held_files(competition: Competition) -> list[str]:
 
 def public_groups(holdout: Holdout) -> int:
     """0 where rows have no groups."""
-    if not public_facts.layout(holdout).group_column:
-        return 0
-    groups = groups_of(vault.labels(holdout).public.truth)
+    return _groups(vault.labels(holdout)) if public_facts.layout(holdout).group_column else 0
+
+
+def _groups(labels: Labels) -> int:
+    groups = groups_of(labels.public.truth)
     return 0 if groups is None else len(np.unique(groups))
 
 
-def _rare_classes(holdout: Holdout) -> str:
-    classes = public_facts.layout(holdout).classes
-    if not classes:
-        return ""
-    counts = np.bincount(answers_of(vault.labels(holdout).public.truth), minlength=len(classes))
+def _rare_classes(layout: Layout, labels: Labels) -> str:
+    classes = layout.classes
+    counts = np.bincount(answers_of(labels.public.truth), minlength=len(classes))
     rare = [
         f"“{name}” ({count})" for name, count in zip(classes, counts, strict=True) if count < FEW_IN_A_CLASS
     ]

@@ -21,7 +21,7 @@ from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.people import assigned_teams, participations, staff
 from leaderboard.domain.scoring import further_metrics, public_facts
-from leaderboard.domain.setup import data_files, deletion, holdouts, solutions
+from leaderboard.domain.setup import benchmarks, data_files, deletion, holdouts, solutions
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
 from leaderboard.models import Competition, Course, StaffRole, User
 
@@ -160,6 +160,8 @@ def _require_changeable(competition: Competition, changes: Mapping[str, Any]) ->
         )
     if changes.get("is_draft"):
         deletion.require_untouched(competition)
+    elif "is_draft" in changes and (unready := benchmarks.describe_waiting(competition)):
+        raise conflict("benchmark_waits", " ".join(unready))
 
 
 def describe_change(name: str, old: object, new: object) -> audit.Data:

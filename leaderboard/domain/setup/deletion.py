@@ -1,4 +1,4 @@
-"""Deleting a competition that was made by mistake, before anyone has sent work to it."""
+"""Deleting a competition that was made by mistake, before any student has sent work to it."""
 
 from functools import partial
 
@@ -11,21 +11,26 @@ from leaderboard.domain.core import audit, locks
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.scoring import vault
+from leaderboard.domain.setup import trials
 from leaderboard.models import Competition, Decision, LadderEvent, LayoutFile, User
 from leaderboard.models.sealed import SealedHoldout
 from leaderboard.storage import files
 
 
 def is_untouched(competition: Competition) -> bool:
-    work = competition.submissions, competition.arrivals, competition.hand_ins
-    return not (competition.revealed_at or any(rows.exists() for rows in work))
+    return not (
+        competition.revealed_at
+        or competition.arrivals.exists()
+        or trials.has_student_submissions(competition)
+        or trials.has_student_hand_ins(competition)
+    )
 
 
 def require_untouched(competition: Competition) -> None:
     if not is_untouched(competition):
         raise conflict(
             "has_submissions",
-            "Work has been sent to this competition, or it is over, so it can be neither unpublished nor deleted.",
+            "Students have sent work to this competition, or it is over, so it can be neither unpublished nor deleted.",
         )
 
 
@@ -37,6 +42,7 @@ def plan_delete(competition: Competition, *, by: User | None) -> Change[None]:
         locks.course_row(course)
         locks.every_pool(competition)
         require_untouched(competition)
+        trials.discard(competition)
         _delete_files_on_commit(competition)
         audit.hand_down(competition)
         heir = None if course.is_lone else course
@@ -67,7 +73,7 @@ def plan_delete(competition: Competition, *, by: User | None) -> Change[None]:
     if competition.course.is_lone:
         people = wording.count(competition.participations.entered().count(), "student")
         said.append(f"So is its list of {people}. Their accounts stay.")
-    return Change(said, work)
+    return Change([*said, *trials.describe_loss(competition)], work)
 
 
 def _delete_files_on_commit(competition: Competition) -> None:
@@ -79,6 +85,8 @@ def _delete_files_on_commit(competition: Competition) -> None:
         (files, competition.data_files.all()),
         (files, competition.images.all()),
         (files, competition.benchmarks.all()),
+        (files, competition.hand_ins.all()),
+        (files, competition.reproductions.all()),
     ):
         keys = {
             str(key) for row in rows.values() for name, key in row.items() if name.endswith("key") and key

@@ -10,7 +10,7 @@ from leaderboard.domain.core import audit, locks, periods
 from leaderboard.domain.core.changes import Change, FileChange
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.scoring import ladders, practice, public_facts, vault
-from leaderboard.domain.setup import benchmarks, data_files, downloads, solutions
+from leaderboard.domain.setup import benchmarks, data_files, downloads, solutions, trials
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
 from leaderboard.models import Competition, Holdout, PointScale, User
 from leaderboard.storage import files
@@ -82,7 +82,7 @@ def current(competition: Competition) -> Prepared:
 
 
 def is_frozen(competition: Competition) -> bool:
-    return competition.submissions.exists()
+    return trials.has_student_submissions(competition)
 
 
 def describe_rule(competition: Competition) -> dict[str, str]:
@@ -99,7 +99,7 @@ def plan_change_rule(
     changed.grid = choose_grid(changed, current(competition), step)
     old, new = describe_rule(competition), describe_rule(changed)
     said = [
-        f"{what.capitalize()} changes from “{old[what]}” to “{new[what]}”. Nobody has submitted yet."
+        f"{what.capitalize()} changes from “{old[what]}” to “{new[what]}”. No student has submitted yet."
         for what in old
         if old[what] != new[what]
     ]
@@ -107,6 +107,7 @@ def plan_change_rule(
     def work() -> None:
         locks.every_pool(changed)
         _require_unfrozen(changed)
+        trials.discard(changed)
         holdout = public_facts.holdout(changed)
         changed.rule = rule
         _start_over(changed, current(changed), step, layout_key=holdout.layout_key)
@@ -114,7 +115,7 @@ def plan_change_rule(
         template = "Set the rule to {rule} and the step to {step}."
         audit.record(changed, by, "change_rule", template, rule, changed.step)
 
-    return Change(said, work)
+    return Change([*said, *trials.describe_loss(competition)], work)
 
 
 def plan_start_over(
@@ -126,8 +127,7 @@ def plan_start_over(
     by: User | None,
 ) -> Change[tuple[str, ...]]:
     """Take another solution, and perhaps another metric. The work returns notes on how the solution was read."""
-    _require_unfrozen(competition)
-    benchmarks.require_unused(competition.benchmarks.all())
+    require_replaceable(competition)
 
     def work() -> tuple[str, ...]:
         changed = copy(competition)
@@ -136,10 +136,10 @@ def plan_start_over(
         choose_grid(changed, prepared, step)  # a slow scoring file does its work here, and not under the lock
         with transaction.atomic():
             locks.every_pool(changed)
-            _require_unfrozen(changed)
+            require_replaceable(changed)
             changed.scoring = scoring
-            benchmarks.require_unused(changed.benchmarks.all())
-            changed.benchmarks.all().delete()  # their predictions are for the old rows
+            trials.discard(changed)
+            benchmarks.drop_predictions(changed)
             _start_over(changed, prepared, step)
             template = "Replaced the solution before any submission; metric {metric}."
             audit.record(changed, by, "replace_solution", template, changed.metric)
@@ -147,20 +147,43 @@ def plan_start_over(
         return prepared.notes
 
     fate = "is chosen anew" if step is None else "stays" if step == competition.step else f"becomes {step:g}"
-    said = [f"The step, now {competition.step:g}, {fate}. Nobody has submitted yet."]
+    said = [f"The step, now {competition.step:g}, {fate}. No student has submitted yet."]
     if choice.names[0] != competition.metric or choice.file != competition.scoring.file:
         old, new = public_facts.metric_type(competition), choice.types[0]
         said.append(f"The metric changes from {old.title} to {new.title}.")
-    if count := competition.benchmarks.count():
+    kept = [f"“{each.name}”" for each in benchmarks.earning_points(competition.benchmarks.order_by("pk"))]
+    if count := competition.benchmarks.count() - len(kept):
         said.append(f"This removes {wording.count(count, 'benchmark')}.")
+    if kept:
+        said.append(
+            f"The points for beating {', '.join(kept)} stay. Each needs a new file before you publish."
+        )
+    said += trials.describe_loss(competition)
     if PointScale.objects.filter(competition=competition).exists():
         said.append("The point scale stays as it is. Check its levels under Grades.")
     return FileChange(said, work)
 
 
+def require_replaceable(competition: Competition) -> None:
+    _require_unfrozen(competition)
+    if not competition.is_draft and (used := benchmarks.earning_points(competition.benchmarks.all()).first()):
+        raise conflict(
+            "in_the_scale",
+            f"There are points for beating “{used.name}”, which would need a file for the new rows before "
+            "students see it. Unpublish the competition under Settings first.",
+        )
+
+
+def chosen_step(competition: Competition) -> float | None:
+    """None if the step is the one that we suggest, so that other rows get their own."""
+    return (
+        None if choose_grid(competition, current(competition)).step == competition.step else competition.step
+    )
+
+
 def _require_unfrozen(competition: Competition) -> None:
     if is_frozen(competition):
-        raise conflict("frozen", "The metric, the rule and the step froze at the first submission.")
+        raise conflict("frozen", "The metric, the rule and the step froze at a student's first submission.")
 
 
 def _start_over(
@@ -178,6 +201,7 @@ def _start_over(
             "step",
             "perfect_score",
             "finer_steps",
+            "grid_rows",
         ]
     )
     holdout = add(competition, prepared, layout_key=layout_key)

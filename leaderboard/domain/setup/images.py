@@ -33,14 +33,6 @@ def add(competition: Competition, name: str, data: bytes, *, by: User | None) ->
     return image
 
 
-def copy_all(old: Competition, new: Competition) -> None:
-    """For a competition that has another's description."""
-    for image in old.images.all():
-        with files.open(image.key) as content:
-            key = files.put("images", content)
-        new.images.create(name=image.name, size=image.size, media_type=image.media_type, key=key)
-
-
 @transaction.atomic
 def remove(image: DescriptionImage, *, by: User | None) -> None:
     audit.record(image.competition, by, "remove_image", "Removed the image {name}.", image.name)

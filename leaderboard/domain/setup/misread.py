@@ -133,7 +133,7 @@ def reading_again(competition: Competition, old: Layout, new: Layout) -> Iterato
 def _convert_benchmarks(competition: Competition, old: Layout, new: Layout) -> list[str]:
     """From their stored predictions, since their files were not kept. Returns the keys that are then unused."""
     replaced = []
-    for benchmark in competition.benchmarks.all():
+    for benchmark in competition.benchmarks.exclude(predictions_key=""):
         stored = files.get_array(benchmark.predictions_key)
         own = replace(added_rows.layout_with(competition, len(stored)), answer=old.answer)
         with suppress(BadFile):

@@ -30,7 +30,8 @@ from leaderboard.domain.scoring.graded_files import READY
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.domain.scoring.replay import Replay
-from leaderboard.domain.setup import benchmarks, data_files, holdouts, misread, solutions
+from leaderboard.domain.setup import benchmarks, cautions, data_files, holdouts, misread, solutions
+from leaderboard.domain.setup.datasets import earlier
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
 from leaderboard.models import (
     Benchmark,
@@ -69,6 +70,7 @@ class Preview:
     added_rows: int
     submissions: int
     leaders: list[Shift]  # the exact public scores of the submissions that lead the board
+    warnings: list[str]
 
     @property
     def is_correction(self) -> bool:
@@ -117,6 +119,7 @@ def prepare(
     answers_later: bool = False,
 ) -> Prepared:
     """The new holdout. It keeps the old split, and a baseline that came from a file, unless it brings its own."""
+    earlier.require_solution(competition, solution)
     holdout = public_facts.holdout(competition)
     old, layout = vault.labels(holdout), public_facts.layout(holdout)
     given = SolutionFiles(solution, baseline, lists=lists, answers_later=answers_later, shows_rows=True)
@@ -167,7 +170,7 @@ def _earlier_sizes(competition: Competition) -> set[int]:
 
 
 def _benchmarks(competition: Competition) -> QuerySet[Benchmark, tuple[int, str]]:
-    return competition.benchmarks.values_list("pk", "predictions_key")
+    return competition.benchmarks.exclude(predictions_key="").values_list("pk", "predictions_key")
 
 
 def _on_reading_again(competition: Competition, holdout: Holdout) -> Iterator[str]:
@@ -203,6 +206,7 @@ def preview(competition: Competition, prepared: Prepared) -> Preview:
         added_rows=added,
         submissions=competition.submissions.filter(status__in=READY).count(),
         leaders=leaders,
+        warnings=cautions.about_correction(competition, prepared),
     )
 
 
@@ -231,7 +235,7 @@ def plan_update(
     phases.require_unrevealed(competition)
     _require_different(competition, prepared)
     shown = preview(competition, prepared)
-    said = shown.effects
+    said = [*shown.effects, *shown.warnings]
     if shown.added_rows and not data:
         said.append("Students get a new sample submission, but no new test file until you offer one as data.")
 

@@ -30,6 +30,11 @@ class Findings:
     """It is a test file or a sample, but not of its competition's holdout."""
 
 
+def is_of_the_test_set(name: str) -> bool:
+    """By its name: a test file, or a sample submission."""
+    return bool(_OF_THE_TEST_SET.match(name))
+
+
 def is_test_file(name: str) -> bool:
     found = _OF_THE_TEST_SET.match(name)
     return bool(found and not found[1])

@@ -6,7 +6,7 @@ from leaderboard.management.base import SiteCommand, find_competition
 
 
 class Command(SiteCommand):
-    help = "Delete a competition for good, with its files and its roster. Only until the first submission."
+    help = "Delete a competition for good, with its files and its roster. Only until a student sends work."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")

@@ -7,7 +7,7 @@ from leaderboard.management.base import SiteCommand, find_competition
 
 
 class Command(SiteCommand):
-    help = "Make a competition a draft, which only its staff can see. Only until the first submission."
+    help = "Make a competition a draft, which only its staff can see. Only until a student sends work."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")

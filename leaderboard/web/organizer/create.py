@@ -40,11 +40,15 @@ class FileForm(forms.Form):
 
 @login_required
 def choose_file(request: HttpRequest) -> HttpResponse:
-    user, previous = drafts.creator(request), drafts.previous(request)
+    user = drafts.creator(request)
     form = FileForm(*posted(request))
+    if into := drafts.refilled(request):
+        del form.fields["kind"]
     if form.is_valid():
         with refusals_in(form):
             file = form.cleaned_data["file"]
+            if into:
+                return create_split.repeat(user, into, jobs.stage(user, file.name, file))
             if form.cleaned_data["kind"] == DATA_SET:
                 staged_id = jobs.stage(user, file.name, file)
             else:
@@ -54,7 +58,7 @@ def choose_file(request: HttpRequest) -> HttpResponse:
     return render(
         request,
         "organizer/create_file.html",
-        {"form": form, "previous": previous, "within": drafts.within(request)},
+        {"form": form, "within": drafts.within(request), "into": into},
     )
 
 
@@ -67,9 +71,7 @@ def describe(request: HttpRequest, staged_id: int) -> HttpResponse:
         return drafts.start_again(request)
     header, shape = _header_and_outline(request, staged.data)
     form = drafts.NewSettingsForm(request)
-    scoring = ColumnsForm(
-        *posted(request), outline=shape, initial=drafts.inherited(form.previous, shape.columns)
-    )
+    scoring = ColumnsForm(*posted(request), outline=shape)
     header_line = header.cleaned_data["header_line"] if header.is_valid() else None
     if PREVIEW in request.POST:
         form.errors.clear()  # the settings are not finished yet
@@ -102,7 +104,7 @@ def _as_understood(
     scoring: ColumnsForm, shape: Outline, data: bytes, header_line: int | None
 ) -> dict[str, Any]:
     """Some rows as the form, just as it stands, would have them read. Or else what keeps us from reading them."""
-    shown = ColumnsForm({field.name: field.value() for field in scoring}, None, outline=shape, initial={})
+    shown = ColumnsForm({field.name: field.value() for field in scoring}, None, outline=shape)
     if not shown.is_valid():
         return {}
     try:

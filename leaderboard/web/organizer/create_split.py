@@ -10,20 +10,37 @@ from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django_htmx.http import HttpResponseClientRefresh
 
-from leaderboard.domain.core.errors import conflict
-from leaderboard.domain.setup.datasets import jobs
+from leaderboard.domain.core.errors import Refusal, conflict
+from leaderboard.domain.setup import holdouts
+from leaderboard.domain.setup.datasets import earlier, jobs
+from leaderboard.domain.setup.datasets.parts import Summary
 from leaderboard.domain.setup.datasets.plan import ID_COLUMN
 from leaderboard.domain.setup.solutions import SolutionFiles
+from leaderboard.models import Competition, User
 from leaderboard.tables import Reading, class_folders, outline_of_data_set
 from leaderboard.web.organizer import drafts
 from leaderboard.web.organizer.data_set_form import DataSetForm, ReadingForm
-from leaderboard.web.organizer.scoring_forms import RuleForm
+from leaderboard.web.organizer.scoring_forms import RuleForm, fitting_step
 from leaderboard.web.views import posted, refusals_in, signed_in
+
+
+def repeat(user: User, into: Competition, staged_id: int) -> HttpResponse:
+    """Split a data set for a competition that exists. The plan is shown first, unless its last one fits as it is."""
+    holdouts.require_replaceable(into)
+    route = "create_describe"
+    table = jobs.preview(user, Reading()).table
+    shape = outline_of_data_set(table)
+    if into.split_plan:
+        again = earlier.plan_for(into, shape, Reading(table.header_line))
+        if {*again.targets} <= {*shape.columns}:
+            jobs.start(user, staged_id, again)
+            route = "create_split"
+    return redirect(reverse(route, args=[staged_id], query={"into": into.slug}))
 
 
 def plan(request: HttpRequest, staged_id: int, file_name: str) -> HttpResponse:
     user = signed_in(request)
-    earlier = jobs.state(user, staged_id)
+    tried = jobs.state(user, staged_id)
     reading, preview = Reading(), None
     reading_form = ReadingForm(request.GET if "header_line" in request.GET else None)
     if reading_form.is_valid():
@@ -36,10 +53,10 @@ def plan(request: HttpRequest, staged_id: int, file_name: str) -> HttpResponse:
         reading_form = ReadingForm(
             initial={"header_line": table.header_line, "encoding": table.form.encoding}
         )
-    initial = drafts.inherited(drafts.previous(request), shape.columns)
-    form = DataSetForm(
-        *posted(request), outline=shape, initial=initial, earlier=earlier.plan if earlier else None
-    )
+    into, start = drafts.refilled(request), tried.plan if tried else None
+    if into and not start:
+        start = earlier.plan_for(into, shape, reading)
+    form = DataSetForm(*posted(request), outline=shape, earlier=start)
     if form.is_valid() and not reading_form.errors:
         with refusals_in(form):
             # What was shown is what is split, even where the whole file would suggest another header.
@@ -47,12 +64,13 @@ def plan(request: HttpRequest, staged_id: int, file_name: str) -> HttpResponse:
             return redirect(_address("create_split", request, staged_id))
     context = {
         "form": form,
+        "into": into,
         "reading": reading_form,
         "outline": shape,
         "preview": preview,
         "file_name": file_name,
         "is_folders": table.form.format == class_folders.FORMAT,
-        "refused": earlier.outcome if earlier and not form.is_bound else None,
+        "refused": tried.outcome if tried and not form.is_bound else None,
     }
     return render(request, "organizer/create_plan.html", context)
 
@@ -66,6 +84,7 @@ def result(request: HttpRequest, staged_id: int) -> HttpResponse:
     if "poll" in request.GET and (state is None or state.outcome):
         return HttpResponseClientRefresh()
     context: dict[str, Any] = {"state": state, "file_name": file_name, "back": back}
+    context["into"] = into = drafts.refilled(request)
     if state and not state.outcome:
         template = "_split_progress.html" if "poll" in request.GET else "create_waiting.html"
         response = render(request, f"organizer/{template}", context)
@@ -73,23 +92,13 @@ def result(request: HttpRequest, staged_id: int) -> HttpResponse:
         return response
     if not (state and state.outcome and (summary := state.outcome.summary)):
         return redirect(back)
+    if into:
+        return _replace_data(request, into, state, summary, context)
     form = drafts.NewSettingsForm(request, generated=summary.offered)
-    rule = RuleForm(*posted(request), initial=drafts.inherited(form.previous))
+    rule = RuleForm(*posted(request))
     if form.is_valid() & rule.is_valid():
         with refusals_in(form):
-            if request.POST.get("split") != str(state.id):
-                raise conflict(
-                    "split_changed", "The data set was split again meanwhile. Check it, and send this again."
-                )
-            given = SolutionFiles(
-                jobs.solution(user, state.id),
-                id_column=ID_COLUMN,
-                target_column=summary.targets,
-                group_column=summary.group,
-                positive=state.plan.positive,
-                lists=state.plan.lists,
-                by_line=state.plan.by_line,
-            )
+            given = _solution(request, state, summary)
             notes = drafts.create(user, form, rule, state.plan.choice, given)
             for note in notes:
                 if note not in summary.notes:
@@ -102,6 +111,45 @@ def result(request: HttpRequest, staged_id: int) -> HttpResponse:
     )
 
 
+def _replace_data(
+    request: HttpRequest, into: Competition, state: jobs.State, summary: Summary, context: dict[str, Any]
+) -> HttpResponse:
+    """This page is the question, so it shows the effects itself."""
+    user, choice = signed_in(request), state.plan.choice
+    try:
+        step = fitting_step(into, holdouts.chosen_step(into), choice)
+        change = holdouts.plan_start_over(
+            into, _solution(request, state, summary), choice, step=step, by=user
+        )
+        context["effects"] = change.effects
+        if request.method == "POST":
+            change.apply()
+            jobs.hand_over(user, state.id, into)
+            messages.success(
+                request, f"The solution is replaced, and so are {' and '.join(summary.offered)}."
+            )
+            return redirect("scoring", into.slug)
+    except Refusal as refusal:
+        context["refusal"] = refusal
+    return render(request, "organizer/create_result.html", context | {"summary": summary})
+
+
+def _solution(request: HttpRequest, state: jobs.State, summary: Summary) -> SolutionFiles:
+    if request.method == "POST" and request.POST.get("split") != str(state.id):
+        raise conflict(
+            "split_changed", "The data set was split again meanwhile. Check it, and send this again."
+        )
+    return SolutionFiles(
+        jobs.solution(signed_in(request), state.id),
+        id_column=ID_COLUMN,
+        target_column=summary.targets,
+        group_column=summary.group,
+        positive=state.plan.positive,
+        lists=state.plan.lists,
+        by_line=state.plan.by_line,
+    )
+
+
 def _address(route: str, request: HttpRequest, staged_id: int) -> str:
-    """The query says what is cloned and how the file is read."""
+    """The query says what it is for and how the file is read."""
     return reverse(route, args=[staged_id], query=request.GET)

@@ -50,9 +50,7 @@ class DataSetForm(SolutionForm):
     )
     keeps_repeats_together = forms.BooleanField(label="Keep repeated rows together", required=False)
 
-    def __init__(
-        self, data: Any, files: Any, *, outline: Outline, initial: dict[str, Any], earlier: Plan | None
-    ) -> None:
+    def __init__(self, data: Any, files: Any, *, outline: Outline, earlier: Plan | None) -> None:
         """It starts from an `earlier` plan for the same file, or else from our guesses."""
         guesses = {
             "target_column": outline.target_column,
@@ -60,9 +58,7 @@ class DataSetForm(SolutionForm):
             "drop": outline.row_labels,
         }
         is_same_table = earlier is not None and {*earlier.targets} <= {*outline.columns}
-        super().__init__(
-            data, files, initial=_values(earlier) if earlier and is_same_table else guesses | initial
-        )
+        super().__init__(data, files, initial=_values(earlier) if earlier and is_same_table else guesses)
         self.fields[
             "public_percent"
         ].help_text = "They feed the board, and the others decide the final standings."

@@ -9,6 +9,8 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.scoring import further_metrics, public_facts, unsealing, vault
 from leaderboard.domain.setup import benchmarks, cautions, holdouts
+from leaderboard.domain.setup.datasets import earlier, jobs
+from leaderboard.web.organizer import create_split
 from leaderboard.web.organizer.scoring_forms import (
     BenchmarkForm,
     RuleForm,
@@ -18,7 +20,17 @@ from leaderboard.web.organizer.scoring_forms import (
 )
 from leaderboard.web.posts import questions, stale
 from leaderboard.web.transfers import attachment, contents
-from leaderboard.web.views import WRITE, competition_view, go, one, page, posted, refusals_in, reporting
+from leaderboard.web.views import (
+    WRITE,
+    competition_view,
+    go,
+    one,
+    page,
+    posted,
+    refusals_in,
+    reporting,
+    signed_in,
+)
 
 
 @competition_view(Action.ORGANIZE)
@@ -45,6 +57,9 @@ def start_over(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if form.is_valid():
         with refusals_in(form):
             data, choice = contents(form.cleaned_data["solution"]), form.choice()
+            if earlier.is_data_set(viewer.competition, data):
+                user, name = signed_in(request), form.cleaned_data["solution"].name
+                return create_split.repeat(user, viewer.competition, jobs.stage(user, name, io.BytesIO(data)))
             given = form.solution_files(data, form.cleaned_data["header_line"])
             step = fitting_step(viewer.competition, form.cleaned_data["step"], choice)
             change = holdouts.plan_start_over(viewer.competition, given, choice, step=step, by=viewer.user)

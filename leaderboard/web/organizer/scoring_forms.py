@@ -243,7 +243,7 @@ class StartOverForm(SolutionForm, HeaderForm):
 
 
 def values_like(competition: Competition) -> dict[str, Any]:
-    """For a form that replaces its solution or clones it: whatever could not be guessed from that solution again."""
+    """For a form that replaces its solution: whatever could not be guessed from that solution again."""
     holdout, choice = public_facts.holdout(competition), competition.scoring
     layout, sealed = public_facts.layout(holdout), vault.record(holdout)
     values = {
@@ -292,13 +292,13 @@ class ColumnsForm(SolutionForm, RuleForm):
         label="Column to predict", required=False, help_text="None, if each class has a column of 0 and 1."
     )
 
-    def __init__(self, data: Any, files: Any, *, outline: Outline, initial: dict[str, Any]) -> None:
+    def __init__(self, data: Any, files: Any, *, outline: Outline) -> None:
         guesses = {
             "id_column": outline.id_column,
             "target_column": outline.target_column,
             "metric": outline.suggested_metric,
         }
-        super().__init__(data, files, initial=guesses | initial)
+        super().__init__(data, files, initial=guesses)
         for name in ("id_column", "target_column"):
             field = self.fields[name]
             assert isinstance(field, forms.ChoiceField)

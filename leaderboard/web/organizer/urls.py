@@ -2,6 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from leaderboard.web.organizer import (
     announcements,
+    another,
     class_urls,
     create,
     create_split,
@@ -27,6 +28,7 @@ manage: list[URLPattern | URLResolver] = [
     path("delete/", settings.delete, name="delete_competition"),
     path("join-link/", dashboard.replace_join_link, name="replace_join_link"),
     path("settings/", settings.settings, name="settings"),
+    path("another/", another.another, name="another"),
     path("scoring/", scoring.scoring, name="scoring"),
     path("scoring/rule/", scoring.change_rule, name="change_rule"),
     path("scoring/solution/", scoring.start_over, name="start_over"),

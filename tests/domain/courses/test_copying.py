@@ -2,6 +2,7 @@ from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from django.core.management import call_command
 
 from leaderboard.domain.courses import copying, creation
 from leaderboard.domain.people import staff
@@ -10,7 +11,7 @@ from leaderboard.models import Course, PointScale, StaffRole
 from leaderboard.storage import files
 from tests.support.course import account, refused
 from tests.support.ending import reveal
-from tests.support.sheets import predictions
+from tests.support.sheets import LABELS, predictions, solution
 from tests.support.terms import Term
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -104,3 +105,34 @@ def test_only_a_course_with_no_competition_is_deleted(term, organizer):
     assert term.course.roster.count() == 5
     creation.plan_delete(term.course, by=organizer).apply()
     assert not Course.objects.exists()
+
+
+def test_a_copys_address_keeps_the_year(term, organizer):
+    term.add("first")
+    made = copying.copy(
+        term.course, "Applied Machine Learning 2028", starts=None, with_staff=False, by=organizer
+    )
+    assert made.competitions.get().slug == "machine-learning-2028-first"
+
+
+def test_the_next_round_is_one_command(term, tmp_path):
+    opens_at, deadline = (datetime(2020, 1, day, 9, tzinfo=BERLIN) for day in (6, 13))
+    first = term.add("first", opens_at=opens_at, deadline=deadline).competition
+    for name in ("train.csv", "test.csv"):
+        data_files.add(first, name, b"id,x\n5000,1\n", by=None)
+    scale = PointScale.objects.create(competition=first, shape="tiers", floor=10, late_penalty=5)
+    scale.levels.create(benchmark=benchmarks.add(first, "Tree", predictions(280), by=None), points=100)
+    (answers := tmp_path / "solution.csv").write_bytes(solution([1 - label for label in LABELS]))
+    (tree := tmp_path / "tree.csv").write_bytes(predictions(800))
+    options = ["--solution", answers, "--starts", "2090-07-03"]
+
+    with pytest.raises(SystemExit, match=r"early is only a draft so far.*“Tree”"):
+        call_command("copy_competition", "first", "early", *options)
+    call_command("copy_competition", "first", "second", *options, "--benchmark", f"Tree={tree}")
+
+    made = term.course.competitions.get(slug="second")
+    assert (made.is_draft, made.limit, made.participations.count()) == (False, 5, 5)
+    assert made.deadline == datetime(2090, 7, 10, 9, tzinfo=BERLIN)
+    assert [each.name for each in made.data_files.all()] == ["train.csv"]
+    level = PointScale.objects.get(competition=made).levels.get()
+    assert (level.benchmark.competition, level.benchmark.release, level.points) == (made, 0.8, 100)

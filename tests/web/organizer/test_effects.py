@@ -423,5 +423,5 @@ def test_but_only_until_the_first_submission(course, student, command):
     call_command(command, "mistake")
     assert not Competition.objects.filter(slug="mistake", is_draft=False).exists()
     course.submit(student, 200, timezone.now())
-    with pytest.raises(SystemExit, match="Work has been sent"):
+    with pytest.raises(SystemExit, match="Students have sent work"):
         call_command(command, course.slug)

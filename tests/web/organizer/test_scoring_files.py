@@ -32,7 +32,8 @@ def test_a_file_of_the_folder_is_tried_and_then_kept_without_it(browser, tmp_pat
         describe(browser).send(title="Own", metric="share_right.py")
     )
     (tmp_path / "scorers/share_right.py").unlink()
-    describe(browser, "?like=own").send()
+    another = form(browser, "/competitions/own/manage/another/", "Create the draft")
+    another.send(title="Next", file=("new.csv", solution()))
     replacing = form(browser, "/competitions/own/manage/scoring/", "Replace the solution")
     assert "The solution is replaced." in text(agree(replacing.send(solution=("new.csv", solution()))))
     assert [each.scoring.file.source for each in Competition.objects.all()] == [ACCURACY] * 2

@@ -72,7 +72,7 @@ def test_only_those_whom_the_owner_allows_can_create(browser, browser_of, studen
     assert browser_of(student).get(staged.url).url == "/competitions/new/"
 
 
-def test_a_clone_has_the_settings_and_a_new_solution_but_no_people_or_dates(course, student, browser):
+def test_a_clone_has_the_settings_and_a_new_solution_but_no_people(course, student, browser):
     course.set(
         limit=7,
         max_team_size=3,
@@ -83,7 +83,12 @@ def test_a_clone_has_the_settings_and_a_new_solution_but_no_people_or_dates(cour
     )
     Image.new("RGB", (4, 3)).save(picture := io.BytesIO(), "PNG")
     images.add(course.competition, "map.png", picture.getvalue(), by=None)
-    dashboard = create(browser, solution(), "solution", "?like=course")
+    sent = {"title": "Course", "kind": "solution"}
+    assert "would be in the past" in text(
+        browser.post(course.url("manage/another/"), sent | {"file": file(solution())})
+    )
+    sent |= {"starts": "2090-01-06", "file": file(solution())}
+    dashboard = browser.post(course.url("manage/another/"), sent, follow=True)
     course.competition.images.all().delete()
     assert Image.open(io.BytesIO(browser.get("/competitions/course-2/images/map.png").getvalue())).size == (
         4,
@@ -92,7 +97,7 @@ def test_a_clone_has_the_settings_and_a_new_solution_but_no_people_or_dates(cour
     clone = Competition.objects.get(slug="course-2")
     assert (clone.limit, clone.max_team_size, clone.metric, clone.description) == (7, 3, "f1", "Task")
     assert (course.competition.rule, clone.rule) == ("default", "tapered")
-    assert (clone.deadline, clone.revealed_at, clone.participations.count()) == (None, None, 0)
+    assert (clone.deadline.year, clone.revealed_at, clone.participations.count()) == (2091, None, 0)
     assert "has been revealed" in text(dashboard)
 
 

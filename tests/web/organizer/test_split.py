@@ -318,14 +318,19 @@ def scoring_of(slug):
 @pytest.mark.usefixtures("in_this_process")
 def test_a_clone_and_a_new_solution_start_from_the_old_values(browser):
     from_solution(browser, title="Mail", **OLD_VALUES)
-    from_solution(browser, "?like=mail")
+    another = "/competitions/mail/manage/another/"
+    form(browser, another, "Create the draft").send(title="Mail", file=("new.csv", MAIL))
     data = table("x,kind", ((n * 37 % 1001, ["ham", "spam"][n % 2]) for n in range(1000)))
-    form(browser, split(browser, upload(browser, data, "?like=mail")), "Create the draft").send()
+    plan = form(browser, another, "Create the draft").send(
+        title="Mail", kind="data set", file=("new.csv", data)
+    )
+    form(browser, split(browser, plan), "Replace the data").send()
     replacing = form(browser, "/competitions/mail/manage/scoring/", "Replace the solution")
     agree(replacing.send(solution=("new.csv", MAIL)))
     assert [scoring_of(slug) for slug in ("mail", "mail-2", "mail-3")] == [OLD_VALUES] * 3
-    from_solution(browser, "?like=mail", metric="log_loss")
-    assert scoring_of("mail-4")["step"] != OLD_VALUES["step"]
+    replacing = form(browser, "/competitions/mail/manage/scoring/", "Replace the solution")
+    agree(replacing.send(solution=("new.csv", MAIL), metric="log_loss"))
+    assert scoring_of("mail")["step"] != OLD_VALUES["step"]
 
 
 def test_a_clone_starts_from_the_old_columns_if_the_new_file_has_them(browser):
@@ -338,9 +343,11 @@ def test_a_clone_starts_from_the_old_columns_if_the_new_file_has_them(browser):
     data = table("user,item,a,b", ((n // 10, n % 10, n % 7, n % 11) for n in range(200)))
     columns = {"id_column": "user", "more_ids": "item", "target_column": "a", "more_targets": "b"}
     describe(data).send(title="Pairs", metric="mae", **columns)
-    shown = describe(data, "?like=pairs").values
-    assert {name: shown[name][0] for name in columns} == columns
-    assert describe(MAIL, "?like=pairs").values["more_targets"] == [""]
+    form(browser, "/competitions/pairs/manage/another/", "Create the draft").send(
+        title="More", file=("b.csv", data)
+    )
+    layout = public_facts.layout(public_facts.holdout(Competition.objects.get(slug="more")))
+    assert layout.columns == ("user", "item", "a", "b")
 
 
 def test_a_wrong_date_loses_neither_baseline_nor_files(browser):

@@ -12,14 +12,14 @@ from typing import IO
 
 import msgspec
 from django.db import DatabaseError, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from leaderboard.celery import SPLIT_TASK
 from leaderboard.domain.core import work
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file
 from leaderboard.domain.scoring import vault
 from leaderboard.domain.setup import data_files, staging
-from leaderboard.domain.setup.datasets import in_child, parts
+from leaderboard.domain.setup.datasets import earlier, in_child, parts
 from leaderboard.domain.setup.datasets.in_child import Outcome
 from leaderboard.domain.setup.datasets.plan import Plan
 from leaderboard.models import Competition, User
@@ -134,9 +134,15 @@ def solution(user: User, split_id: int) -> bytes:
 
 
 def hand_over(user: User, split_id: int, competition: Competition) -> None:
-    """Offer the train and test files in the competition that was made from this split's solution."""
+    """Offer the train and test files, in place of older ones, where this split's solution is now in force."""
     split = _splits(user).get(pk=split_id)
     outcome = msgspec.convert(split.outcome, Outcome)
+    competition.split_plan = earlier.stored(msgspec.convert(split.plan, Plan))
+    competition.save(update_fields=["split_plan"])
+    for old in competition.data_files.filter(
+        ~Q(split_from="") | Q(name__in=[parts.TRAIN_FILE, parts.TEST_FILE])
+    ):
+        data_files.plan_remove(old, by=user).apply()
     with vault.store.open(split.train_key) as train, vault.store.open(split.test_key) as test:
         given = {parts.TRAIN_FILE: train, parts.TEST_FILE: test}
         if outcome.summary and outcome.summary.has_archives:

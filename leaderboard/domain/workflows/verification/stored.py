@@ -31,7 +31,9 @@ def check_files(competition: Competition) -> Check:
             check.examined += 1
             with check.reading(f"{what} {pk}"), files.open(key) as file:
                 check.compare(f"{what} {pk}", {"size": file.seek(0, 2)}, {"size": size})
-    for name, key in competition.benchmarks.values_list("name", "predictions_key"):
+    for name, key in competition.benchmarks.exclude(predictions_key="").values_list(
+        "name", "predictions_key"
+    ):
         check.examined += 1
         with check.reading(f"Benchmark “{name}”"):
             files.get_array(key)
