@@ -17,6 +17,7 @@ from leaderboard.domain.workflows.verification import verify
 from leaderboard.models import Competition, Submission
 from leaderboard.storage import files
 from leaderboard.tables import exact_csv
+from tests.support import scoring_files
 from tests.support.course import Course, refused
 from tests.support.ending import end, exported, final_ids, reveal, text
 from tests.support.forms import form
@@ -281,3 +282,34 @@ def test_every_page_of_a_forecast_opens(forecast, organizer):
         update(forecast, answered())
         closing.reveal(forecast.competition, by=None)
         assert "Final score" in look()[f"GET {forecast.url('results/')}"][-1]
+
+
+def test_a_scoring_file_waits_for_answers_and_takes_added_rows(organizer, tmp_path):
+    source = (
+        "HIGHER_IS_BETTER = False\n"
+        "def score(solution, submission, row_id_column_name):\n"
+        "    return float((solution.target - submission.target).abs().mean())\n"
+    )
+    course = scoring_files.created(tmp_path, source, blank(1000), "--answers-later")
+    update(course, solution().replace(b"Public", b"Private"))
+    course.submit(course.enroll("ann"), predictions(100, 300))
+    reveal(course)
+    assert float(exported(course)["ann"]["private_score"]) == 0.2
+    assert verify(course.competition).problems == []
+
+
+def test_added_rows_move_no_release_where_rows_have_weights_groups_and_several_targets(db):
+    header = "id,a,b,patient,Weight,Usage"
+    rows = [
+        (row, row % 7, row % 3, row // 2, 1 + row % 2, "Private" if row < 40 else "Public")
+        for row in range(200)
+    ]
+    given = SolutionFiles(table(header, rows[20:]), target_column=["a", "b"], group_column="patient")
+    course = Course(metric="mae", files=given)
+    course.submit(course.enroll("ann"), table("id,a,b", ((row, a + 0.5, b) for row, a, b, *_ in rows[20:])))
+    board, prepared = course.board(), rescoring.prepare(course.competition, table(header, rows))
+    assert not rescoring.preview(course.competition, prepared).is_correction
+    update(course, table(header, rows))
+    assert course.board() == board
+    assert board[0][2] == pytest.approx(0.25, abs=course.competition.step)
+    assert verify(course.competition).problems == []
