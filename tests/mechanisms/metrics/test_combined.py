@@ -12,7 +12,7 @@ from mechanisms.metrics.regression import MeanAbsoluteError
 
 from .cases import SHAPES, make_case, make_predictions, scikit_learn
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ImportWarning")  # pygal has an old import hook
 
 
 @pytest.mark.parametrize(("name", "classes"), SHAPES)

@@ -8,7 +8,7 @@ from mechanisms.metrics import Kind, UndefinedMetric, get_metric
 
 from .cases import BUILT_IN, SHAPES, make_case, make_predictions, make_truth, scikit_learn
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ImportWarning")  # pygal has an old import hook
 
 
 def awkward_predictions(metric, rng, truth):
