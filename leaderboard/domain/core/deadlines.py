@@ -41,8 +41,9 @@ def _moved(competition: Competition, until: datetime | None, days: int, hours: i
     if (end := of_class(competition)) is None:
         return None
     end = max(end, until or end)
-    if days:  # on the wall clock, so that 23:59 stays 23:59 when the clocks change
-        end = (end.astimezone(competition.zone) + timedelta(days=days)).astimezone(UTC)
+    if days:  # on the wall clock or in days of 24 hours, so that a change of the clocks costs nobody time
+        ends = (end.astimezone(zone) + timedelta(days=days) for zone in (competition.zone, UTC))
+        end = max(each.astimezone(UTC) for each in ends)
     return end + timedelta(hours=hours)
 
 

@@ -1,6 +1,6 @@
 """The names of what a competition asks for beside predictions, such as Report and Code."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.utils.text import slugify
 
@@ -19,6 +19,14 @@ def slug(name: str) -> str:
 
 def is_report(name: str) -> bool:
     return slug(name) == slug(REPORT)
+
+
+def in_use(competition: Competition, handed: Iterable[str]) -> list[str]:
+    """What is asked for and then, of the names that were handed in, those that no longer are."""
+    names: dict[str, str] = {}
+    for name in (*competition.asks_for, *sorted(handed)):
+        names.setdefault(slug(name), name)
+    return list(names.values())
 
 
 def split(text: str) -> list[str]:

@@ -16,7 +16,9 @@ _YES = {True: "yes", False: "no", None: None}
 def columns(competition: Competition, lines: Sequence[Line]) -> Columns:
     people = [line.person.student_id for line in lines]
     checked = {row.student_id: row for row in competition.reproductions.all()}
-    found = _hand_ins(competition, people) if competition.asks_for else {}
+    handed = competition.hand_ins.values_list("name", flat=True).distinct()
+    names = hand_in_names.in_use(competition, handed)
+    found = _hand_ins(competition, names, people) if names else {}
     if found or checked:
         rows = [checked.get(person) for person in people]
         found |= {
@@ -27,10 +29,10 @@ def columns(competition: Competition, lines: Sequence[Line]) -> Columns:
     return found
 
 
-def _hand_ins(competition: Competition, people: list[int]) -> Columns:
+def _hand_ins(competition: Competition, names: list[str], people: list[int]) -> Columns:
     """Of each name, the latest that was on time, or else the late one."""
     by_team, found = hand_ins.by_finalist(competition, finalists.ranked(competition)), Columns()
-    for name in competition.asks_for:
+    for name in names:
         by_student = {
             person: min(own, key=lambda each: each.is_late)
             for team, handed in by_team.items()

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from leaderboard.domain.core import participation, pools
@@ -40,10 +41,19 @@ def share(competition: Competition, people: list[int]) -> None:
         replaced_at=None
     )
     _copy_to(people, HandIn, versions.values())
-    decided = competition.reproductions.filter(student__in=people).exclude(is_reproduced=None)
-    if latest := decided.order_by("decided_at").values("is_reproduced", "note", "decided_at").last():
-        _copy_to(people, Reproduction, [{"competition_id": competition.pk}])
-        competition.reproductions.filter(student__in=people).update(**latest)
+    _share_reproductions(competition, people)
+
+
+def _share_reproductions(competition: Competition, people: list[int]) -> None:
+    """The latest run and the latest verdict, as if staff had given them to the new team."""
+    own = competition.reproductions.filter(student__in=people)
+    if not (keys := set(own.values_list("key", flat=True))):
+        return
+    _copy_to(people, Reproduction, [{"competition_id": competition.pk}])
+    for at, *rest in (("uploaded_at", "key", "size"), ("decided_at", "is_reproduced", "note")):
+        if latest := own.exclude(**{at: None}).order_by(at).values(at, *rest).last():
+            own.update(**latest)
+    transaction.on_commit(lambda: delete_unheld_files(competition.reproductions.all(), keys))
 
 
 def _holdings(competition: Competition) -> dict[str, QuerySet[Any]]:

@@ -89,7 +89,7 @@ class Outcome:
             named = sorted(f"{each.email} joins “{self.moves[each].name}”" for each in joining)
             yield (
                 f"In {self.competition}, {wording.first_few(named, MOST_NAMED)}, "
-                "with its score, graded files, report, slots and deadline."
+                "with its score, graded files, hand-ins, slots and deadline."
             )
         yield from self.waits
 

@@ -81,7 +81,7 @@ def leave(competition: Competition, user: User) -> Entrant:
     _return_names(competition, team, alone)
     tell(
         team.members.all(),
-        "A member has left your team. You keep its score, its graded files and any report.",
+        "A member has left your team. You keep its score, uploads, picks and hand-ins.",
     )
     tell(alone.members.all(), "You have left your team, with a copy of its score and its graded files.")
     for entrant in (team, alone):

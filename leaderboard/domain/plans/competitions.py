@@ -120,7 +120,7 @@ def _settings(old: Competition, new: Competition, everyone: str) -> Iterator[str
     handed = set(map(hand_in_names.slug, old.hand_ins.values_list("name", flat=True).distinct()))
     for name in old.asks_for:
         if hand_in_names.slug(name) in handed - asked:
-            yield f"“{name}” is no longer asked for. What was handed in stays under that name, and leaves the export."
+            yield f"“{name}” is no longer asked for. What was handed in stays under that name, and counts for no other."
     if _limit(old) != _limit(new):
         yield f"The limit changes from {_limit(old)} to {_limit(new)}, for {everyone}."
 

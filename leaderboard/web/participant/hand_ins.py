@@ -50,23 +50,18 @@ def _page(request: HttpRequest, viewer: Viewer, refused: HandInForm | None = Non
     competition, entrant = viewer.competition, viewer.entrant
     handed = hand_ins.of(competition, entrant) if entrant else []
     earlier = hand_ins.earlier_versions(competition, entrant) if entrant else []
-    asked = {hand_in_names.slug(name): name for name in competition.asks_for}
-    names = asked | {
-        slug: each.version.name
-        for each in handed
-        if (slug := hand_in_names.slug(each.version.name)) not in asked
-    }
+    names = hand_in_names.in_use(competition, (each.version.name for each in handed))
     cards = []
-    for number, (slug, name) in enumerate(names.items()):
+    for number, name in enumerate(names):
         own = hand_ins.named(handed, name)
-        if refused and hand_in_names.slug(refused.data["hand_in"]) == slug:
+        if refused and hand_in_names.slug(refused.data["hand_in"]) == hand_in_names.slug(name):
             form = refused
         else:
             initial = {"hand_in": name, "submission": own[0].version.submission_id if own else None}
             form = HandInForm(viewer, initial=initial)
         form.auto_id = f"id_{number}_%s"
         shown = {"name": name, "handed": own, "earlier": hand_ins.named(earlier, name)}
-        cards.append(shown | {"form": form if slug in asked else None})
+        cards.append(shown | {"form": form if name in competition.asks_for else None})
     return page(request, viewer, "participant/hand_ins.html", situation=situation(viewer), cards=cards)
 
 

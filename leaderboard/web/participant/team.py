@@ -82,15 +82,14 @@ def dismiss_notice(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @competition_view(Action.TAKE_PART, WRITE)
 def leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    until = teams.next_slot_on_leaving(viewer.competition, _student(request, viewer))
-    questions.ask(
-        request,
-        "Leave the team",
-        "You keep the team's score, its graded files and any report.",
-        f"You will have no submission until {wording.moment(until, viewer.competition.zone)}."
-        if until
-        else "You will get no more submissions before your deadline.",
-    )
+    competition = viewer.competition
+    if until := teams.next_slot_on_leaving(competition, _student(request, viewer)):
+        slots = f"You will have no submission until {wording.moment(until, competition.zone)}."
+    elif competition.renews_slots:
+        slots = "You will get no more submissions before your deadline."
+    else:
+        slots = "You will get no more submissions in this competition: any that are left stay with the team."
+    questions.ask(request, "Leave the team", "You keep the team's score, uploads, picks and hand-ins.", slots)
     with reporting(request, ""):
-        teams.leave(viewer.competition, signed_in(request))
+        teams.leave(competition, signed_in(request))
     return go(viewer, "team")

@@ -179,6 +179,13 @@ def test_each_name_has_versions_of_its_own(course, student, hand_in, hand_in_cod
     ]
 
 
+def test_work_stays_in_the_export_when_its_name_is_no_longer_asked_for(course, student, hand_in_code):
+    hand_in_code(student)
+    for asked in (["Notebook"], []):
+        course.set(asks_for=asked)
+        assert exported(course)["student"]["handed_in_code"] == REPOSITORY
+
+
 def test_a_change_of_capitals_leaves_no_version_behind(course, student, hand_in_code):
     hand_in_code(student)
     course.set(asks_for=["CODE"])

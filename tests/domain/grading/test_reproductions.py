@@ -123,6 +123,23 @@ def test_a_verdict_goes_with_the_work_into_a_team_and_out_of_it(course, student,
     assert verdicts(course) == {"student": "no", "classmate": "yes"}
 
 
+def test_a_new_team_shares_the_latest_run(
+    course, student, classmate, organizer, django_capture_on_commit_callbacks
+):
+    course.set(max_team_size=2)
+    for user, wrong in ((student, 300), (classmate, 200)):
+        course.submit(user, wrong)
+        upload_run(course, organizer, user, predictions(wrong))
+    earlier = course.competition.reproductions.earliest("uploaded_at").key
+    with django_capture_on_commit_callbacks(execute=True):
+        assert team_up(course, student, classmate)
+    rows = exported(course)
+    assert rows["student"]["run_agreement"] == rows["classmate"]["run_agreement"]
+    with pytest.raises(FileNotFoundError):
+        files.get(earlier)
+    assert verify(course.competition).problems == []
+
+
 @pytest.fixture
 def term(organizer):
     return Term(by=organizer)

@@ -279,8 +279,8 @@ def test_simultaneous_requests_spend_no_day_twice(organizer):
     assert [late_days.balance(term.place(who)).spent for who in ("ann", "bo")] == [2, 2]
 
 
-@pytest.mark.parametrize(("due", "hours"), [("2099-10-24T23:59", 25), ("2099-03-28T23:59", 23)])
-def test_a_late_day_keeps_the_time_of_day_when_the_clocks_change(term, clock, due, hours):
+@pytest.mark.parametrize(("due", "hours"), [("2099-10-24T23:59", 25), ("2099-03-28T23:59", 24)])
+def test_a_change_of_the_clocks_takes_nothing_from_a_late_day(term, clock, due, hours):
     due = datetime.fromisoformat(due).replace(tzinfo=ZoneInfo("Europe/Berlin")).astimezone(UTC)
     hw = term.add("hw", deadline=due, time_zone="Europe/Berlin", uses_course_teams=False)
     ann, first = term.user("ann"), due + hours * HOUR

@@ -183,3 +183,10 @@ def test_leaving_in_the_last_week_asks_first_and_promises_no_slot(course, studen
     asked = form(browser, course.url("team/"), "Leave the team").send()
     assert "You will get no more submissions before your deadline" in text(asked)
     assert course.entrant(student) == course.entrant(classmate)
+
+
+def test_leaving_under_a_limit_in_total_says_that_no_slot_will_come(course, student, classmate, browser):
+    course.set(max_team_size=2, period="total")
+    team_up(course, student, classmate)
+    asked = form(browser, course.url("team/"), "Leave the team").send()
+    assert "You will get no more submissions in this competition" in text(asked)
