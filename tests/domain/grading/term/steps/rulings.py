@@ -20,6 +20,7 @@ from tests.domain.grading.term.steps import (
     the_person,
     the_team,
 )
+from tests.domain.grading.term.steps.files import releases
 from tests.domain.grading.term.term import ROWS, flipped, solution
 from tests.support.grading import put_override, remove_override
 
@@ -156,6 +157,8 @@ def rescore(term, person):
     if not code:
         rescoring.move_ladders()
         term.model.truth = truth
+        for pk, upload in term.uploads.items():
+            upload.release = max(releases(pk), default=0)
     return code or "done"
 
 
