@@ -10,6 +10,7 @@ from mechanisms.metrics import Kind
 from mechanisms.metrics.base import Answers
 
 from . import arrays
+from .answers.text import Text
 from .columns import is_index
 from .describing import habits, summary, warnings
 from .header import Frame, Hints, frame_of
@@ -74,7 +75,8 @@ def _read(frame: Frame, layout: Layout, match: Match | None = None) -> Predictio
     except BadFile as error:
         report.problems = list(dict.fromkeys(error.problems + report.problems))
     report.refuse_if_faulty()
-    if layout.kind is Kind.TEXT and _holds_lists(frame, targets.columns[0]):
+    is_prose = isinstance(layout.answer, Text) and layout.answer.example is None
+    if is_prose and _holds_lists(frame, targets.columns[0]):
         title = frame.title(targets.columns[0])
         raise refusal(f"Each answer is one text, but {title} holds lists. Send your best answer alone.")
     named = *zip(match.columns, layout.id_columns, strict=False), (targets.columns[0], layout.target_column)

@@ -22,11 +22,11 @@ _ROWS_LOOKED_AT = 2_000
 
 
 def with_a_row_for_each_answer(
-    frame: Frame, column: int, lists: Lists | None, may_ask: bool, report: Report
+    frame: Frame, column: int, lists: Lists | None, takes_lists: bool, report: Report
 ) -> Frame:
     """As if ids had been repeated, where the file's format or the organizer says that the cells are lists."""
-    is_listed = frame.names[column] in frame.form.list_columns
-    if may_ask and not lists:
+    is_listed = takes_lists and frame.names[column] in frame.form.list_columns
+    if takes_lists and not lists:
         _require_one_reading(frame, column, is_listed)
     if lists is Lists.SINGLE or not (lists or is_listed):
         return frame

@@ -36,6 +36,11 @@ def test_rows_are_weighed_and_the_kindest_right_answer_counts(scored):
     assert scored(ACCURACY, solution, "id,y\n1,b\n2,a\n") == 0.75
 
 
+def test_a_list_of_json_arrives_whole(scored):
+    source = f"from json import loads\n{HIGHER}def score_row(t, p):\n    return sum(loads(t) + loads(p))"
+    assert scored(source, '{"q1": [1, 2], "q2": [3, 4]}', '{"q1": [10, 20], "q2": [30]}') == 35
+
+
 def test_several_targets_arrive_by_name(scored):
     source = f"{HIGHER}def score_row(truth, prediction):\n    return int(truth['a']) * len(prediction['b'])"
     options = ["--target-column", "a", "--target-column", "b"]

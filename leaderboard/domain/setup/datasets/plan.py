@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from leaderboard.domain.core.errors import Refusal, refusing_bad_metric
 from leaderboard.tables import DataSet, Lists, Reading, name_key
-from mechanisms.metrics import Choice, Kind, Metric
+from mechanisms.metrics import Choice, Metric
 from mechanisms.metrics.parameters import Value
 from mechanisms.metrics.scoring_file import ScoringFile
+from mechanisms.metrics.text import OfText
 
 ID_COLUMN = "id"
 WEIGHT_COLUMN = "Weight"
@@ -98,7 +99,7 @@ def arrange(table: DataSet, plan: Plan, counters: list[int]) -> Columns:
         if plan.drops_row_counters and place not in (*named, *targets, group, time, weight)
     ]
     first = next(iter(targets))
-    is_listed = targets[first].kind is Kind.TEXT and table.header[first] in table.form.list_columns
+    is_listed = issubclass(targets[first], OfText) and table.header[first] in table.form.list_columns
     record, dot, _ = table.header[first].rpartition(".")
     beside = [  # as `answers.answer_start` is to `answers.text`
         place
