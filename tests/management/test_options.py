@@ -15,6 +15,9 @@ CREATE = "create_competition c --solution s.csv --metric accuracy"
 @pytest.fixture
 def run(db, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(
+        "django.setup", lambda: None
+    )  # again, it would close pytest's streams with the loggers
     monkeypatch.setattr(database, "prepare", lambda: None)
     monkeypatch.setattr("django.db.connections.close_all", lambda: None)
     (tmp_path / "s.csv").write_bytes(solution())

@@ -36,6 +36,11 @@ def pooled_accounts_are_one_person(old, new, subjects):
     return (*GRADING, "late_days") if is_one and subjects & (old.pool | new.pool) else ()
 
 
+def erasure_deletes_an_accounts_hand_ins(old, new, subjects):
+    """The same person's other accounts were graded on them too."""
+    return ("hand_ins",) if subjects & (old.graded_with - old.team) else ()
+
+
 def a_team_has_its_latest_deadline(old, new, subjects):
     return ("deadline",) if subjects & (old.team | new.team) else ()
 

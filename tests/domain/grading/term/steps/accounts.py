@@ -3,7 +3,11 @@
 from leaderboard.domain.core import participation
 from leaderboard.domain.people import enrollment, roster, student_accounts
 from leaderboard.domain.workflows import erasure
-from tests.domain.grading.term.invariants import a_pool_has_one_quota, granted_slots_belong_to_people
+from tests.domain.grading.term.invariants import (
+    a_pool_has_one_quota,
+    erasure_deletes_an_accounts_hand_ins,
+    granted_slots_belong_to_people,
+)
 from tests.domain.grading.term.steps import Did, has_account, step, the_person
 from tests.domain.grading.term.steps.roster import ON_GOING, has_room, on_roster, some_team, take_roster
 
@@ -84,7 +88,7 @@ def free_place(term, holder):
     return place
 
 
-@step(0.7, has_account, the_person)
+@step(0.7, has_account, the_person, erasure_deletes_an_accounts_hand_ins)
 def erase(term, person):
     """The site forgets a mailbox once no competition is left for it to return to."""
     account = term.accounts[person]
