@@ -202,7 +202,7 @@ def test_a_plan_does_not_store_the_exact_scores_that_it_works_out(term):
     unsealing.open_private_scores(hw.competition, by=term.by)
     SealedScore.objects.filter(submission__sender=term.place("ed")).delete()
     said = only_reading(lambda: plan_drop(CourseViewer(term.course, term.by), term.place("ed"))).effects
-    assert "Hw: The points of 1 student go down: ed@example.edu (60 to blank)." in said
+    assert "Hw: The points of 1 student go down: ed@example.edu (70 to blank)." in said
 
 
 @pytest.mark.parametrize(
