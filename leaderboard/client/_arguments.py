@@ -88,6 +88,8 @@ def _add_competition_commands(add_parser: Callable[..., argparse.ArgumentParser]
     add("-m", "--message", default="", help="a note, which your teammates and the staff can read")
     add("-y", "--yes", action="store_true", help="submit it even if it looks like a slip")
     add("--wait", type=float, default=60, metavar="SECONDS", help="for the result; default: 60")
+    add("--final", action="store_true", help="as a final entry: it is graded, with no feedback and no slot")
+    add("--replace", type=int, metavar="ID", help="with --final: the graded file whose place it takes")
 
     _add_formats(command(_commands.submissions))
 

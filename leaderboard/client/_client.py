@@ -136,6 +136,21 @@ class Client:
         check = read_check(answer["check"]) if "check" in answer else None
         return replace(self._result(received, wait), is_repeat=status == HTTPStatus.OK, check=check)
 
+    def final_entry(
+        self, slug: str, file: File, message: str = "", *, in_place_of: int | None = None
+    ) -> Submission:
+        """Hand in predictions for grading, with no feedback and no slot.
+
+        Where every place is taken, they take that of the final whose id is `in_place_of`, or of your oldest entry.
+        """
+        form = {"file": _named_bytes(file), "message": message.encode(errors="replace")}
+        if in_place_of is not None:
+            form["replace"] = str(in_place_of).encode()
+        status, answer = self._site.post(
+            _route(slug, "final-entries/"), form, partial(self._progress, "Uploading")
+        )
+        return read(Submission, answer, is_repeat=status == HTTPStatus.OK)
+
     def hand_in(
         self,
         slug: str,

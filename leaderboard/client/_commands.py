@@ -95,9 +95,13 @@ def _transferring(options: Options) -> Iterator[Client]:
 
 def submit(options: Options) -> None:
     """Upload a file, and wait for the result. It asks before it spends a slot on a probable slip."""
+    if options.replace is not None and not options.final:
+        options.parser.error("--replace is for a final entry. Add --final, or leave out --replace")
     try:
         submission = _send(options, force=options.yes)
     except ClientError as error:
+        if error.code == "which_final":
+            sys.exit(f"{error} Send it again with --final --replace ID.")
         if error.code != "probably_a_slip":
             raise
         for problem in error.problems:
@@ -112,6 +116,10 @@ def submit(options: Options) -> None:
 
 def _send(options: Options, *, force: bool) -> Submission:
     with _transferring(options) as client:
+        if options.final:
+            return client.final_entry(
+                options.slug, options.file, options.message, in_place_of=options.replace
+            )
         return client.submit(options.slug, options.file, options.message, force=force, wait=options.wait)
 
 

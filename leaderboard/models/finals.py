@@ -24,6 +24,8 @@ class Final(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
     reason = models.CharField(max_length=6, choices=Reason)
     replaced = models.JSONField(default=list)  # ids of the submissions whose place it took
+    # Picked where there is no board, so that no later upload takes its place.
+    is_pinned = models.BooleanField(default=False)
     # Another account of its pool has taken it out, which holds only while they are graded together.
     withdrawn_by = models.ForeignKey(Entrant, models.SET_NULL, null=True, related_name="+")
     original = models.BigIntegerField(

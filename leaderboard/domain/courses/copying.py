@@ -30,7 +30,7 @@ from leaderboard.models import (
     User,
 )
 from leaderboard.storage import files
-from mechanisms import RECOMMENDED_RULE
+from mechanisms import RECOMMENDED_RULE, Score
 
 Row = TypeVar("Row", bound=Model)
 Shift = Callable[[datetime | None], datetime | None]
@@ -44,18 +44,19 @@ def copy(course: Course, title: str, *, starts: date | None, with_staff: bool, b
     """The first competition opens on `starts`, and every date keeps its distance in days and its time of day."""
     days = _days_until(starts, first_day(course))
     copies = [_Copy.of(each, days) for each in course.competitions.order_by("opens_at", "pk")]
+    baselines = [holdouts.score_baseline(each.new, holdouts.current(each.old)) for each in copies]
     with _twin_files(copies) as twins, transaction.atomic():
         made = creation.create(title, time_zone=course.time_zone, by=by)
         twin = _clone(course, pk=made.pk, slug=made.slug, title=made.title, created_at=made.created_at)
         twin.defaults = {name: kept for name, kept in twin.defaults.items() if name != "board_is_public"}
         twin.save()
         made.refresh_from_db()
-        for each in copies:
+        for each, baseline in zip(copies, baselines, strict=True):
             each.new.course = made
             each.new.slug = competitions.free_slug(
                 Competition, f"{_last_words(str(made.slug))} {each.new.title}"
             )
-            each.save(holdouts.current(each.old), twins, by)
+            each.save(holdouts.current(each.old), baseline, twins, by)
         for role in staff.current(course).exclude(user=by) if with_staff else ():
             staff.appoint(made, role.user, StaffRole.Role(role.role), by=by)
         template = "Copied it from “{course}”, with its dates moved by {days}."
@@ -96,12 +97,13 @@ def copy_competition(
         prepared = solutions.prepare(new, earlier.read_like(old, solution, answers_later=answers_later))
         planned.keep_only_what_fits_new_rows()
     new.grid = holdouts.choose_grid(new, prepared, holdouts.chosen_step(old))
+    baseline = holdouts.score_baseline(new, prepared)
+    ahead = benchmarks.score_ahead(new, prepared, planned.benchmarks)
     with _twin_files([planned]) as twins, transaction.atomic():
-        planned.save(prepared, twins, by)
+        planned.save(prepared, baseline, twins, by)
         for role in staff.current(old.course) if by is None and old.course.is_lone else ():
             staff.appoint(new, role.user, StaffRole.Role(role.role), by=None)
-        if new.benchmarks.exists():
-            benchmarks.release_again(new, public_facts.holdout(new))
+        benchmarks.release_again(new, public_facts.holdout(new), {twins[key]: ahead[key] for key in ahead})
         template = "Copied it from “{original}”, with its dates moved by {days}."
         audit.record(new, by, "copy_competition", template, old.title, wording.count(days.days, "day"))
     data_files.search_course(new)
@@ -131,8 +133,10 @@ class _Copy:
             dates.require_plausible(at := shift(getattr(old, name)))
             setattr(new, name, at)
         references = list(old.benchmarks.all())
-        for each in references:
-            if each.lacks_rows:
+        for each in references if old.rows_added_at else ():
+            # The copy has no earlier version of the test set, by which to read a shorter file.
+            rows = public_facts.layout(public_facts.holdout(old)).rows
+            if each.predictions_key and len(files.get_array(each.predictions_key)) < rows:
                 each.predictions_key = ""
         return cls(old, new, shift, list(old.data_files.all()), list(old.images.all()), references)
 
@@ -148,9 +152,11 @@ class _Copy:
         yield from (each.key for each in self.images)
         yield from (each.predictions_key for each in self.benchmarks if each.predictions_key)
 
-    def save(self, prepared: Prepared, twins: dict[str, str], by: User | None) -> None:
+    def save(
+        self, prepared: Prepared, baseline: Score | None, twins: dict[str, str], by: User | None
+    ) -> None:
         new = self.new
-        competitions.save_new(new, prepared, by=by)
+        competitions.save_new(new, prepared, baseline, by=by)
         for offered in self.data_files:
             _clone(offered, competition=new, key=twins[offered.key], findings={}, let_through=[]).save()
         for image in self.images:

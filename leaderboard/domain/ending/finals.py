@@ -24,11 +24,11 @@ class Final:
     reason: Reason
     is_late: bool
     replaced: list[Submission]
+    is_entry: bool
 
     @property
     def why(self) -> str:
-        is_entry = self.submission.kind == Submission.Kind.FINAL_ENTRY
-        return "your final entry" if is_entry and self.reason is not Reason.LATE else self.reason.label
+        return "your final entry" if self.is_entry and self.reason is not Reason.LATE else self.reason.label
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Selection:
 
     @property
     def has_picks(self) -> bool:
-        return any(each.kind == Submission.Kind.REGULAR for each in self.picks)
+        return any(final.reason is Reason.PICKED and not final.is_entry for final in self.finals)
 
 
 class WhichToReplace(Refusal):
@@ -106,6 +106,7 @@ def selection(competition: Competition, entrant: Entrant, member: Student | None
             Reason(file.reason),
             deadlines.is_late(competition, finalist, rows[file.id]),
             [rows[pk] for pk in file.replaced if pk not in graded],
+            file.is_entry,
         )
         for file in sorted(files, key=lambda file: Reason.values.index(file.reason))
     ]
@@ -144,6 +145,18 @@ def choose(
     for reason in {Reason.PICKED, *(file.reason for file in picks)}:
         new = [file for file in picks if file.reason == reason]
         graded_files.write(competition, entrant, finalist, reason, new=new, kept=entries)
+    if not competition.has_board:
+        _fill_with_latest(competition, entrant, finalist)
+
+
+def _fill_with_latest(competition: Competition, entrant: Entrant, finalist: Finalist) -> None:
+    """With no public score, nothing else would take a place that a pick has left."""
+    held = [file for file in _files(competition, finalist) if file.reason == Reason.PICKED]
+    others = (
+        candidates(competition, finalist).filter(was_late=False).exclude(pk__in=[file.id for file in held])
+    )
+    if latest := others.order_by("-pk")[: graded_files.places_left(competition, held)]:
+        graded_files.write(competition, entrant, finalist, Reason.PICKED, new=[*held, *map(_as_pick, latest)])
 
 
 @transaction.atomic
@@ -176,6 +189,8 @@ def include(
     """
     finalist, new = finalists.of(competition, entrant), _as_pick(entry)
     if (rivals := _rivals(competition, finalist, new)) is None:
+        if not competition.has_board:
+            _make_latest(competition, entrant, finalist, new.id)
         return
     is_full = len(rivals) >= competition.final_picks
     if is_full and replace is None and not ask:
@@ -185,6 +200,13 @@ def include(
             raise WhichToReplace(competition, rivals)
         replace = None
     _put_in(competition, entrant, finalist, new, rivals, replace)
+
+
+def _make_latest(competition: Competition, entrant: Entrant, finalist: Finalist, pk: int) -> None:
+    """A file that is sent again must not be the next to go."""
+    files = _files(competition, finalist)
+    again = next(file for file in files if file.id == pk)
+    graded_files.write(competition, entrant, finalist, again.reason, new=[again], kept=files)
 
 
 def _as_pick(submission: Submission) -> File:
@@ -197,7 +219,10 @@ def _as_picks(competition: Competition, finalist: Finalist, ids: list[int]) -> l
     found = candidates(competition, finalist).in_bulk(ids)
     if len(found) != len(ids):
         raise not_found("submission")
-    return [_as_pick(found[pk]) for pk in ids]
+    picks = [_as_pick(found[pk]) for pk in ids]
+    return (
+        picks if competition.has_board else [each._replace(is_entry=False, is_pinned=True) for each in picks]
+    )
 
 
 def _rivals(competition: Competition, finalist: Finalist, new: File) -> list[File] | None:

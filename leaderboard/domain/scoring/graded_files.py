@@ -27,6 +27,7 @@ class File(NamedTuple):
     reason: str
     is_entry: bool = False  # a final entry
     replaced: Sequence[int] = ()
+    is_pinned: bool = False  # then it is no entry, whatever its kind
 
     @property
     def is_fixed(self) -> bool:
@@ -63,6 +64,7 @@ class _Row(NamedTuple):
     kind: str
     replaced: list[int]
     withdrawn_by_id: int | None
+    is_pinned: bool
     is_own: bool
 
 
@@ -109,7 +111,8 @@ def _files(
         rows = _in_force(competition, people, rows, is_pool)
     found: dict[int, File] = {}
     for row in rows:
-        file = File(row.submission_id, row.reason, row.kind == Submission.Kind.FINAL_ENTRY, row.replaced)
+        is_entry = row.kind == Submission.Kind.FINAL_ENTRY and not row.is_pinned
+        file = File(row.submission_id, row.reason, is_entry, row.replaced, row.is_pinned)
         if file.id not in found or (file.is_fixed and not found[file.id].is_fixed):
             found[file.id] = file
     files = list(found.values())
@@ -140,7 +143,7 @@ def within_limit(competition: Competition, files: list[File]) -> list[File]:
 
 def _as_rows(finals: QuerySet[Final]) -> QuerySet[Final, Any]:
     is_own = Exists(Charge.objects.filter(student=OuterRef("student"), submission=OuterRef("submission")))
-    columns = "student", "submission", "reason", "submission__kind", "replaced", "withdrawn_by"
+    columns = "student", "submission", "reason", "submission__kind", "replaced", "withdrawn_by", "is_pinned"
     whole = finals.filter(submission__lacks_rows=False)
     return whole.exclude(submission__status=Submission.Status.FAILED).values_list(
         Coalesce("original", "pk", output_field=BigIntegerField()), *columns, is_own
@@ -239,6 +242,7 @@ def _insert(competition: Competition, teams: Iterable[tuple[Sequence[int], Seque
             submission_id=file.id,
             reason=file.reason,
             replaced=list(file.replaced),
+            is_pinned=file.is_pinned,
         )
         for people, files in teams
         for file in reversed(files)

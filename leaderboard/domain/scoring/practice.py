@@ -1,13 +1,16 @@
 """Practice rows: they lie beside the holdout, and their exact score is free."""
 
 import math
+import time
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from leaderboard.domain.core import plug_ins
 from leaderboard.domain.scoring import further_metrics, public_facts
 from leaderboard.models import Competition, Holdout
 from leaderboard.storage import files
@@ -22,6 +25,7 @@ LEAST_ROWS = 10
 LEAST_ROWS_TO_SHUFFLE = 30  # on fewer, a sound file would often lose to a lucky order
 _MOST_ROWS_SHUFFLED = 500
 _SHUFFLES = 39  # a file in a random order beats them all once in 40 times
+_SHUFFLING_SECONDS = 1.0  # for a scoring file or a plug-in, which may be slow
 
 
 @dataclass(frozen=True)
@@ -77,9 +81,10 @@ def score_warnings(competition: Competition, holdout: Holdout, predictions: NDAr
     value, constant = metric.value(truth, predicted), _constant(metric, truth)
     if constant is None or not math.isfinite(value) or value == metric.perfect:
         return []
+    seconds = _SHUFFLING_SECONDS if plug_ins.runs_foreign_code(competition) else math.inf
     if public_facts.as_loss(competition, value) >= public_facts.as_loss(competition, constant):
         verdict = f"no better than the baseline of one answer for all rows, which scores {constant:,.4g}"
-    elif len(truth) >= LEAST_ROWS_TO_SHUFFLE and _is_matched_by_a_shuffle(metric, truth, predicted):
+    elif len(truth) >= LEAST_ROWS_TO_SHUFFLE and _is_matched_by_a_shuffle(metric, truth, predicted, seconds):
         verdict = "which the same predictions can get by luck in a random order"
     else:
         return []
@@ -90,15 +95,20 @@ def score_warnings(competition: Competition, holdout: Holdout, predictions: NDAr
     ]
 
 
-def _is_matched_by_a_shuffle(metric: Metric, truth: NDArray[Any], predicted: NDArray[Any]) -> bool:
-    """A shuffled file beats a constant half of the time under AUC, or where the classes are even."""
+def _is_matched_by_a_shuffle(
+    metric: Metric, truth: NDArray[Any], predicted: NDArray[Any], seconds: float
+) -> bool:
+    """A shuffled file beats a constant half of the time under AUC, or where the classes are even.
+
+    Fewer shuffles, once the time is up, let more such files through and doubt no more sound ones.
+    """
+    until = time.monotonic() + seconds
     chance, sign = np.random.default_rng(0), 1 if metric.higher_is_better else -1
     rows = np.sort(chance.permutation(len(truth))[:_MOST_ROWS_SHUFFLED])
     truth = truth[rows]
     own = sign * metric.value(truth, predicted[rows])
-    return any(
-        sign * metric.value(truth, predicted[chance.permutation(rows)]) >= own for _ in range(_SHUFFLES)
-    )
+    in_time = takewhile(lambda _: time.monotonic() < until, range(_SHUFFLES))
+    return any(sign * metric.value(truth, predicted[chance.permutation(rows)]) >= own for _ in in_time)
 
 
 def scale_warnings(holdout: Holdout, predictions: NDArray[Any]) -> list[str]:

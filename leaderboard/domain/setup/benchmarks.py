@@ -1,5 +1,6 @@
 """Named reference entries, which organizers put on the board."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
@@ -11,24 +12,47 @@ from leaderboard.domain.core import audit, locks
 from leaderboard.domain.core.changes import Change
 from leaderboard.domain.core.errors import Refusal, conflict, refusing_bad_file
 from leaderboard.domain.linking import review
-from leaderboard.domain.scoring import public_facts
+from leaderboard.domain.scoring import added_rows, public_facts
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.setup import trials
+from leaderboard.domain.setup.solutions import Prepared
 from leaderboard.models import Benchmark, BoardTarget, Competition, Holdout, PointLevel, User
 from leaderboard.storage import files
-from leaderboard.tables import read_predictions
+from leaderboard.tables import Layout, read_predictions
 from leaderboard.tables.row_checks import check_rows
+from mechanisms import Score
 
 
 def add(competition: Competition, name: str, data: bytes, *, by: User | None) -> Benchmark:
     holdout = public_facts.holdout(competition)
-    layout = public_facts.layout(holdout)
+    predictions = _read(competition, name, data, public_facts.layout(holdout))
+    score = Judge(competition, holdout).public(predictions)  # before the lock: a scoring file may be slow
+    return _save(competition, holdout, name, predictions, _release(competition, score), by=by)
+
+
+def _read(competition: Competition, name: str, data: bytes, layout: Layout) -> NDArray[Any]:
     with refusing_bad_file(f"The file of the benchmark “{wording.one_line(name, 60)}” cannot be scored."):
         check_rows(found := read_predictions(data, layout), layout, public_facts.metric_type(competition))
-    release = _release(
-        Judge(competition, holdout), found.values
-    )  # before the lock: a scoring file may be slow
-    return _save(competition, holdout, name, found.values, release, by=by)
+    return found.values
+
+
+def require_addable(competition: Competition, prepared: Prepared, given: Iterable[tuple[str, bytes]]) -> None:
+    """Refuse now what `add` would refuse once this solution is in force."""
+    taken = [
+        each.name
+        for each in competition.benchmarks.exclude(predictions_key="")
+        if not lacks_rows(competition, prepared, each.predictions_key)
+    ]
+    for name, data in given:
+        _require_free(competition, name := wording.one_line(name, 60), taken)
+        taken.append(name)
+        _release(competition, _score(competition, prepared, _read(competition, name, data, prepared.layout)))
+
+
+def lacks_rows(competition: Competition, prepared: Prepared, key: str) -> bool:
+    """Whether these stored predictions lack a row that this solution grades."""
+    rows = len(files.get_array(key))
+    return added_rows.own_rows(competition, prepared.layout, prepared.labels.graded, rows) is None
 
 
 @transaction.atomic
@@ -54,19 +78,23 @@ def _save(
         template = "Gave the benchmark “{name}” a file for all rows."
         audit.record(competition, by, "complete_benchmark", template, name)
         return short
-    if not name or name.casefold() == "baseline" or _is_among(name, competition.benchmarks.all()):
-        raise conflict("name_taken", "Give the benchmark a name that no other benchmark has.")
-    if _is_among(name, competition.entrants.filter(merged_into=None)):
-        raise conflict("name_taken", f"A student or team goes by “{name}”. Give the benchmark another name.")
+    _require_free(competition, name, competition.benchmarks.values_list("name", flat=True))
     audit.record(competition, by, "add_benchmark", "Added the benchmark “{name}”.", name)
     review.weigh_again(competition)  # a match with a benchmark is no evidence
     key = files.put_array("predictions", predictions)
     return competition.benchmarks.create(name=name, predictions_key=key, release=release)
 
 
-def _is_among(name: str, rows: QuerySet[Any]) -> bool:
+def _require_free(competition: Competition, name: str, taken: Iterable[str]) -> None:
+    if not name or _is_among(name, ["baseline", *taken]):
+        raise conflict("name_taken", "Give the benchmark a name that no other benchmark has.")
+    if _is_among(name, competition.entrants.filter(merged_into=None).values_list("name", flat=True)):
+        raise conflict("name_taken", f"A student or team goes by “{name}”. Give the benchmark another name.")
+
+
+def _is_among(name: str, names: Iterable[str]) -> bool:
     """Not by `iexact`, which on SQLite knows only the case of ASCII."""
-    return name.casefold() in {each.casefold() for each in rows.values_list("name", flat=True)}
+    return name.casefold() in {each.casefold() for each in names}
 
 
 def waiting(competition: Competition) -> QuerySet[Benchmark]:
@@ -123,21 +151,36 @@ def plan_remove(benchmark: Benchmark, *, by: User | None) -> Change[None]:
     return Change([f"“{benchmark.name}” leaves the board and the exports."], work)
 
 
-def release_again(competition: Competition, holdout: Holdout) -> None:
-    """Bring the benchmarks onto a new holdout or step."""
-    judge = Judge(competition, holdout)
+def score_ahead(competition: Competition, prepared: Prepared, among: Iterable[Benchmark]) -> dict[str, Score]:
+    """Public scores by stored predictions, so that `release_again` keeps no lock waiting for a scoring file."""
+    keys = filter(None, (each.predictions_key for each in among))
+    return {key: _score(competition, prepared, files.get_array(key)) for key in keys}
+
+
+def _score(competition: Competition, prepared: Prepared, predictions: NDArray[Any]) -> Score:
+    public = prepared.labels.public
+    own = added_rows.take(competition, prepared.layout, public.index, predictions)
+    if own is None or not len(public.index):
+        return Score.undefined(1)
+    return public_facts.metric(competition, prepared.layout).score(public.truth, own)
+
+
+def release_again(competition: Competition, holdout: Holdout, ahead: Mapping[str, Score]) -> None:
+    """Bring the benchmarks onto a new holdout or step. Any that were not scored `ahead` are scored now."""
     for benchmark in competition.benchmarks.all():
-        key = benchmark.predictions_key
-        benchmark.release = _release(judge, files.get_array(key)) if key else holdout.baseline_release
+        if key := benchmark.predictions_key:
+            score = ahead.get(key) or Judge(competition, holdout).public(files.get_array(key))
+            benchmark.release = _release(competition, score)
+        else:
+            benchmark.release = holdout.baseline_release
         benchmark.save(update_fields=["release"])
 
 
-def _release(judge: Judge, predictions: NDArray[Any]) -> float:
-    if not len(judge.labels.public.index):
+def _release(competition: Competition, score: Score) -> float:
+    if not competition.has_board:
         return public_facts.NO_RELEASE
     try:
-        return judge.rule.start(judge.public(predictions)).release
+        return public_facts.rule(competition).start(score).release
     except ValueError:
-        raise Refusal(
-            "undefined_metric", f"A benchmark has no {judge.metric.title} on the public rows."
-        ) from None
+        title = public_facts.metric_type(competition).title
+        raise Refusal("undefined_metric", f"A benchmark has no {title} on the public rows.") from None

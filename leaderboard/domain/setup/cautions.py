@@ -63,7 +63,9 @@ def _about_failures(competition: Competition, holdout: Holdout) -> list[str]:
     """Students see a plain stay, so only an organizer can notice that the code fails on their files."""
     if not plug_ins.runs_foreign_code(competition):
         return []
-    lacking = Q(public=None) | Q(private=None) if holdout.has_private_rows else Q(public=None)
+    lacking = Q(public=None) if competition.has_board else Q(pk__in=[])
+    if holdout.has_private_rows and not holdout.awaits_answers:
+        lacking |= Q(private=None, submission__lacks_rows=False)
     scores = SealedScore.objects.filter(lacking, holdout=holdout).order_by("-submission")
     if not (failed := list(map(str, scores.values_list("submission", flat=True)))):
         return []

@@ -24,6 +24,7 @@ from leaderboard.domain.scoring import further_metrics, public_facts
 from leaderboard.domain.setup import benchmarks, data_files, deletion, holdouts, solutions
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
 from leaderboard.models import Competition, Course, StaffRole, User
+from mechanisms import Score
 
 RESERVED_SLUGS = {"new"}
 DATES = ("opens_at", "deadline", "merge_deadline")
@@ -54,19 +55,21 @@ def create(
     validate(competition)
     prepared = solutions.prepare(competition, given)
     competition.grid = holdouts.choose_grid(competition, prepared, step)
-    save_new(competition, prepared, by=by)
+    save_new(competition, prepared, holdouts.score_baseline(competition, prepared), by=by)
     data_files.search_course(competition)
     return prepared.notes
 
 
 @transaction.atomic
-def save_new(competition: Competition, prepared: Prepared, *, by: User | None) -> None:
+def save_new(
+    competition: Competition, prepared: Prepared, baseline: Score | None, *, by: User | None
+) -> None:
     if competition.course_id is None:
         competition.course = Course.objects.create()
     course, competition.join_code = competition.course, _join_code()
     locks.course_row(course)
     save_under_slug(competition)
-    holdouts.add(competition, prepared)
+    holdouts.add(competition, prepared, baseline)
     template = "Created the competition, scored by {metric}."
     audit.record(competition, by, "create", template, competition.metric)
     participations.add_roster(competition)

@@ -15,6 +15,7 @@ from leaderboard.domain.core.changes import Change, FileChange
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.scoring import public_facts
 from leaderboard.domain.setup import offers, spoilers
+from leaderboard.domain.setup.solutions import Prepared
 from leaderboard.models import Competition, DataFile, Holdout, User
 from leaderboard.storage import files
 
@@ -53,16 +54,36 @@ def add(
     found = spoilers.search(added, file, status.holdouts)
     added.findings = found.reasons
     added.size, added.has_other_ids = file.seek(0, io.SEEK_END), found.has_other_ids
-    if status.reasons and any(each.name == name for each in offers.on_offer(competition)):
-        raise conflict(
-            "held_back",
-            f"The new {name} {status.reasons[0]}, so students keep the old one. If you are sure of the new one, "
-            "withdraw the old one first.",
-        )
+    if status.reasons and _is_on_offer(competition, name):
+        raise _held_back(status)
     added.key = files.put("data", file)
     _store(added, status.reasons, by)
     search_course(competition)
     return added
+
+
+def require_addable(competition: Competition, coming: Prepared, given: Mapping[str, IO[bytes]]) -> None:
+    """Refuse now what `add_all` would refuse once this solution is in force."""
+    for name, file in given.items():
+        added = DataFile(competition=competition, name=plain_name(name))
+        if _is_on_offer(competition, added.name):
+            status = offers.status(added)
+            added.findings = spoilers.search(added, file, status.holdouts, coming).reasons
+            file.seek(0)
+            if status.reasons:
+                raise _held_back(status)
+
+
+def _is_on_offer(competition: Competition, name: str) -> bool:
+    return any(each.name == name for each in offers.on_offer(competition))
+
+
+def _held_back(replacement: offers.Status) -> Refusal:
+    return conflict(
+        "held_back",
+        f"The new {replacement.file.name} {replacement.reasons[0]}, so students keep the old one. If you are "
+        "sure of the new one, withdraw the old one first.",
+    )
 
 
 def plain_name(name: str) -> str:

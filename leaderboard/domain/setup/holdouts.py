@@ -14,7 +14,7 @@ from leaderboard.domain.setup import benchmarks, data_files, downloads, solution
 from leaderboard.domain.setup.solutions import Prepared, SolutionFiles
 from leaderboard.models import Competition, Holdout, PointScale, User
 from leaderboard.storage import files
-from mechanisms import RULES, Grid, suggest_grid
+from mechanisms import RULES, Grid, Score, suggest_grid
 from mechanisms.metrics import Choice
 
 # How many submissions an entrant is taken to make where no deadline says.
@@ -22,12 +22,20 @@ USUAL_SUBMISSIONS = 20
 STEP_WITH_NO_BOARD = 0.001  # it only sets how many digits of a final score are shown
 
 
-def add(competition: Competition, prepared: Prepared, *, layout_key: str = "") -> Holdout:
+def score_baseline(competition: Competition, prepared: Prepared) -> Score | None:
+    """None with no public row. Call it before any lock is taken: a scoring file may be slow."""
+    if not len((public := prepared.labels.public).index):
+        return None
+    metric = public_facts.metric(competition, prepared.layout)
+    return metric.score(public.truth, prepared.labels.baseline[public.index])
+
+
+def add(
+    competition: Competition, prepared: Prepared, baseline: Score | None, *, layout_key: str = ""
+) -> Holdout:
     """Store a new current version. `layout_key` names a stored layout that is the same as this one's."""
     public, release = prepared.labels.public, public_facts.NO_RELEASE
-    if len(public.index):
-        metric = public_facts.metric(competition, prepared.layout)
-        baseline = metric.score(public.truth, prepared.labels.baseline[public.index])
+    if baseline is not None:
         release = public_facts.rule(competition).start(baseline).release
     if competition.has_board != bool(len(public.index)):
         competition.has_board = not competition.has_board
@@ -204,6 +212,6 @@ def _start_over(
             "grid_rows",
         ]
     )
-    holdout = add(competition, prepared, layout_key=layout_key)
+    holdout = add(competition, prepared, score_baseline(competition, prepared), layout_key=layout_key)
     competition.ladders.update(holdout=holdout, **ladders.Position.start(holdout).columns())
-    benchmarks.release_again(competition, holdout)
+    benchmarks.release_again(competition, holdout, {})

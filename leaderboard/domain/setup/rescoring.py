@@ -8,7 +8,7 @@ uploads go on meanwhile and a crash loses only the ladder in hand.
 
 import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import IO
 
@@ -45,7 +45,7 @@ from leaderboard.models import (
 )
 from leaderboard.storage import arrays, files
 from leaderboard.tables import Layout, Lists, Usage
-from mechanisms import Grid
+from mechanisms import Grid, Score
 from mechanisms.metrics.combined import answers_of
 
 LEADERS_PREVIEWED = 10
@@ -227,13 +227,16 @@ def plan_update(
     notice: str | None = None,
     *,
     data: Mapping[str, IO[bytes]],
+    references: Sequence[tuple[str, bytes]] = (),
     grant_slot: bool,
     grid: Grid | None = None,
     by: User | None,
 ) -> Change[None]:
-    """`data` goes on offer once the solution is in force, so that it is searched for the new answers."""
+    """`data` and `references`, which are benchmarks, are checked against the solution first, and added after it."""
     phases.require_unrevealed(competition)
     _require_different(competition, prepared)
+    benchmarks.require_addable(competition, prepared, references)
+    data_files.require_addable(competition, prepared, data)
     shown = preview(competition, prepared)
     said = [*shown.effects, *shown.warnings]
     if shown.added_rows and not data:
@@ -243,7 +246,9 @@ def plan_update(
         begin(competition, prepared, notice or shown.notice, grant_slot=grant_slot, grid=grid, by=by)
         try:
             data_files.add_all(competition, data, by=by)
-        except Refusal as refusal:
+            for name, file in references:
+                benchmarks.add(competition, name, file, by=by)
+        except Refusal as refusal:  # something has changed since the checks
             raise conflict(refusal.code, f"The new solution is in force. {refusal.detail}") from None
 
     return FileChange(said, work)
@@ -259,6 +264,9 @@ def begin(
     by: User | None,
 ) -> None:
     old = public_facts.layout(public_facts.holdout(competition))
+    baseline = holdouts.score_baseline(competition, prepared)
+    as_stored = competition.benchmarks.all() if prepared.layout.answer == old.answer else ()
+    ahead = benchmarks.score_ahead(competition, prepared, as_stored)
     with misread.reading_again(competition, old, prepared.layout) as take_new_readings, transaction.atomic():
         locks.competition_row(competition)
         phases.require_unrevealed(competition)
@@ -270,9 +278,9 @@ def begin(
             )
         take_new_readings()
         of_step = f" The step is now {grid.step:g}, instead of {competition.step:g}." if grid else ""
-        holdout = _add_holdout(competition, prepared, grid)
+        holdout = _add_holdout(competition, prepared, baseline, grid)
         _mark_short_files(competition, current, prepared)
-        benchmarks.release_again(competition, holdout)
+        benchmarks.release_again(competition, holdout, ahead)
         template = "Replaced the solution with version {version}, and rescored.{of_step}"
         audit.record(competition, by, "rescore", template, holdout.version, of_step)
         notice += of_step
@@ -308,27 +316,28 @@ def _mark_short_files(competition: Competition, old: Layout, prepared: Prepared)
         competition.save(update_fields=["rows_added_at"])
     if not competition.rows_added_at:
         return
-
-    def lacks_rows(rows: int) -> bool:
-        return added_rows.own_rows(competition, prepared.layout, prepared.labels.graded, rows) is None
-
     for rows in _earlier_sizes(competition):
-        competition.submissions.filter(rows=rows).update(lacks_rows=lacks_rows(rows))
+        own = added_rows.own_rows(competition, prepared.layout, prepared.labels.graded, rows)
+        competition.submissions.filter(rows=rows).update(lacks_rows=own is None)
     for pk, key in _benchmarks(competition):
-        competition.benchmarks.filter(pk=pk).update(lacks_rows=lacks_rows(len(files.get_array(key))))
+        competition.benchmarks.filter(pk=pk).update(
+            lacks_rows=benchmarks.lacks_rows(competition, prepared, key)
+        )
 
 
-def _add_holdout(competition: Competition, prepared: Prepared, grid: Grid | None) -> Holdout:
+def _add_holdout(
+    competition: Competition, prepared: Prepared, baseline: Score | None, grid: Grid | None
+) -> Holdout:
     """Each version keeps its grid, for `verify` and for the ladders that have yet to move."""
     current = public_facts.holdout(competition)
     layout_key = current.layout_key if prepared.layout == public_facts.layout(current) else ""
     if grid is None:
-        return holdouts.add(competition, prepared, layout_key=layout_key)
+        return holdouts.add(competition, prepared, baseline, layout_key=layout_key)
     without = competition.holdouts.filter(own_grid__isnull=True)
     without.update(own_grid=asdict(competition.grid))
     competition.grid = grid
     competition.save()
-    holdout = holdouts.add(competition, prepared, layout_key=layout_key)
+    holdout = holdouts.add(competition, prepared, baseline, layout_key=layout_key)
     without.update(own_grid=asdict(grid))  # a worker may still hold the competition as it was
     return holdout
 

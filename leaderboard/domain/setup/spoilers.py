@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from leaderboard.domain.scoring import public_facts, vault
 from leaderboard.domain.setup.comparisons import AnswerKey, Comparison, TestRows
+from leaderboard.domain.setup.solutions import Prepared
 from leaderboard.models import Competition, DataFile, Holdout
 from leaderboard.storage import files
 from leaderboard.tables import Unsearchable, tables_in
@@ -40,9 +41,12 @@ def is_test_file(name: str) -> bool:
     return bool(found and not found[1])
 
 
-def search(data_file: DataFile, file: IO[bytes], holdouts: Iterable[Holdout]) -> Findings:
+def search(
+    data_file: DataFile, file: IO[bytes], holdouts: Iterable[Holdout], coming: Prepared | None = None
+) -> Findings:
+    """`coming` stands in for the holdout of the file's own competition."""
     competition, name = data_file.competition, data_file.name
-    keys = {holdout: _answer_key(holdout, competition, name, file) for holdout in holdouts}
+    keys = {holdout: _answer_key(holdout, competition, name, file, coming) for holdout in holdouts}
     findings = Findings({str(holdout.pk): "" for holdout in keys})
     least_rows = min(_LEAST_ROWS, *(key.layout.rows for key in keys.values()))
     for member, batches in tables_in(file, least_rows):
@@ -87,9 +91,14 @@ def _earlier_split(data_file: DataFile, holdout: Holdout) -> Competition | None:
     )
 
 
-def _answer_key(holdout: Holdout, competition: Competition, name: str, file: IO[bytes]) -> AnswerKey:
-    key = AnswerKey(public_facts.layout(holdout), vault.labels(holdout))
+def _answer_key(
+    holdout: Holdout, competition: Competition, name: str, file: IO[bytes], coming: Prepared | None
+) -> AnswerKey:
     is_own = holdout.competition_id == competition.pk
+    if coming and is_own:
+        key = AnswerKey(coming.layout, coming.labels)
+    else:
+        key = AnswerKey(public_facts.layout(holdout), vault.labels(holdout))
     for other in holdout.competition.data_files.all():
         if is_test_file(other.name) and not (is_own and other.name == name) and not key.test_rows:
             with files.open(other.key) as content:

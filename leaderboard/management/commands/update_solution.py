@@ -2,8 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from leaderboard.domain.core.errors import Refusal
-from leaderboard.domain.setup import benchmarks, cautions, rescoring
+from leaderboard.domain.setup import cautions, rescoring
 from leaderboard.management.arguments import (
     add_content_arguments,
     benchmark_files,
@@ -54,6 +53,7 @@ class Command(SiteCommand):
                 prepared,
                 options["notice"],
                 data=data,
+                references=references,
                 grant_slot=options["extra_slot"],
                 grid=grid if options["new_step"] else None,
                 by=None,
@@ -69,11 +69,6 @@ class Command(SiteCommand):
                 return
             change.apply()
         rescoring.move_ladders()  # the sweep, or `close`, finishes what this leaves
-        try:
-            for name, file in references:
-                benchmarks.add(competition, name, file, by=None)
-        except Refusal as refusal:
-            raise Refusal(refusal.code, f"The new solution is in force. {refusal}") from None
         for caution in cautions.about(competition):
             self.note(caution)
         self.stdout.write(f"Updated the solution of {competition.slug}, and told the class.")

@@ -61,8 +61,9 @@ def swap(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @competition_view(Action.TAKE_PART, WRITE)
 def reset(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    which = "best" if viewer.competition.has_board else "latest"
     with (
-        reporting(request, "Your picks are forgotten. Your best uploads take their places."),
+        reporting(request, f"Your picks are forgotten. Your {which} uploads take their places."),
         _minding_newer_picks(request, viewer, "Forget the picks") as at,
     ):
         finals.choose(viewer.competition, signed_in(request), [], at)

@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from leaderboard.domain.core.errors import Refusal
-from leaderboard.domain.scoring import lanes, public_facts, scorer, uploads, vault
+from leaderboard.domain.scoring import lanes, practice, public_facts, scorer, uploads, vault
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.setup import cautions, competitions
 from leaderboard.domain.workflows.verification import verify
@@ -232,3 +232,24 @@ def test_a_student_does_not_wait_long_for_a_practice_score(tmp_path, monkeypatch
     monkeypatch.setattr(resident, "HURRIED_SECONDS", 1)
     monkeypatch.setattr(resident, "_LEAST_SECONDS", 0.5)
     assert uploads.check(course.competition, course.enroll("ann"), all_rows("hangs")).practice.value is None
+
+
+def test_a_slow_file_is_not_called_for_every_shuffle(tmp_path):
+    source = f"""HIGHER_IS_BETTER = True
+import time
+def score_row(truth, prediction):
+    if prediction == "slow":
+        open({str(tmp_path / "calls")!r}, "a").write("x")
+        time.sleep(0.1)
+    return truth == prediction
+"""
+    lines = [f"{row},{'cat' if row * row % 7 < 2 else 'dog'}" for row in range(100)]
+    usage = ("Practice" if row < 40 else "Public" for row in range(100))
+    course = created(tmp_path, source, "id,y,Usage\n" + "\n".join(map("{},{}".format, lines, usage)))
+    sent = "\n".join(["id,y", "0,slow", *lines[1:]]).encode()
+    with mock.patch.object(
+        practice, "_is_matched_by_a_shuffle", wraps=practice._is_matched_by_a_shuffle
+    ) as ran:
+        uploads.check(course.competition, course.enroll("ann"), sent)
+    assert ran.called
+    assert len((tmp_path / "calls").read_text()) < 15

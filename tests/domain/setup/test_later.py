@@ -3,18 +3,22 @@
 from unittest import mock
 
 import pytest
+from django.core.management import call_command
+from django.db import connection
 
 from leaderboard.domain import studies
 from leaderboard.domain.core.errors import Refusal
+from leaderboard.domain.courses import copying
 from leaderboard.domain.ending import closing, finals
 from leaderboard.domain.grading import points
 from leaderboard.domain.grading.scales import Level, Scale
 from leaderboard.domain.scoring import reference_lines, scorer, unsealing, uploads
-from leaderboard.domain.setup import benchmarks, data_files, downloads, rescoring
+from leaderboard.domain.setup import benchmarks, cautions, data_files, downloads, rescoring
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.domain.studies import postmortem_evidence, postmortems
 from leaderboard.domain.workflows.verification import verify
 from leaderboard.models import Competition, Submission
+from leaderboard.processes.metrics import Isolated
 from leaderboard.storage import files
 from leaderboard.tables import exact_csv
 from tests.support import scoring_files
@@ -313,3 +317,92 @@ def test_added_rows_move_no_release_where_rows_have_weights_groups_and_several_t
     assert course.board() == board
     assert board[0][2] == pytest.approx(0.25, abs=course.competition.step)
     assert verify(course.competition).problems == []
+
+
+def test_a_picked_forecast_stays_until_it_is_forgotten(forecast, browser_of):
+    ann = forecast.enroll("ann")
+    first, second, _ = (forecast.submit(ann, wrong).pk for wrong in (100, 200, 300))
+    finals.swap(forecast.competition, ann, put_in=first, take_out=second)
+    fourth, fifth = (forecast.submit(ann, wrong).pk for wrong in (400, 500))
+    assert set(final_ids(forecast, ann)) == {fifth, first}
+    assert "Forget my picks" in text(browser_of(ann).get(forecast.url("finals/")))
+    finals.choose(forecast.competition, ann, [first, second])
+    with refused("which_final"):
+        forecast.submit(ann, 600)
+    finals.choose(forecast.competition, ann, [])
+    assert set(final_ids(forecast, ann)) == {fifth, fourth}
+
+
+def test_a_forecast_that_is_sent_again_is_the_latest(forecast):
+    ann = forecast.enroll("ann")
+    sent = [forecast.submit(ann, wrong).pk for wrong in (100, 200, 100, 300)]
+    assert set(final_ids(forecast, ann)) == {sent[3], sent[0]}
+
+
+@pytest.mark.parametrize(
+    ("name", "reference", "test", "cause"),
+    [
+        ("Tree", early(predictions(250)), None, "cannot be scored"),
+        ("Baseline", predictions(250), None, "no other benchmark has"),
+        ("Tree", predictions(250), answered(), "seems to hold the answers"),
+    ],
+    ids=["short", "name", "answers"],
+)
+def test_a_refused_benchmark_or_data_file_leaves_the_solution(
+    growing, tmp_path, name, reference, test, cause
+):
+    plain = table("id,x", ((row + 1, row * 7) for row in range(len(LABELS))))
+    data_files.add(growing.competition, "test.csv", early(plain), by=None)
+    benchmarks.add(growing.competition, "Tree", early(predictions(250)), by=None)
+
+    def command(name, reference, test):
+        given = {"whole.csv": solution(), "tree.csv": reference, "test.csv": test or plain}
+        whole, tree, data = (scoring_files.saved(tmp_path, *each) for each in given.items())
+        options = "--solution", whole, "--benchmark", f"{name}={tree}", "--data", data
+        call_command("update_solution", growing.slug, *options)
+
+    with pytest.raises(SystemExit, match=cause):
+        command(name, reference, test)
+    assert (growing.competition.holdouts.count(), growing.competition.announcements.count()) == (1, 0)
+    command("Tree", predictions(250), plain)
+    assert not growing.competition.benchmarks.get().lacks_rows
+    assert files.get(downloads.content(growing.competition, "test.csv").key) == plain
+
+
+def test_no_scoring_file_runs_under_the_lock_of_a_rescore_or_a_copy(organizer, tmp_path):
+    course = scoring_files.created(tmp_path, scoring_files.ACCURACY)
+    benchmarks.add(course.competition, "Tree", predictions(250), by=None)
+    score, depths = Isolated.score, []
+
+    def watched(*arguments):
+        depths.append(len(connection.atomic_blocks))
+        return score(*arguments)
+
+    with mock.patch.object(Isolated, "score", watched):
+        prepared = rescoring.prepare(course.competition, solution([1 - each for each in LABELS]))
+        rescoring.begin(course.competition, prepared, "Corrected.", grant_slot=False, by=None)
+        copying.copy(course.competition.course, "Next", starts=None, with_staff=False, by=organizer)
+        copying.copy_competition(course.competition, "Again", starts=None, solution=None, by=None)
+    assert set(depths) == {len(connection.atomic_blocks)}
+    releases = [each.benchmarks.get().release for each in Competition.objects.all()]
+    assert releases == pytest.approx([0.25] * 3, abs=course.competition.step)
+
+
+def test_a_copy_waits_for_a_benchmark_that_lacks_ignored_rows(growing):
+    benchmarks.add(growing.competition, "Tree", early(predictions(250)), by=None)
+    update(growing, solution())
+    usage = ("Public" if row < PUBLIC else "Private" if row % 2 else "Ignored" for row in range(len(LABELS)))
+    update(growing, table("id,target,Usage", zip(range(1, len(LABELS) + 1), LABELS, usage, strict=True)))
+    new, _ = copying.copy_competition(growing.competition, "Again", starts=None, solution=None, by=None)
+    assert benchmarks.waiting(new).get().name == "Tree"
+
+
+def test_a_score_that_waits_for_answers_or_rows_is_no_failure_of_the_scoring_file(organizer, tmp_path):
+    rows = ((row + 1, LABELS[row] if row < PUBLIC else "") for row in EARLY)
+    course = scoring_files.created(
+        tmp_path, scoring_files.ACCURACY, table("id,target", rows), "--answers-later"
+    )
+    course.submit(course.enroll("ann"), early(predictions(200)))
+    assert "failed on" not in str(cautions.about(course.competition))
+    update(course, solution())
+    assert "failed on" not in str(cautions.about(course.competition))
