@@ -154,4 +154,5 @@ def exact_id(cell: str) -> str:
 
 
 def team_name(cell: str) -> str:
-    return re.sub(r"^([0-9]+)\.0$", r"\1", plain_name(cell))
+    """Those whom a spreadsheet or R has marked as having no team are not one team."""
+    return re.sub(r"^(?:([0-9]+)\.0|#?N/A|n/a|NA|[-–—]+)$", r"\1", plain_name(cell))

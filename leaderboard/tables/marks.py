@@ -21,7 +21,8 @@ from .writing import as_typed
 # For each row, the id of the student whom it means, or else what is wrong with it.
 Identify = Callable[[list[Who]], Sequence[int | str]]
 
-_MARK = re.compile(r"(?:report)?(?:marks?|grade|score|points|note)(?:outof\d+)?")
+_MARK = re.compile(r"(?:report)?(?:marks?|grade|score|points|note)(?:(?:outof|max)\d+)?")
+_SCALE = re.compile(r"(?i)(?:out[ _]?of|max\.?|/)[ _]*(\d+(?:\.\d+)?)\W*$|%")
 _COMMENT = re.compile(r"(?:report)?(?:comments?|feedback(?:comments?)?|remarks?)")
 _NO_MARK = ("", "-")
 
@@ -83,6 +84,12 @@ def _rows(
             frame.header_line,
         )
     at_marks, at_comments = _marks(frame, column), _only(frame, _COMMENT, "comments")
+    if (scale := _SCALE.search(frame.names[at_marks])) and float(scale[1] or 100) != rules.maximum:
+        raise refusal(
+            f"The marks in {frame.title(at_marks)} are out of {scale[1] or 100}, but reports are marked out of "
+            f'{rules.maximum:g}. Convert the marks, and name the column "mark".',
+            frame.header_line,
+        )
     people, used = whose
     # The site's own sheet has these for whoever fills it in.
     used += [place for place, name in enumerate(frame.names) if name in ("section", "team", "report")]
@@ -96,6 +103,11 @@ def _rows(
         Problem("This row has a comment and no mark. Give a mark, or remove the comment.", line)
         for line, cell, comment in zip(lines, cells, comments, strict=True)
         if comment and cell in _NO_MARK
+    ]
+    report.problems += [
+        Problem(f"Is the mark {cell},{comment}? Write {cell}.{comment}, or put words in the comment.", line)
+        for line, cell, comment in zip(lines, cells, comments, strict=True)
+        if comment in ("5", "25", "50", "75") and cell.isdecimal()
     ]
     if not len(given):
         return []
@@ -136,7 +148,11 @@ def _marks(frame: Frame, column: str) -> int:
 
 
 def _only(frame: Frame, pattern: re.Pattern[str], what: str) -> int | None:
-    places = [place for place, name in enumerate(frame.names) if name and pattern.fullmatch(name_key(name))]
+    places = [
+        place
+        for place, name in enumerate(frame.names)
+        if name and any(pattern.fullmatch(name_key(each)) for each in (name, _SCALE.sub("", name)))
+    ]
     places = [place for place in places if name_key(frame.names[place]) in ("mark", "comment")] or places
     if len(places) > 1:
         raise refusal(

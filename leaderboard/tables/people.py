@@ -72,7 +72,13 @@ def who_of_rows(frame: Frame) -> tuple[list[Who], list[int]] | None:
         own = [id_of(keys[place], row[place]) for place in ids if row[place].strip("#")]
         name = columns.plain_name(" ".join(row[place] for place in names))
         found.append(Who(next(addresses, "").lower(), name, (*own, *logins)))
-    return found, [*mails, *ids, *names]
+    # A further column of addresses only fills the gaps of the first.
+    used = [at for at in mails if at == mails[0] or _has_any(found, frame[at].to_pylist())]
+    return found, [*used, *ids, *names]
+
+
+def _has_any(people: list[Who], cells: list[str]) -> bool:
+    return any(who.address == cleaned(cell).lower() for who, cell in zip(people, cells, strict=True) if cell)
 
 
 def _other_addresses(frame: Frame, keys: list[str], *, may_repeat: bool) -> list[int]:

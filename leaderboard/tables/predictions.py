@@ -10,7 +10,6 @@ from mechanisms.metrics import Kind
 from mechanisms.metrics.base import Answers
 
 from . import arrays
-from .answers.text import Text
 from .columns import is_index
 from .describing import habits, summary, warnings
 from .header import Frame, Hints, frame_of
@@ -75,10 +74,6 @@ def _read(frame: Frame, layout: Layout, match: Match | None = None) -> Predictio
     except BadFile as error:
         report.problems = list(dict.fromkeys(error.problems + report.problems))
     report.refuse_if_faulty()
-    is_prose = isinstance(layout.answer, Text) and layout.answer.example is None
-    if is_prose and _holds_lists(frame, targets.columns[0]):
-        title = frame.title(targets.columns[0])
-        raise refusal(f"Each answer is one text, but {title} holds lists. Send your best answer alone.")
     named = *zip(match.columns, layout.id_columns, strict=False), (targets.columns[0], layout.target_column)
     for place, name in named:
         if frame.names[place] != name and name_key(frame.names[place]) == name_key(name):
@@ -94,11 +89,6 @@ def _read(frame: Frame, layout: Layout, match: Match | None = None) -> Predictio
         match.rows,
         frame.body.lines,
     )
-
-
-def _holds_lists(frame: Frame, column: int) -> bool:
-    lists = frame.form.list_columns
-    return frame.names[column] in lists or (frame.form.is_keyed and bool(lists))
 
 
 def _some_other_file(data: bytes, layout: Layout, most: int) -> BadFile:

@@ -19,6 +19,7 @@ from .sequences import metric_for_tags, words_of
 
 _LIMIT = Limit(MAX_RIGHT_ANSWERS, "right answers", "Keep the likeliest.")
 _ROWS_LOOKED_AT = 2_000
+_PRINTED = r"""(?s)\[\s*['"].*['"]\s*\]"""
 
 
 def with_a_row_for_each_answer(
@@ -38,8 +39,30 @@ def with_a_row_for_each_answer(
 
 def _require_one_reading(frame: Frame, column: int, is_listed: bool) -> None:
     top = frame[column][:_ROWS_LOOKED_AT]
-    is_printed = arrays.matches(top, r"""(?s)\[\s*['"].*['"]\s*\]""")
-    if 2 * is_printed.sum() <= np.count_nonzero(arrays.lengths(top)):
+
+    def ask_if_most(pattern: str, doubt: str, options: str) -> None:
+        if _are_most(top, pattern):
+            row = int(arrays.matches(top, pattern).argmax())
+            raise ask("lists", doubt.format(quote(top[row].as_py())), options, int(frame.body.lines[row]))
+
+    ask_if_most(
+        r"""(?s)\[?\s*\{\s*['"].*['"]\s*:.*\}\s*\]?""",
+        "Should students write all of {}, braces and all? If only one field is the answer, give it a column "
+        "of its own. If they should, say that each cell is one item.",
+        "--lists single",
+    )
+    ask_if_most(
+        r"[^|]*[^|\s]\|[^|\s].*",
+        "Is {} several right answers, any of which will do, or one text?",
+        "--lists bars or --lists single",
+    )
+    either = "--lists printed or --lists single"
+    in_order = (
+        "Is {} a list of right answers, any of which will do, or one answer in parts? For an answer in parts, "
+        "write them with only spaces between them, or choose a metric of lists."
+    )
+    ask_if_most(r"\[\s*-?[0-9.]+(?:[,\s]+-?[0-9.]+)+\s*\]", in_order, either)
+    if not _are_most(top, _PRINTED):
         return
     if better := metric_for_tags(words_of(top), may_be_prose=True):
         raise refusal(
@@ -47,12 +70,22 @@ def _require_one_reading(frame: Frame, column: int, is_listed: bool) -> None:
             f"{', and write the tags with only spaces between them' * (better == 'wer')}."
         )
     if not is_listed:
-        row = int(is_printed.argmax())
         doubt = (
-            f"Is {quote(top[row].as_py())} a printed list of right answers, any of which will do, or one text, "
-            "brackets and all? If students should give all its items, choose a metric of lists."
+            "Is {} a printed list of right answers, any of which will do, or one text, brackets and all? "
+            "If students should give all its items, choose a metric of lists."
         )
-        raise ask("lists", doubt, "--lists printed or --lists single", int(frame.body.lines[row]))
+        ask_if_most(_PRINTED, doubt, either)
+    elif 2 * sum(map(_is_cut_into_words, top.to_pylist())) > len(top) > 2:
+        ask_if_most(_PRINTED, in_order, either)
+
+
+def _are_most(cells: Texts, pattern: str) -> bool:
+    return bool(2 * arrays.matches(cells, pattern).sum() > np.count_nonzero(arrays.lengths(cells)))
+
+
+def _is_cut_into_words(cell: str) -> bool:
+    answers = _answers(cell)
+    return len(answers) > 2 and not any(" " in answer for answer in answers)
 
 
 def _cut(frame: Frame, column: int, lists: Lists, report: Report) -> tuple[np.ndarray, Texts]:

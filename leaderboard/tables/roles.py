@@ -27,8 +27,9 @@ _TARGET_NAMES = ("target", "label", "expected", "truth", "y", "class", "outcome"
 _TARGET_NAME = re.compile(
     f"(?:right|correct|true|gold)?(?:{'|'.join(_TARGET_NAMES)}|answer|solution|groundtruth)(?:s|id|ids)?"
 )
+_TRUTH_NAMES = ("gold", "actual", "true", "ytrue", "reference")
 _REMARK_NAMES = ("note", "notes", "comment", "comments", "remark", "remarks")
-_ID_NAME = re.compile(r"(?i:(?:.*[\W_])?(?:id|key|uuid|filename)|id[\W_].*)|.*[a-z]I[dD]")
+_ID_NAME = re.compile(r"(?i:(?:.*[\W_])?(?:id|key|uuid|filename)|idx|id[\W_].*)|.*[a-z]I[dD]")
 _FRACTION = r"-?[0-9]*[.,][0-9]*[1-9][0-9]*"
 _SUFFIX = re.compile(r"\.[A-Za-z]\w{1,3}$")
 _TOP_ROWS = 100
@@ -168,11 +169,16 @@ def guess_roles(
 
 
 def _target_column(frame: Frame, others: list[int], id_column: int | None, usage: int | None) -> int | None:
+    keys = {place: name_key(frame.names[place]) for place in others}
+    filled = [place for place, key in keys.items() if key and key not in _REMARK_NAMES]
+    likely = [place for place, key in keys.items() if _TARGET_NAME.fullmatch(key) or key in _TRUTH_NAMES]
     clues: list[Callable[[int], bool]] = [
         lambda place: True,
-        lambda place: name_key(frame.names[place]) in _TARGET_NAMES,
+        lambda place: keys[place] in (*_TARGET_NAMES[:4], "answerstext"),  # the last is SQuAD's
+        # A y, a class or a category before other columns may as well be a feature.
+        lambda place: likely == [place] == filled[-1:],
         lambda place: (place - 1, place + 1) == (id_column, usage),  # where Kaggle has it
-        lambda place: bool(frame.names[place]) and name_key(frame.names[place]) not in _REMARK_NAMES,
+        lambda place: place in filled,
     ]
     for clue in clues:
         if len(found := list(filter(clue, others))) == 1:

@@ -149,8 +149,8 @@ def _in_doubt(frame: Frame, roles: Roles) -> BadFile:
         "More than one column could be the target" if roles.others[1:] else "No column is left for the target"
     )
     return refusal(
-        f"{cause}; the columns are {_all(frame)}. Say which is which, or give a file with just an id, "
-        "a target and optionally Usage.",
+        f"{cause}; the columns are {_all(frame)}. Say which is which, on the page or with "
+        "--target-column, or give a file with just an id, a target and optionally Usage.",
         frame.header_line,
     )
 

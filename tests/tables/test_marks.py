@@ -124,3 +124,21 @@ def test_an_error_in_a_workbook_gets_the_answer_that_it_gets_in_csv(error):
             read(data)
         answers.add(tuple(bad.value.problems))
     assert len(answers) == 1
+
+
+@pytest.mark.parametrize("header", ["Mark (/10)", "Grade /10", "Points (max 10)", "Score out of 10"])
+def test_a_header_may_give_the_scale(header):
+    assert read(f"email,{header}\nann@example.edu,7.5\n") == [(1, 7.5, None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("email,Mark out of 20\nann@example.edu,7\n", "out of 20, but reports are marked out of 10"),
+        ("email,Grade (%)\nann@example.edu,7\n", "out of 100"),
+        ("email,mark,comment\nann@example.edu,7,5\nbo@example.edu,8\n", "Write 7.5"),
+    ],
+)
+def test_marks_that_may_mean_other_numbers_are_refused(text, cause):
+    with pytest.raises(BadFile, match=cause):
+        read(text)

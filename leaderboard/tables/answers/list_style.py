@@ -33,6 +33,9 @@ from .printed import END, OPENERS, characters_in, chosen, unprinted
 
 LIMIT = Limit(MAX_ITEMS, "items", "Keep the likeliest.")
 
+GAP = "NA|NaN|nan|<NA>|None|null|NULL"  # what programs write for nothing
+WHOLE = r"(-?[0-9]+)(?:\.0*|L)?"  # as an int, a float or R's integer prints
+
 _ROWS_LOOKED_AT = 2_000
 _STYLES = {separator: style for style, separator in SEPARATOR_OF.items() if separator}
 
@@ -41,6 +44,8 @@ _STYLES = {separator: style for style, separator in SEPARATOR_OF.items() if sepa
 class Style:
     separators: str  # those that no item of the solution holds, so that a submission may use any
     width: int = 0  # of a vector of 0 and 1
+    digits: int = 0
+    drops_gaps: bool = False
 
 
 def settle(key: Key) -> Style:
@@ -53,8 +58,21 @@ def settle(key: Key) -> Style:
         if width := _vector_width(key, rows):
             return Style(ALL_SEPARATORS, width)
         _require_no_tags(key, rows)
-    taken = characters_in(words.texts, ALL_SEPARATORS)
-    return Style("".join(each for each in ALL_SEPARATORS if each not in taken))
+        _require_no_gaps(key, cells)
+    items = words.texts.unique()
+    taken = characters_in(items, ALL_SEPARATORS)
+    return Style("".join(each for each in ALL_SEPARATORS if each not in taken), 0, *spelling(key, items))
+
+
+def spelling(key: Key, items: Texts) -> tuple[int, bool]:
+    """`digits` and `drops_gaps`, from the right items."""
+    drops_gaps = key.metric.kind is Kind.SETS and not arrays.matches(items, GAP).any()
+    if not len(items):
+        return 0, drops_gaps
+    if arrays.matches(items, r"(?:0|-?[1-9][0-9]*)(?:\.0?)?").all():
+        return 1, drops_gaps
+    size = len(items[0].as_py())
+    return size * bool(size < 100 and arrays.matches(items, f"[0-9]{{{size}}}").all()), drops_gaps
 
 
 def as_told(key: Key) -> Texts:
@@ -79,6 +97,9 @@ def _separator(key: Key, cells: Texts) -> str:
     if not marks:
         if printed_have_spaces:
             return ""
+        if characters_in(cells, "\n") and _lines_are_items(cells):
+            doubt = "Some cells have several lines. If each line is an item, put commas in place of the line breaks."
+            raise ask("lists", f"{doubt} If each word is one, say so.", "--lists spaces")
         if (row := _label_of_several_words(cells)) is not None:
             raise _which_separator(key, rows[row], " ", is_one_plausible=True)
         return " "
@@ -95,6 +116,12 @@ def _separator(key: Key, cells: Texts) -> str:
 
 def _have_inner_space(cells: Texts, marks: str) -> np.ndarray:
     return arrays.matches(cells, rf"(?s).*[^\s{marks}]\s+[^\s{marks}].*")
+
+
+def _lines_are_items(cells: Texts) -> bool:
+    """Whether a line of several words, among others in its cell, is a whole cell elsewhere."""
+    top = set(cells[:_ROWS_LOOKED_AT].to_pylist())
+    return any(" " in line and line in top for cell in top if "\n" in cell for line in cell.splitlines())
 
 
 def _label_of_several_words(cells: Texts) -> int | None:
@@ -174,3 +201,14 @@ def _require_no_tags(key: Key, rows: list[list[str]]) -> None:
             "their items.",
             "--lists spaces",
         )
+
+
+def _require_no_gaps(key: Key, cells: Texts) -> None:
+    is_gap = arrays.matches(cells, "NA|NaN|nan|<NA>|NULL") & ~key.ignored
+    if is_gap.any() and arrays.lengths(cells).all():
+        row = int(is_gap.argmax())
+        doubt = (
+            f"Is {quote(cells[row].as_py())} an item, or a program's word for none? If none, leave such cells "
+            "empty. If it is an item, say what separates the items."
+        )
+        raise ask("lists", doubt, "--lists", int(key.frame.body.lines[row]))

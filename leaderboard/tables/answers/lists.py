@@ -25,7 +25,7 @@ from . import list_style
 from .base import Instruction, Key, Uneven
 from .cells import Words, composed
 from .items import BIT, ONE, SEPARATORS, SHARE, read_items, with_plain_separators
-from .list_style import LIMIT
+from .list_style import GAP, LIMIT, WHOLE
 from .printed import OPENERS, characters_in, chosen
 
 _ROWS_LOOKED_AT = 200
@@ -39,14 +39,24 @@ class ListsOfItems(Uneven):
     """Those that no right item holds. None where format 1 or 2 stored this, until the solution is read again."""
     width: int = 0
     """Of the vectors of 0 and 1 that stand for sets, if any. The items are then the places of the ones."""
+    digits: int = 0
+    """Where all right items are whole numbers, so that 3.0 can only mean 3: how many digits zeros pad them to."""
+    drops_gaps: bool = False
+    """No right item is a word like NA, so that one can only mean none."""
 
     @classmethod
     def of(cls, key: Key) -> Self:
         return cls(key.metric.kind, key.name, **asdict(list_style.settle(key)))
 
     def corrected(self, key: Key) -> Self:
-        is_open = key.lists or self.separators is None
-        return replace(self, **asdict(list_style.settle(key))) if is_open else self
+        if key.lists or self.separators is None:
+            return replace(self, **asdict(list_style.settle(key)))
+        words = read_items(key.frame, list_style.as_told(key), self.separators, LIMIT, Report())
+        digits, drops_gaps = list_style.spelling(key, words.texts.unique())
+        # Stored predictions were read with these, so a correction can only give them up.
+        return replace(
+            self, digits=self.digits * (digits == self.digits), drops_gaps=self.drops_gaps and drops_gaps
+        )
 
     def read_truth(self, key: Key) -> Ragged:
         cells = list_style.as_told(key)
@@ -65,10 +75,7 @@ class ListsOfItems(Uneven):
             )
             for rows, what in (words.counts > 1, "more than one label"), (words.counts == 0, "no label"):
                 key.report.problems += key.frame.body.problem(rows & ~key.ignored, key.texts, what, cure)
-        truth = self._sets(key.frame, key.column, words, key.report)
-        for slip in _decimal_slips(truth):
-            key.report.note(slip)
-        return truth
+        return self._sets(key.frame, key.column, words, key.report)
 
     def read(self, sheet: Sheet) -> Targets:
         if sheet.named(self.column) is None and len(sheet.candidates) > 1:
@@ -84,12 +91,25 @@ class ListsOfItems(Uneven):
         cells = with_plain_separators(cells)
         if self.width:
             return self._places_of_ones(frame, cells, report)
-        return read_items(frame, cells, self.separators, LIMIT, report)
+        words = read_items(frame, cells, self.separators, LIMIT, report)
+        items = words.texts
+        if self.digits and characters_in(items, ".L"):
+            items = pc.replace_substring_regex(items, f"^{WHOLE}$", r"\1")
+        if self.digits > 1:
+            items = pc.if_else(pc.ascii_is_decimal(items), pc.utf8_lpad(items, self.digits, "0"), items)
+        return Words(items, words.counts)
 
     def _predicted(self, frame: Frame, column: int, report: Report) -> Words:
         """Refuses `tea ice cream` beside `tea`, where spaces do not separate and no cell has anything that does."""
         cells = frame[column]
         words = self._words(frame, cells, report)
+        if self.drops_gaps and arrays.matches(words.texts.unique(), GAP).any():
+            report.note("Read words like NA and null as no item.")
+            words = words.only(~arrays.matches(words.texts, GAP))
+        if self.digits and characters_in(words.texts, ".:/"):
+            is_odd = words.rows_with(arrays.matches(words.texts, r"-?[0-9]+[.:/].*"))
+            cure = f"Give the items alone, without scores or ranges: write {self._how}."
+            report.problems += frame.body.problem(is_odd, cells, "an item that is not a whole number", cure)
         if (
             self.separators
             and " " not in self.separators
@@ -206,16 +226,11 @@ class ListsOfItems(Uneven):
             items
         ):
             return [f"Most of your items hold what could be a separator. For several, write {self._how}."]
-        return _decimal_slips(values)
-
-
-def _decimal_slips(values: Ragged) -> list[str]:
-    items = arrays.from_ragged(values[:_ROWS_LOOKED_AT].values())
-    if len(items) and arrays.matches(items, r"-?[0-9]+\.0?").all():
-        return [
-            'Items are compared as text, so "3.0" is not "3". Write whole numbers without a decimal point.'
-        ]
-    return []
+        if len(items) and arrays.matches(items, r"-?[0-9]+\.0?").all():
+            return [
+                'Items are compared as text, so "3.0" is not "3". Write whole numbers without a decimal point.'
+            ]
+        return []
 
 
 def _as_at_first(cells: Texts) -> Texts:

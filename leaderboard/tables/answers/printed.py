@@ -31,8 +31,9 @@ _MAKER = r"(?:(?:np|numpy|torch)\.)?(?:array|tensor|frozenset|set|list|tuple)"
 _SCALAR = r"(?:np\.(?:str_|bytes_|bool_?|u?int\d*|float\d*)|tensor)"
 # Each turns a form with parentheses into one without.
 _REWRITES = (
-    (rf"{_SCALAR}\(({_QUOTED}|{_BARE})\)", r"\1"),
-    (rf"^{_MAKER}\((\[.*\]|\{{.*\}})(?:,\s*\w+=.*)?\)$", r"\1"),
+    (rf"{_SCALAR}\(({_QUOTED}|{_BARE})(?:, \w+=[^()]*)?\)", r"\1"),
+    (r"^\((array\([^()]*\)),\)$", r"\1"),  # from np.where
+    (r"^[\w.]+\((\[.*\]|\{.*\})(?:,\s*\w+=.*)?\)$", r"\1"),
     (rf"^(?:(?:{_MAKER}|c)?\(\)|(?:character|integer|numeric)\(0\))$", "[]"),
     (r"""^(?:c\((.*)\)|\(([^()]*,[^()]*|b?['"].*|\(.*\),?)\))$""", r"[\1\2]"),
 )
@@ -72,6 +73,7 @@ def unprinted(grid: Grid, cells: Texts, report: Report) -> tuple[Texts, np.ndarr
 
     is_broken = arrays.matches(cells, r"""(?s)[\[{]\s*(?:[\[{]|\([^()]*,).*|\[[^\]]*[, ][^\]]*""")
     is_broken |= arrays.matches(cells, r"""(?s)[\[{(]\s*['"].*""") & ~is_closed
+    is_broken |= arrays.matches(cells, r"(?s)\[\s*[‘“].*[’”]\s*\]")  # a word processor's quotes
     is_broken |= has_quotes & ~arrays.matches(inside, f"(?s){_ITEMS}")
     cure = "Write one flat list, like ['cat', 'dog'], with each quote and bracket closed."
     report.problems += grid.problem(is_broken, written, "a printed list that cannot be read", cure)

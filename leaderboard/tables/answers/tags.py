@@ -9,7 +9,7 @@ from mechanisms.metrics.tags import TAG
 from .. import arrays
 from ..header import Frame
 from ..limits import MAX_ITEM_BYTES, MAX_TAGS
-from ..problems import quote
+from ..problems import quote, refusal
 from ..report import Report
 from .base import Instruction, Key, Uneven
 from .items import Limit, read_items
@@ -26,7 +26,13 @@ class Tags(Uneven):
 
     def read_truth(self, key: Key) -> Ragged:
         key.report.problems += key.frame.body.garbled(key.texts)
-        return super().read_truth(key)
+        truth = super().read_truth(key)
+        if truth.sizes.max() == 1 and arrays.matches(key.texts, "I[-_].*").any():
+            raise refusal(
+                "Each row has one tag, so a name of several words would count as several names. Give each "
+                "sentence one row, with spaces between its tags. To score word by word, choose macro_f1."
+            )
+        return truth
 
     def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
         cells = frame[column]

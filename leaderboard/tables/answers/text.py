@@ -11,7 +11,7 @@ from mechanisms.metrics import Kind, Metric, Ragged
 from mechanisms.metrics.base import Answers, first_texts
 from mechanisms.metrics.fingerprints import fingerprints
 from mechanisms.metrics.scoring_file import FileMetric
-from mechanisms.metrics.text import TokenF1
+from mechanisms.metrics.text import OfText, TokenF1
 
 from .. import arrays
 from ..arrays import Texts
@@ -20,8 +20,18 @@ from ..limits import MAX_RIGHT_ANSWERS, MAX_TEXT_BYTES
 from ..problems import quote, refusal
 from ..report import Report
 from ..sequences import metric_for_tags, words_of
+from ..targets import Sheet, Targets
 from .base import Instruction, Key, Uneven
 from .cells import composed
+
+_ROWS_LOOKED_AT = 200
+# What a program prints in place of a text, and the cure.
+_PRINTED = (
+    (r"""(?s)\[\s*(?:['"{].*['"}])?\s*\]""", "a printed list", "Give one text, without brackets and quotes."),
+    (r"""(?s)\{\s*['"].*['"]\s*:.*\}""", "a printed record", "Give only the field that holds the answer."),
+    (r"""(?s)b['"].*['"]""", "printed bytes", "Call .decode() on each before you write the file."),
+    (r"-?[0-9]+\.0", "a whole number with .0", 'Answers are compared as text, so write "3", not "3.0".'),
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,7 @@ class Text(Uneven):
     row_bytes = MAX_TEXT_BYTES
 
     example: str | None = None  # only where a scoring file reads the texts, in a way of its own
+    is_plain: bool = False  # no right answer looks printed, so a file of printed ones is a slip
 
     @classmethod
     def of(cls, key: Key) -> Self:
@@ -40,7 +51,10 @@ class Text(Uneven):
                 f"their order. Choose the metric {better}."
             )
         example = key.metric.file.example if issubclass(key.metric, FileMetric) else None
-        return replace(super().of(key), example=example)
+        return replace(super().of(key), example=example, is_plain=_are_plain(key))
+
+    def corrected(self, key: Key) -> Self:
+        return replace(self, is_plain=self.is_plain and _are_plain(key))
 
     def read_truth(self, key: Key) -> Ragged:
         key.report.problems += key.frame.body.garbled(key.texts)
@@ -64,6 +78,19 @@ class Text(Uneven):
             report.problems += problems
             report.refuse_if_faulty()
         return arrays.to_ragged(texts)
+
+    def read(self, sheet: Sheet) -> Targets:
+        targets = super().read(sheet)
+        frame, column = sheet.frame, targets.columns[0]
+        lists, top = frame.form.list_columns, frame[column][:_ROWS_LOOKED_AT]
+        if self.example is None and (frame.names[column] in lists or (frame.form.is_keyed and lists)):
+            title = frame.title(column)
+            raise refusal(f"Each answer is one text, but {title} holds lists. Send your best answer alone.")
+        for pattern, what, cure in _PRINTED if self.is_plain else ():
+            if arrays.matches(top, pattern).sum() > 0.9 * np.count_nonzero(arrays.lengths(top)):
+                is_printed = arrays.matches(frame[column], pattern)
+                sheet.report.problems += frame.body.problem(is_printed, frame[column], what, cure)
+        return targets
 
     def sample(self) -> Ragged:
         return Ragged.from_texts([self.example or "your answer"])
@@ -100,6 +127,11 @@ class Text(Uneven):
         sizes = arrays.to_numpy(pc.utf8_length(arrays.from_ragged(values)), np.int32)
         empty = f"; empty in {count(int((sizes == 0).sum()), 'row')}" if not sizes.all() else ""
         return f"Texts: from {sizes.min():,} to {sizes.max():,} characters, with a mean of {sizes.mean():,.1f}{empty}."
+
+
+def _are_plain(key: Key) -> bool:
+    printed = "|".join(f"(?:{pattern})" for pattern, _, _ in _PRINTED)
+    return issubclass(key.metric, OfText) and not arrays.matches(key.texts, printed).any()
 
 
 def metric_for_tagged(texts: Texts, metric: type[Metric]) -> str | None:
