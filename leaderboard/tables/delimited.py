@@ -36,12 +36,13 @@ def parse(data: bytes, separator: str, *, is_strict: bool = False) -> Grid:
     """The cells of UTF-8 text. If it `is_strict`, a CSV library wrote it, and every quote is in its place."""
     lines = arrays.occurrences(data, b"\n") + (not data.endswith(b"\n"))
     check_shape(lines, 1)
-    is_plain = is_strict or not (separator == " " or _has_odd_quotes(data, separator))
+    is_quoted = is_strict or separator != "\t" or not _has_quotes_as_text(data)
+    is_plain = is_strict or (is_quoted and separator != " " and not _has_odd_quotes(data, separator))
     if is_plain and (grid := _parse_regular(data, separator, lines) or _parse_titled(data, separator, lines)):
         return grid
     if len(data) > MAX_CELLS and arrays.occurrences(data, separator.encode()) > MAX_CELLS:
         raise too_many(MAX_CELLS, "cells")
-    grid = _parse_uneven(data, separator)
+    grid = _parse_uneven(data, separator, is_quoted=is_quoted)
     if arrays.occurrences(data, b'"') % 2 and "\n" in _last_cell(grid):
         raise refusal('A quote (") opens here and never closes. Close it or remove it.', int(grid.lines[-1]))
     return grid
@@ -89,9 +90,9 @@ def _parse_regular(data: bytes, separator: str, line_count: int) -> Grid | None:
     return Grid(columns, lines)
 
 
-def _parse_uneven(data: bytes, separator: str, width: int = 1) -> Grid:
+def _parse_uneven(data: bytes, separator: str, width: int = 1, *, is_quoted: bool = True) -> Grid:
     source = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="\n")
-    return grid_of_rows(read_rows(source, Dialect(separator, is_padded=True)), width)
+    return grid_of_rows(read_rows(source, Dialect(separator, is_quoted, is_padded=True)), width)
 
 
 def _parse_titled(data: bytes, separator: str, line_count: int) -> Grid | None:
@@ -113,6 +114,14 @@ def _parse_titled(data: bytes, separator: str, line_count: int) -> Grid | None:
         np.concatenate([head.lines, rest.lines + _SAMPLE_LINES]),
         np.concatenate([head.widths, np.full(len(rest), width, np.int32)]),
     )
+
+
+def _has_quotes_as_text(data: bytes) -> bool:
+    """No CSV writer gives the cell `"Hi" she said`, but joining cells with tabs does."""
+    if b'"' not in data:
+        return False
+    whole = arrays.from_bytes(np.array([0, len(data)], np.int32), data)
+    return bool(pc.match_substring_regex(whole, r'(?:^|[\t\n])"[^"\t\n]+" *[^"\s]')[0].as_py())
 
 
 def _has_odd_quotes(data: bytes, separator: str) -> bool:

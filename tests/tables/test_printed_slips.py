@@ -88,6 +88,11 @@ def test_a_solution_with_two_readings_is_asked_about(data, metric, lists):
     assert solve(data, metric, lists=lists).layout.rows > 1
 
 
+@pytest.mark.parametrize("rows", ['1\t"Hi" she said\n2\t"Yes"\n', '1\t"""Hi"" she said"\n2\t"""Yes"""\n'])
+def test_quotes_between_tabs_are_kept_whether_or_not_they_were_escaped(rows):
+    assert solve(f"id\ty\n{rows}", "exact_match").truth.tolist() == ['"Hi" she said', '"Yes"']
+
+
 def test_spans_need_whole_sentences():
     assert "each sentence one row" in refused(solve, table("B-PER", "I-PER", "O"), "span_f1")
 
