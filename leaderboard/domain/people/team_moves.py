@@ -174,6 +174,8 @@ def _carry_out(competition: Competition, move: _Move, by: User | None) -> Entran
     mover.update(extended_until=None, late_days=move.late_days, **_mark(move))
     if move.teammates:
         belongings.take_on(competition, {own.student_id: move.people[0]})
+        if move.earlier and move.teammates[0].is_dropped:  # the team had only the mover's time
+            mover.update(extended_until=move.earlier["own"]["extended_until"])
     elif move.earlier:
         belongings.take_back(competition, own, move.earlier)
     for entrant in (old, new):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from leaderboard.domain.ending import finals, hand_ins
 from leaderboard.domain.oversight import adjustments
-from leaderboard.domain.people import late_days, staff, student_accounts, team_moves
+from leaderboard.domain.people import late_days, roster, staff, student_accounts, team_moves
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.workflows import erasure
 from leaderboard.domain.workflows.verification import verify
@@ -112,6 +112,17 @@ def test_the_old_team_keeps_the_time_and_the_slot_that_only_the_mover_held(term,
     assert "its 2 late days will be paid by cy@example.edu" in " ".join(change.effects)
     change.apply()
     assert standing(hw, term.user("cy")) == before
+
+
+def test_moving_back_gives_no_extension_of_a_dropped_teammate(term, hw):
+    hw.competition.participations.filter(student=term.place("di")).update(
+        extended_until=timezone.now() + 9 * DAY
+    )
+    roster.drop(term.place("di"), by=None)
+    before = own(term, hw, "cy")
+    plan(term, hw, "cy", "ann").apply()
+    plan(term, hw, "cy", "back").apply()
+    assert own(term, hw, "cy") == before
 
 
 def test_a_team_that_was_emptied_is_restored_from_its_last_member(term, hw):

@@ -422,6 +422,8 @@ class Model:
         if to and to.members:
             self.take_on(person, to)
             person.late_days = min((earlier or was).late_days, most_late_days(to))
+            if earlier and not active(to):
+                person.extension = earlier.extension
         else:
             for name in ("uploads", "grants", "extension", "late_days"):
                 setattr(person, name, getattr(earlier or Person(0, "", False), name))
