@@ -107,6 +107,7 @@ class _Child:
             env=env | {"PYTHONHASHSEED": "0"},  # a score must come out the same each time
         )
         self.expiry: threading.Timer | None = None
+        self._talk = threading.Thread()
 
     @property
     def is_alive(self) -> bool:
@@ -125,6 +126,7 @@ class _Child:
 
         # The child ends itself on time, even as an orphan. This is for one that cannot.
         deadline, talk = time.monotonic() + seconds + 30, threading.Thread(target=exchange, daemon=True)
+        self._talk = talk
         talk.start()
         while talk.is_alive() and self.is_alive and time.monotonic() < deadline:
             talk.join(1)
@@ -149,7 +151,9 @@ class _Child:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
-        for stream in (self._process.stdin, self._dump):
+        # A process that the object has forked may keep a read waiting, and closing would wait for that read.
+        replies = [] if self._talk.is_alive() else [self._process.stdout]
+        for stream in (self._process.stdin, self._dump, *replies):
             with suppress(OSError):
                 stream.close()  # type: ignore[union-attr]
 

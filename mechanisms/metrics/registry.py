@@ -24,7 +24,9 @@ logger = logging.getLogger(__name__)
 @cache
 def metric_types() -> Mapping[str, type[Metric]]:
     """Every metric by name. A faulty plug-in is logged and left out, so that the others still score."""
-    found = {metric.name: metric for metric in _built_in()}
+    found = {
+        metric.name: metric for metric in sorted(_built_in(), key=lambda each: list(Kind).index(each.kind))
+    }
     for entry in sorted(entry_points(group=_GROUP), key=lambda entry: (entry.name, entry.value)):
         try:
             if entry.name in found:

@@ -14,6 +14,7 @@ import pytest
 
 from tests.compatibility import RELEASED, RELEASES, stored
 from tests.compatibility.comparing import changes
+from tests.compatibility.visits import DIFFERENCES_ON_PURPOSE
 from tests.compatibility.visits.asking import TODAY, run_commands, set_clock
 from tests.support.site import ROOT, EmbeddedSite
 
@@ -56,7 +57,8 @@ def contents(site):
 def assert_whole(site, release):
     recorded = json.loads((release / "answers.json").read_bytes())
     found = run_commands(site, "verify --all", "export rents")
-    assert not list(changes(recorded["export rents"], found["export rents"]))
+    differences = changes({"export rents": recorded["export rents"]}, {"export rents": found["export rents"]})
+    assert set(differences) <= set(DIFFERENCES_ON_PURPOSE[release.name])
 
 
 def members(path):

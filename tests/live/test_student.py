@@ -69,7 +69,7 @@ def test_a_student_goes_from_a_broken_file_to_a_climb(site, new_page):
     upload(page, predictions(200))
     expect(answer).to_contain_text("Climbed to 0.800")
     page.get_by_role("link", name="Graded files", exact=True).click()
-    expect(page.get_by_role("row").filter(has_text="Pick #")).to_contain_text("to 0.800")
+    expect(page.get_by_role("row").filter(has_text="Pick #").first).to_contain_text("to 0.800")
 
 
 def test_a_dropped_file_is_taken_and_a_slip_can_be_confirmed(join_link, new_page):

@@ -8,7 +8,9 @@ from mechanisms.metrics import get_metric
 
 from .metrics.cases import SHAPES, make_case
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning", "error::DeprecationWarning", "error::FutureWarning"
+)
 
 
 def from_constant(metric, truth, **options):

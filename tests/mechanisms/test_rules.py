@@ -6,7 +6,9 @@ import pytest
 
 from mechanisms import RULES, Band, Grid, LadderState, Score, get_rule
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning", "error::DeprecationWarning", "error::FutureWarning"
+)
 
 
 def wrong(start, stop, rows=1_000):

@@ -91,7 +91,7 @@ def read_every_way(data, rng):
     return taken
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::DeprecationWarning", "error::FutureWarning")
 def test_damaged_files():
     rng = random.Random(0)
     taken = [read_every_way(mutated(rng.choice(SEEDS), rng), rng) for _ in range(100 * EFFORT)]

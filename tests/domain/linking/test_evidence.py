@@ -40,6 +40,9 @@ def predictions(kind, seed, like=None):
         Kind.RANKINGS: ranked[:, :2],
         Kind.SETS: np.where(-np.sort(-scores) > 0, ranked, b""),
         Kind.TEXT: ranked[:, 0],
+        Kind.SEVERAL_TEXTS: ranked[:, :2],
+        Kind.TAGS: np.array([b"O", b"B-PER", b"B-LOC"])[np.argsort(-scores)],
+        Kind.CLUSTERS: ranked[:, 0],
         Kind.MASKS: np.column_stack([1 + scores.argmax(axis=1), 9 + scores.argmin(axis=1)]).astype(np.int32),
         Kind.COLUMNS: scores * [1, 1e3, 1e6],
     }[kind]

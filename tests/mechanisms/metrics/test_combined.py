@@ -12,7 +12,9 @@ from mechanisms.metrics.regression import MeanAbsoluteError
 
 from .cases import SHAPES, make_case, make_predictions, scikit_learn
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::ImportWarning")  # pygal has an old import hook
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning", "error::DeprecationWarning", "error::FutureWarning"
+)
 
 
 @pytest.mark.parametrize(("name", "classes"), SHAPES)

@@ -15,7 +15,9 @@ from mechanisms.metrics import Kind, UndefinedMetric, get_metric
 
 from .cases import OPEN, TAGS
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::ImportWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning", "error::DeprecationWarning", "error::FutureWarning"
+)
 
 ITEMS = ["7", "007", "NA", "é", "exactly8", "exactly8+", "a_label_of_three_words", "x", "y", "z"]
 

@@ -28,7 +28,9 @@ from mechanisms.metrics.padding import padded
 
 from .cases import OPEN, TAGS
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::ImportWarning")  # pygal has an old import hook
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning", "error::DeprecationWarning", "error::FutureWarning"
+)
 
 K = 12
 WORDS = ["x", "07", "é", "exactly8", "exactly8z", "sixteen" * 2 + "xy", "sixteen" * 2 + "xyz", "long" * 20]

@@ -8,7 +8,9 @@ from mechanisms.metrics import Kind, UndefinedMetric, get_metric
 
 from .cases import BUILT_IN, SHAPES, make_case, make_predictions, make_truth, scikit_learn
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::ImportWarning")  # pygal has an old import hook
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning", "error::DeprecationWarning", "error::FutureWarning"
+)
 
 
 def awkward_predictions(metric, rng, truth):

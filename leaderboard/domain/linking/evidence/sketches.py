@@ -61,9 +61,11 @@ def _item_cells(rows: Ragged, kind: Kind) -> NDArray[np.uint64]:
     if rows.is_text:
         return fingerprints(rows) + of_row
     nothing = fingerprints(np.array([0 if kind is Kind.MASKS else -1]))
-    return np.concatenate(
-        [fingerprints(rows.values()) + of_row.repeat(rows.sizes), nothing + of_row[rows.sizes == 0]]
-    )
+    items = fingerprints(rows.values()) + of_row.repeat(rows.sizes)
+    if kind is Kind.TAGS:  # a tag counts at its word
+        words = np.arange(len(items)) - (rows.sizes.cumsum() - rows.sizes).repeat(rows.sizes)
+        items = _mix(items) + words.astype(np.uint64)
+    return np.concatenate([items, nothing + of_row[rows.sizes == 0]])
 
 
 def _standardized(values: NDArray[np.float64], kind: Kind) -> NDArray[np.float64]:
