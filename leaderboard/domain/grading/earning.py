@@ -46,8 +46,8 @@ class Outcomes(NamedTuple):
     @classmethod
     def of(cls, standings: Sequence[Result]) -> "Outcomes":
         rows = [
-            (person, row.entrant_id, row.score, row.public_score, row.best_public)
-            for row in standings
+            (person, number, row.score, row.public_score, row.best_public)
+            for number, row in enumerate(standings)
             for person in row.people
         ]
         late = {person: row.on_time_score for row in standings if row.is_late for person in row.people}
