@@ -83,4 +83,5 @@ def test_from_registration_to_a_grade_in_a_browser(tmp_path, new_page, on_server
         site.run("close", "cats")
         assert lms.received == []
         script(site, PUBLISH, by_hand={})
-        assert wait_for(lms.gradebook, "the grade") == {"ann": 10}
+        wait_for(lambda: len(lms.gradebook()) == 3, "the grades")
+        assert lms.gradebook() == {"ann": 10, "bo": 0, "cy": 0}
