@@ -12,6 +12,7 @@ import gzip
 import io
 import math
 import multiprocessing
+import pickle
 import resource
 import sys
 import tempfile
@@ -105,18 +106,17 @@ def prepare(case: Case, folder: Path) -> None:
     answers.rename(columns={"y": "truth"}).to_pickle(folder / "solution.pickle")
     solution = read_solution(answers.to_csv(index=False).encode(), case.choice)
     (folder / "layout").write_bytes(solution.layout.to_bytes())
-    np.save(folder / "truth.npy", solution.truth)
+    (folder / "truth.pickle").write_bytes(pickle.dumps(solution.truth))
 
 
 def ours(case: Case, folder: Path) -> Result:
-    import numpy as np
 
     from leaderboard.tables import Layout, read_predictions
 
     def work() -> float:
         layout = Layout.from_bytes((folder / "layout").read_bytes())
         values = read_predictions((folder / "submission.csv").read_bytes(), layout).values
-        return layout.metric(case.choice).value(np.load(folder / "truth.npy"), values)
+        return layout.metric(case.choice).value(pickle.loads((folder / "truth.pickle").read_bytes()), values)
 
     return measure(work, case.runs)
 
