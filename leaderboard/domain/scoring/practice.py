@@ -1,5 +1,6 @@
 """Practice rows: they lie beside the holdout, and their exact score is free."""
 
+import hashlib
 import math
 import time
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
+from django.core.cache import caches
 from numpy.typing import NDArray
 
 from leaderboard.domain.core import plug_ins
@@ -58,18 +60,32 @@ def score(competition: Competition, holdout: Holdout, predictions: NDArray[Any])
     value = metric.value(truth, predicted)
     further = further_metrics.values(competition, layout, truth, predicted)
     return PracticeScore(
-        len(labelled), value if math.isfinite(value) else None, further, _constant(metric, truth)
+        len(labelled),
+        value if math.isfinite(value) else None,
+        further,
+        _constant(competition, holdout, metric),
     )
 
 
-def _constant(metric: Metric, truth: NDArray[Any]) -> float | None:
-    """The baseline's own predictions come from the public labels, so this one is made from the practice labels."""
-    try:
-        metric.check(truth)
-        value = metric.value(truth, metric.constant(truth, len(truth)))
-    except UndefinedMetric:
-        return None
-    return value if math.isfinite(value) else None
+def _constant(competition: Competition, holdout: Holdout, metric: Metric) -> float | None:
+    """The baseline's own predictions come from the public labels, so this one is made from the practice labels.
+
+    It is the same for every upload. An undefined score is not kept, since a scoring file may only have been slow.
+    """
+    scoring = competition.scoring
+    digest = hashlib.sha256(repr((scoring, scoring.file and scoring.file.source)).encode()).hexdigest()
+    name = f"practice:{holdout.practice_key}:{digest}"
+    if (value := caches["process"].get(name)) is None:
+        truth = _labelled(holdout.practice_key)["truth"]
+        try:
+            metric.check(truth)
+            value = metric.value(truth, metric.constant(truth, len(truth)))
+        except UndefinedMetric:
+            return None
+        if not math.isfinite(value):
+            return None
+        caches["process"].set(name, value)
+    return float(value)
 
 
 def score_warnings(competition: Competition, holdout: Holdout, predictions: NDArray[Any]) -> list[str]:
@@ -78,7 +94,7 @@ def score_warnings(competition: Competition, holdout: Holdout, predictions: NDAr
         return []
     metric = public_facts.metric(competition, public_facts.layout(holdout))
     truth, predicted = labelled["truth"], predictions[labelled["row"]]
-    value, constant = metric.value(truth, predicted), _constant(metric, truth)
+    value, constant = metric.value(truth, predicted), _constant(competition, holdout, metric)
     if constant is None or not math.isfinite(value) or value == metric.perfect:
         return []
     seconds = _SHUFFLING_SECONDS if plug_ins.runs_foreign_code(competition) else math.inf
