@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .choose_step import grid_from_losses, step_from_baseline, taper
 from .grid import Grid
 from .metrics import Score
 from .rules import RECOMMENDED_RULE, Rule, get_rule, rule_type
-from .step import grid_from_losses, step_from_baseline, taper
 
 
 class Ladder:

@@ -10,13 +10,13 @@ from django.test import Client
 
 from leaderboard.domain.accounts import tokens
 from leaderboard.domain.people import staff
-from leaderboard.models import StaffRole, compiled
-from leaderboard.processes import resident
+from leaderboard.models import StaffRole, compiled_queries
+from leaderboard.processes import persistent_child
 from tests.support import pages
 from tests.support.course import Course, account
 from tests.support.signing_in import give_mail
 
-compiled.ENABLED = not os.environ.get("TEST_UNCOMPILED")
+compiled_queries.ENABLED = not os.environ.get("TEST_UNCOMPILED")
 
 
 def pytest_collection_finish():
@@ -81,7 +81,7 @@ def api_of():
 @pytest.fixture(autouse=True, scope="module")
 def _no_scorer_outlives_its_tests():
     yield
-    resident.close_idle()
+    persistent_child.close_idle()
 
 
 @pytest.fixture

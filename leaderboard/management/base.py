@@ -13,7 +13,7 @@ from leaderboard.domain.core.changes import Change, Result
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.models import Competition, Course
 from leaderboard.options import refuse_repeats
-from leaderboard.processes.resident import Unavailable
+from leaderboard.processes.persistent_child import Unavailable
 from leaderboard.runtime import database, startup_checks
 from leaderboard.storage import StoreUnavailable
 

@@ -4,7 +4,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import leaderboard.models.letters
+import leaderboard.models.outbox
 
 
 def _refers_to(model):
@@ -20,7 +20,7 @@ NEW_FIELDS = {
     "notice": models.OneToOneField("leaderboard.notice", models.CASCADE, null=True, related_name="letter"),
     "deadline": models.DateTimeField(null=True),
     "queued_at": models.DateTimeField(default=django.utils.timezone.now),
-    "expires_at": models.DateTimeField(default=leaderboard.models.letters.default_expiry),
+    "expires_at": models.DateTimeField(default=leaderboard.models.outbox.default_expiry),
     "claimed_until": models.DateTimeField(null=True),
     "refusals": models.PositiveSmallIntegerField(default=0),
 }

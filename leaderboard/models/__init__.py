@@ -29,7 +29,6 @@ from leaderboard.models.grades import (
 )
 from leaderboard.models.hand_ins import HandIn, Reproduction
 from leaderboard.models.ladders import Ladder, LadderEvent, Standing
-from leaderboard.models.letters import Letter
 from leaderboard.models.linking import (
     BrowserCharge,
     Decision,
@@ -55,6 +54,7 @@ from leaderboard.models.lms import (
     LmsMember,
     LmsPlatform,
 )
+from leaderboard.models.outbox import Letter
 from leaderboard.models.refusal_counts import RefusalTally
 from leaderboard.models.studies import SharedPostMortem, Study
 from leaderboard.models.submissions import Arrival, Backlog, Charge, Grant, GrantHolder, Submission

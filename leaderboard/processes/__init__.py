@@ -1,4 +1,4 @@
-"""Calling a function in a process of its own, within limits: see `runner.run`, and `resident` for many calls.
+"""Calling a function in a process of its own, within limits: see `runner.run`, and `persistent_child` for many calls.
 
 Every child imports this file and `child`, so both stay light.
 """

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from leaderboard.processes import resident
-from leaderboard.processes.resident import Fault, Resident, Unavailable
+from leaderboard.processes import persistent_child
+from leaderboard.processes.persistent_child import Fault, PersistentChild, Unavailable
 from mechanisms.metrics import Choice, Metric, Ragged, Score, Target, UndefinedMetric
 from mechanisms.metrics.base import Answers, Floats
 from mechanisms.metrics.combined import FACTS, groups_of
@@ -44,7 +44,9 @@ def read_scoring_file(path: Path) -> ScoringFile:
         )
     try:
         # Its own limit on memory is not known yet.
-        found: ScoringFile = Resident(ScoringFile.read, (path.name, source), resident.START_SECONDS, 0).once()
+        found: ScoringFile = PersistentChild(
+            ScoringFile.read, (path.name, source), persistent_child.START_SECONDS, 0
+        ).once()
     except Fault as fault:
         is_told = fault.what == f"raised {BadScoringFile.__name__}"
         cause = f"{path.name} cannot be used. {fault.message}" if is_told else _told(path.name, fault)
@@ -89,7 +91,7 @@ class IsolatedMetric(Metric):
         if choice.uses_bootstrap:
             seconds, megabytes = max(seconds, _BOOTSTRAP_SECONDS), 0
         self._choice, self._make = choice, make
-        self._resident = Resident(_ready, (choice, make), seconds, megabytes, owner)
+        self._resident = PersistentChild(_ready, (choice, make), seconds, megabytes, owner)
         self._source = choice.file.name if choice.file else shape.title
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -105,12 +107,12 @@ class IsolatedMetric(Metric):
 
     def value(self, truth: Answers, predicted: Answers) -> float:
         rows = _own_rows(truth), _own_rows(predicted)
-        known = _latest.get(resident.fingerprint((self._make, rows)))
+        known = _latest.get(persistent_child.fingerprint((self._make, rows)))
         return known.value if known else float(self._or_else(math.nan, "value", *rows))
 
     def score(self, truth: Answers, predicted: Answers) -> Score:
         rows = _own_rows(truth), _own_rows(predicted)
-        key = resident.fingerprint((self._make, rows))
+        key = persistent_child.fingerprint((self._make, rows))
         found: Score | None = _latest.get(key) or self._or_else(None, "score", *rows)
         if found is None:
             groups = groups_of(truth)
@@ -148,7 +150,7 @@ class IsolatedMetric(Metric):
         except Fault as fault:
             logger.warning("%s, so a file has no score.", _where(self._source, fault))
         except Unavailable as error:
-            if not resident.is_hurried():  # an upload is taken without its practice score
+            if not persistent_child.is_hurried():  # an upload is taken without its practice score
                 raise
             logger.error("%s", error)
         return undefined
@@ -160,7 +162,7 @@ class IsolatedMetric(Metric):
             is_told = fault.what == f"raised {UndefinedMetric.__name__}"
             raise UndefinedMetric(fault.message if is_told else _told(self._source, fault)) from None
         except Unavailable as error:
-            if resident.is_hurried():
+            if persistent_child.is_hurried():
                 raise UndefinedMetric(str(error)) from None
             raise
 
@@ -176,6 +178,6 @@ def check_rows(
     file: ScoringFile, targets: list[Target], predicted: Ragged, most: int
 ) -> tuple[list[Objection], int]:
     """What `check_row` says of these rows, in a child that sees no label. Raises Fault or Unavailable."""
-    checker = Resident(RowChecker, (file, tuple(targets)), file.most_seconds, file.most_megabytes)
+    checker = PersistentChild(RowChecker, (file, tuple(targets)), file.most_seconds, file.most_megabytes)
     found: tuple[list[Objection], int] = checker.call("objections", _own_rows(predicted), most)
     return found

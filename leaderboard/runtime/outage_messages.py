@@ -9,7 +9,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from leaderboard.domain.core.errors import Refusal
-from leaderboard.processes.resident import Unavailable
+from leaderboard.processes.persistent_child import Unavailable
 from leaderboard.storage import StoreUnavailable
 
 NO_DATABASE = "no_database"

@@ -16,7 +16,6 @@ from .limits import (
 )
 from .marks import read_marks
 from .nested_tables import Batch, Unsearchable, find_tables
-from .outlines import Outline, outline, outline_of_data_set
 from .people import (
     CANVAS_ID,
     LOGIN,
@@ -37,6 +36,7 @@ from .solution import Solution, read_solution, takes_lists
 from .solution_summary import SolutionSummary
 from .source import is_packed, unpack_to_csv
 from .spelling import name_key
+from .table_preview import Outline, outline, outline_of_data_set
 from .target_leaks import describe_id_leak, find_leaking_columns, has_own_answer
 from .team_lists import TeamEntry, read_teams
 from .writing import exact_csv, sample_file, write_csv, write_predictions, write_solution

@@ -3,7 +3,7 @@
 import logging
 
 from leaderboard.processes import metrics
-from leaderboard.processes.resident import Fault, Unavailable, hurried
+from leaderboard.processes.persistent_child import Fault, Unavailable, hurried
 from leaderboard.wording import count
 from mechanisms.metrics import Choice
 

@@ -7,7 +7,7 @@ from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from leaderboard.models.compiled import compiled, first
+from leaderboard.models.compiled_queries import compiled, first
 
 
 class SessionStore(db.SessionStore):  # its name is part of what signs the stored sessions

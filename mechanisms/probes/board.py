@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..choose_step import suggest_grid
 from ..grid import Grid
 from ..ladder import Ladder
 from ..metrics.base import Array, Floats
 from ..rules import RECOMMENDED_RULE, Rule
-from ..step import suggest_grid
 from .holdouts import Holdout
 
 

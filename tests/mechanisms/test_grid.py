@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mechanisms import Band, Grid, suggest_grid
+from mechanisms.choose_step import taper
 from mechanisms.metrics import get_metric
-from mechanisms.step import taper
 from tests.mechanisms.metrics.cases import SHAPES, make_case
 
 GRID = Grid(0.008, 1.0, (Band(0.2, 0.005), Band(0.03, 0.002), Band(0.008, 0.001)))

@@ -9,13 +9,13 @@ from django.test.utils import CaptureQueriesContext
 
 from leaderboard.domain.core import locks
 from leaderboard.models import Charge, Submission
-from leaderboard.models.compiled import compiled, compiled_delete, compiled_update, insert
+from leaderboard.models.compiled_queries import compiled, compiled_delete, compiled_update, insert
 from tests.support.course import OPENING
 
 
 @pytest.fixture(autouse=True)
 def _compiling(monkeypatch):
-    monkeypatch.setattr("leaderboard.models.compiled.ENABLED", True)
+    monkeypatch.setattr("leaderboard.models.compiled_queries.ENABLED", True)
 
 
 def sent_since(senders, start, name):
@@ -133,7 +133,7 @@ def test_a_deletion_takes_only_its_rows_and_refuses_to_skip_a_cascade(course, st
 
 
 def test_switched_off_it_runs_the_function_on_its_arguments(db, monkeypatch):
-    monkeypatch.setattr("leaderboard.models.compiled.ENABLED", False)
+    monkeypatch.setattr("leaderboard.models.compiled_queries.ENABLED", False)
     seen = []
     fetch = compiled(lambda pk: seen.append(pk) or Submission.objects.filter(pk=pk))
     assert (fetch(1), fetch(2), seen) == ([], [], [1, 2])

@@ -12,7 +12,7 @@ from leaderboard.api.base import ManageCompetitionView, responds, validated
 from leaderboard.domain.core import pools, student_matching
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.people import team_invitations, team_moves
-from leaderboard.domain.plans.entrants import plan_merge_decision, plan_move
+from leaderboard.domain.plans.extend_exclude_merge import plan_merge_decision, plan_move
 from leaderboard.models import Student
 
 

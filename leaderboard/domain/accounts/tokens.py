@@ -6,7 +6,7 @@ from leaderboard import wording
 from leaderboard.domain.accounts import secrets
 from leaderboard.domain.core.errors import conflict, not_found
 from leaderboard.models import ApiToken, User
-from leaderboard.models.compiled import compiled, first
+from leaderboard.models.compiled_queries import compiled, first
 
 PREFIX = "lb_"
 MOST_TOKENS = 100

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from django.db.models import Q, QuerySet
 
 from leaderboard.models import Competition, Entrant, Participation
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 from leaderboard.models.entrants import EXTRA_HOURS
 
 

@@ -15,7 +15,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from leaderboard.domain.core import extra_time, participation
 from leaderboard.domain.core.grouping import group_pairs
 from leaderboard.models import Charge, Competition, Entrant, Link, Participation, Student
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 
 class Finalist(NamedTuple):

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from leaderboard.domain.core import pools
 from leaderboard.models import Competition, Course, Entrant, Ladder, Participation, Student
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 
 def set_idle_timeout(seconds: float) -> None:

@@ -16,7 +16,7 @@ from leaderboard.domain.core import background_work, mail_server_state, particip
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.core.mail_server_state import TestEmail
 from leaderboard.models import Announcement, Competition, Course, Letter, LmsMember, Participation, User
-from leaderboard.models.letters import GIVEN_UP, LIFETIME, WAITING
+from leaderboard.models.outbox import GIVEN_UP, LIFETIME, WAITING
 
 # Someone who has no address here has a stand-in, in a domain that is reserved never to exist.
 _STAND_IN = ".invalid"

@@ -6,7 +6,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from leaderboard.domain.core.errors import forbidden
 from leaderboard.models import Competition, Entrant, FormerMembership, Participation, StaffRole, Student, User
-from leaderboard.models.compiled import compiled, first
+from leaderboard.models.compiled_queries import compiled, first
 from leaderboard.models.entrants import ParticipationQuerySet
 
 

@@ -24,7 +24,7 @@ from leaderboard.models import (
     Submission,
     User,
 )
-from leaderboard.models.compiled import compiled, first
+from leaderboard.models.compiled_queries import compiled, first
 from leaderboard.models.courses import StudentQuerySet
 from leaderboard.models.submissions import is_behind_hold
 

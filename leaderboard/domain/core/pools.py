@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from leaderboard.domain.core.errors import forbidden
 from leaderboard.models import Charge, Competition, Entrant, Participation, Student, Submission
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 
 def find_entrant(competition: Competition, student: Student) -> Entrant | None:

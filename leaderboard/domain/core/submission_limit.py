@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from leaderboard.domain.core import periods, pools
 from leaderboard.models import Competition, Entrant, GrantHolder, Submission
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 
 @dataclass(frozen=True)

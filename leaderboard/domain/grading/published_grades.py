@@ -14,7 +14,7 @@ from django.db.models.functions import Coalesce
 from leaderboard.domain.core import participation
 from leaderboard.domain.grading import second_accounts
 from leaderboard.models import Competition, Participation, PointScale, Publication, TermOverride, User
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 
 class Part(TextChoices):

@@ -12,7 +12,7 @@ from leaderboard.domain.core import locks, participation, phases
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.linking import client_signals, email_aliases, links, pooling, verified_people
 from leaderboard.models import Competition, Link, Student, User
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 Ground = Link.Ground
 

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from leaderboard.domain.core.request_origins import Client, hash_enclosing_networks, hash_value, parse_address
 from leaderboard.models import BrowserCharge, ReviewQueueEntry, Signal, User
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 Kind = Signal.Kind
 

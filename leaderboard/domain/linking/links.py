@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from leaderboard.models import Competition, Decision, Link, Participation, Similarity
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 Pair = tuple[int, int]
 

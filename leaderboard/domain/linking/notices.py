@@ -11,7 +11,7 @@ from leaderboard.domain.core.site_address import build_url
 from leaderboard.domain.linking import verified_people
 from leaderboard.domain.linking.notice_wording import Reader, Wording, write_notice
 from leaderboard.models import Competition, Decision, Letter, Notice, Reply, Submission, User
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 from leaderboard.wording import one_line
 
 MOST_REPLIES = 10

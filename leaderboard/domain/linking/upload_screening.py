@@ -26,7 +26,7 @@ from leaderboard.models import (
     User,
 )
 from leaderboard.models.bulk import insert_each, update_each
-from leaderboard.models.compiled import insert
+from leaderboard.models.compiled_queries import insert
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from pylti1p3.names_roles import NamesRolesProvisioningService
 
-from leaderboard import wording
 from leaderboard.celery import CLASS_LIST_TASK
-from leaderboard.domain.accounts import sessions
-from leaderboard.domain.core import audit, background_work, locks
-from leaderboard.domain.core.changes import Change, describe_students
+from leaderboard.domain.core import background_work, locks
 from leaderboard.domain.core.errors import Refusal, conflict
-from leaderboard.domain.lms import http_requests, lti_messages, members, roster_updates
+from leaderboard.domain.lms import drop_students, http_requests, lti_messages, members, roster_updates
 from leaderboard.domain.lms.lti_messages import Person, Role
-from leaderboard.domain.people import roster, staff
 from leaderboard.models import Competition, Course, LmsCourse, LmsMember, LmsPlatform, Student, User
 from leaderboard.models.bulk import save_each
 from leaderboard.tables.limits import MAX_ROSTER_ROWS
@@ -27,8 +23,6 @@ READ_EVERY = timedelta(days=1)
 SOON = timedelta(minutes=1)  # so a class that comes in at once costs the LMS one reading
 LONGEST_READ = timedelta(minutes=10)
 READ_AFTER_TERM = timedelta(days=30)
-# More drops at once than both of these may mean an incomplete list, or the end of the term.
-FEW_DROPS, FEW_DROPS_SHARE = 2, 0.1
 
 
 def _due() -> QuerySet[LmsCourse]:
@@ -87,8 +81,8 @@ def read_class_list(connection: LmsCourse, *, by: User | None) -> str:
         members.match_students(connection, named)
         added = roster_updates.add_missing(connection, by=by)
         roster_updates.update_details(connection, connection.members.filter(is_listed=True))
-        returned = roster_updates.restore_dropped(connection, connection.members.all(), by=by)
-        dropped = _drop_few(connection, by)
+        returned = drop_students.restore_dropped(connection, connection.members.all(), by=by)
+        dropped = drop_students.drop_few(connection, by=by)
         now = timezone.now()
         LmsCourse.objects.filter(pk=connection.pk).update(
             listed_at=now, list_due_at=now + READ_EVERY, list_failures=0, list_failure=""
@@ -137,12 +131,6 @@ def _save_members(
     return named
 
 
-def find_leavers(connection: LmsCourse) -> QuerySet[LmsMember]:
-    """Those who are on the roster, and whom the LMS no longer lists as students."""
-    gone = connection.members.filter(is_listed=False, has_left=False, student__dropped_at=None)
-    return gone.exclude(student=None).select_related("student").order_by("name", "pk")
-
-
 def find_unlisted(connection: LmsCourse) -> QuerySet[Student]:
     """Those who were put on the roster here, and whom the LMS has never named. No list drops them."""
     return connection.course.roster.current().filter(lms_member=None).order_by("name", "email")
@@ -151,52 +139,8 @@ def find_unlisted(connection: LmsCourse) -> QuerySet[Student]:
 def count_undecided(course: Course) -> int:
     """Students on whom the class list waits for an organizer."""
     connection = getattr(course, "lms", None)
-    return find_leavers(connection).count() + len(members.list_unmatched(connection)) if connection else 0
-
-
-def _drop_few(connection: LmsCourse, by: User | None) -> int:
-    leavers = list(find_leavers(connection))
-    teachers = [each for each in leavers if each.role in lti_messages.STAFF]
-    few = max(FEW_DROPS, FEW_DROPS_SHARE * connection.course.roster.current().count())
-    drops = leavers if len(leavers) - len(teachers) <= few else teachers
-    _drop(connection, drops, by)
-    return len(drops)
-
-
-def _drop(connection: LmsCourse, leavers: Sequence[LmsMember], by: User | None) -> None:
-    students = [each.student for each in leavers if each.student]
-    for student in students:
-        roster.drop(student, by=by)
-    connection.members.filter(student__in=students).update(has_left=True)
-    serving = staff.list_current(connection.course).values("user")
-    sessions.end_all(User.objects.filter(students__in=students).exclude(pk__in=serving))
-
-
-def plan_leavers(connection: LmsCourse, *, drop: bool, by: User | None) -> Change[str]:
-    """Drop them, or keep them. Either way, the next list does not ask again."""
-    leavers = list(find_leavers(connection))
-    if not leavers:
-        raise conflict("nobody", "Nobody is waiting to be dropped.")
-    students = [each.student for each in leavers if each.student]
-
-    def apply() -> str:
-        locks.lock_course_and_competitions(connection.course)
-        if list(find_leavers(connection)) != leavers:
-            raise conflict("roster_changed", "The class list has just changed. Look at it again.")
-        if drop:
-            _drop(connection, leavers, by)
-        else:
-            find_leavers(connection).update(has_left=True)
-            template = "Kept {students} on the roster, though the LMS no longer lists them."
-            audit.record(connection.course, by, "keep_leavers", template, students)
-        return f"{'Dropped' if drop else 'Kept'} {wording.count(len(students), 'student')}."
-
-    effects = describe_students(
-        "This drops {}" if drop else "This keeps {} on the roster",
-        {roster.describe_person(each): "" for each in students},
+    return (
+        drop_students.find_leavers(connection).count() + len(members.list_unmatched(connection))
+        if connection
+        else 0
     )
-    if drop:
-        effects.append(
-            "They are signed out and leave the leaderboard. Nothing is deleted, and you can undo it."
-        )
-    return Change(effects, apply, [each.pk for each in leavers])

@@ -10,7 +10,6 @@ from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.lms import members
 from leaderboard.domain.people import (
     assigned_teams,
-    roster,
     sections,
     staff,
     student_accounts,
@@ -37,17 +36,6 @@ def add_missing(connection: LmsCourse, *, by: User | None) -> int:
             new[member] = None
     members.add_students(connection, new, by=by)
     return len(new)
-
-
-def restore_dropped(connection: LmsCourse, among: QuerySet[LmsMember], *, by: User | None) -> int:
-    """Undo the drops that a class list made, of those who are in the class again. Returns how many."""
-    back = among.filter(is_listed=True, has_left=True)
-    dropped = Student.objects.dropped().filter(lms_member__in=back)
-    students = list(dropped.exclude(user__in=connection.course.staff.values("user")))
-    for student in students:
-        roster.restore(student, by=by)
-    back.update(has_left=False)
-    return len(students)
 
 
 def update_details(connection: LmsCourse, among: QuerySet[LmsMember]) -> None:

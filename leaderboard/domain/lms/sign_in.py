@@ -10,6 +10,7 @@ from leaderboard.domain.core.errors import conflict, forbidden
 from leaderboard.domain.lms import (
     class_lists,
     course_connections,
+    drop_students,
     identities,
     members,
     roster_updates,
@@ -140,7 +141,7 @@ def _seat(
         members.save_member(connection, person),
         identities.find_account(platform, person.subject),
     )
-    roster_updates.restore_dropped(connection, own, by=None)
+    drop_students.restore_dropped(connection, own, by=None)
     student = member.student
     if student is None:
         index = members.Index(connection)

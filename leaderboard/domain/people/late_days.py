@@ -22,7 +22,7 @@ from leaderboard.domain.core.errors import Refusal, conflict, forbidden
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.core.permissions import AnyViewer
 from leaderboard.models import Competition, Course, Entrant, Participation, Student, User
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 MOST = 100
 MOST_RETURNS = 50  # by one person in a competition, since each stays on record

@@ -18,7 +18,7 @@ from leaderboard.domain.core.smtp import Cause
 from leaderboard.domain.linking import notices
 from leaderboard.domain.people import class_emails, invitation_emails
 from leaderboard.models import Letter, User
-from leaderboard.models.letters import WAITING
+from leaderboard.models.outbox import WAITING
 
 Kind = Letter.Kind
 

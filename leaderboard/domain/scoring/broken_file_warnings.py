@@ -15,7 +15,7 @@ from leaderboard.domain.core import pools
 from leaderboard.domain.scoring import added_rows, practice, prediction_agreement, public_facts
 from leaderboard.domain.scoring.prediction_agreement import Fault
 from leaderboard.models import Competition, Student, Submission
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 from leaderboard.storage import files
 from leaderboard.tables import Layout
 from mechanisms.metrics import Kind

@@ -15,7 +15,7 @@ from django.db.models.functions import Coalesce
 from leaderboard.domain.core import finalists, pools
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.models import Charge, Competition, Entrant, Final, Submission
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 Reason = Final.Reason
 READY = (Submission.Status.SCORED, Submission.Status.UNSCORED)

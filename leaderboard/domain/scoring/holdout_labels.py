@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from leaderboard.models import Holdout
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 from leaderboard.models.sealed import SealedHoldout
 from leaderboard.storage import Store, arrays
 from leaderboard.storage.memory_cache import MemoryCache

@@ -11,7 +11,7 @@ from leaderboard.domain.scoring import added_rows, holdout_labels, public_facts
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.models import Competition, Holdout, Submission
 from leaderboard.models.sealed import SealedScore
-from leaderboard.processes.resident import Fault, Unavailable
+from leaderboard.processes.persistent_child import Fault, Unavailable
 from leaderboard.storage import files
 from mechanisms import Score
 from mechanisms.metrics.base import Answers

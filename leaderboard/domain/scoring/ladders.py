@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from leaderboard.domain.scoring import public_facts, standings
 from leaderboard.models import Competition, Entrant, Holdout, Ladder, LadderEvent, Standing, Submission
-from leaderboard.models.compiled import compiled_update, insert
+from leaderboard.models.compiled_queries import compiled_update, insert
 from leaderboard.models.ladders import LadderPosition
 from mechanisms import LadderState
 

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from leaderboard.domain.core import missing_plug_ins
 from leaderboard.domain.core.errors import conflict
 from leaderboard.models import Competition, Holdout
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 from leaderboard.storage import files
 from leaderboard.storage.memory_cache import MemoryCache
 from leaderboard.tables import Layout

@@ -8,7 +8,7 @@ from leaderboard import wording
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.scoring import public_facts, standings
 from leaderboard.models import Benchmark, Competition
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 
 @dataclass(frozen=True)

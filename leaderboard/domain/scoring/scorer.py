@@ -21,9 +21,9 @@ from leaderboard.domain.scoring import judging, ladders, outages, scorer_threads
 from leaderboard.domain.scoring.judging import Judge, Verdict
 from leaderboard.domain.scoring.ladders import Position
 from leaderboard.models import Entrant, Ladder, LadderEvent, Submission
-from leaderboard.models.compiled import compiled, compiled_update, first
+from leaderboard.models.compiled_queries import compiled, compiled_update, first
 from leaderboard.models.submissions import is_behind_hold
-from leaderboard.processes import resident
+from leaderboard.processes import persistent_child
 
 MAX_ATTEMPTS = 4
 
@@ -56,7 +56,7 @@ def _score_from(submission: Submission | None, entrant_id: int) -> None:
             _fail(submission)
         else:
             try:
-                with resident.meanwhile(_renewal(submission)):
+                with persistent_child.meanwhile(_renewal(submission)):
                     if _score(submission) is _Next.NOTHING:
                         return
             except Exception as error:

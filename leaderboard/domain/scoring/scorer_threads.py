@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from django.db import connection
 
-from leaderboard.processes.resident import AT_ONCE
+from leaderboard.processes.persistent_child import AT_ONCE
 
 _waiting: defaultdict[int, dict[int, None]] = defaultdict(
     dict

@@ -13,7 +13,7 @@ from django.db.models import Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from leaderboard.domain.core import participation
 from leaderboard.domain.scoring import public_facts
 from leaderboard.models import Competition, Ladder, Participation, Standing
-from leaderboard.models.compiled import compiled, compiled_update, first, insert
+from leaderboard.models.compiled_queries import compiled, compiled_update, first, insert
 
 PAGE_SIZE = 100
 

@@ -12,7 +12,7 @@ from leaderboard.domain.core.request_origins import Client
 from leaderboard.domain.core.storage_cap import StorageCap
 from leaderboard.domain.scoring import broken_file_warnings, practice, public_facts
 from leaderboard.models import Competition, Holdout, Student, User
-from leaderboard.processes import resident
+from leaderboard.processes import persistent_child
 from leaderboard.tables import (
     BadFile,
     Predictions,
@@ -54,7 +54,7 @@ def get_storage_cap(competition: Competition, holdout: Holdout, people: list[int
     return StorageCap(competition, people, ordinary_bytes(public_facts.get_layout(holdout)))
 
 
-@resident.hurried()
+@persistent_child.hurried()
 def read_upload(
     competition: Competition, holdout: Holdout, student: Student | None, data: bytes
 ) -> Predictions:
@@ -101,7 +101,7 @@ def check_upload(competition: Competition, user: User, data: bytes) -> Check:
     )
 
 
-@resident.hurried()
+@persistent_child.hurried()
 def describe_upload(competition: Competition, holdout: Holdout, predictions: Predictions) -> Check:
     """All that a check tells, of a file that has been read."""
     return Check(predictions, practice.compute_score(competition, holdout, predictions.values))

@@ -41,7 +41,7 @@ from leaderboard.models import (
     Submission,
     User,
 )
-from leaderboard.models.compiled import compiled, compiled_delete, insert
+from leaderboard.models.compiled_queries import compiled, compiled_delete, insert
 from leaderboard.storage import StoreUnavailable, arrays, files
 from leaderboard.tables import Predictions
 

@@ -30,7 +30,7 @@ from leaderboard.models import (
     Student,
     User,
 )
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 NEWS_FOR = timedelta(days=7)
 

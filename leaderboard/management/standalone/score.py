@@ -10,7 +10,7 @@ import numpy as np
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file, refusing_bad_metric
 from leaderboard.management.arguments import add_solution_arguments, chosen_metric, file_bytes
 from leaderboard.options import Parser
-from leaderboard.processes.resident import Unavailable
+from leaderboard.processes.persistent_child import Unavailable
 from leaderboard.tables import Usage, most_read, read_predictions, read_solution
 from leaderboard.tables.row_checks import check_rows
 

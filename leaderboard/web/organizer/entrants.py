@@ -19,7 +19,12 @@ from leaderboard.domain.grading.step4_mark import marks
 from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import team_moves
 from leaderboard.domain.plans.account_review import plan_reinstate
-from leaderboard.domain.plans.entrants import plan_exclude, plan_extend, plan_merge_decision, plan_move
+from leaderboard.domain.plans.extend_exclude_merge import (
+    plan_exclude,
+    plan_extend,
+    plan_merge_decision,
+    plan_move,
+)
 from leaderboard.domain.scoring import graded_files, public_facts, standings
 from leaderboard.models import Entrant, Student
 from leaderboard.web.forms import MomentField

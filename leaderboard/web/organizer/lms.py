@@ -18,6 +18,7 @@ from leaderboard.domain.grading import published_grades
 from leaderboard.domain.lms import (
     class_lists,
     course_connections,
+    drop_students,
     grade_columns,
     grade_passback,
     launches,
@@ -110,7 +111,7 @@ def overview(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
         waiting=waiting[:WAITING_AT_ONCE],
         waiting_count=len(waiting),
         lacks_addresses=matched.exists() and not matched.exclude(email="").exists(),
-        leavers=list(class_lists.find_leavers(connection)),
+        leavers=list(drop_students.find_leavers(connection)),
         unlisted=list(class_lists.find_unlisted(connection)) if connection.listed_at else [],
         taken=set(matched.values_list("student", flat=True)),
         rows=paginate(request, matched.exclude(pk__in=members.find_now_staff(connection))),
@@ -131,7 +132,7 @@ def read_list(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
 def decide_leavers(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     connection, drop = _connection(viewer), "drop" in request.POST
     with report_outcome(request, ""):
-        change = class_lists.plan_leavers(connection, drop=drop, by=get_user(request))
+        change = drop_students.plan_leavers(connection, drop=drop, by=get_user(request))
         messages.success(
             request, confirmations.confirm(request, "Drop them" if drop else "Keep them", change)
         )

@@ -24,7 +24,7 @@ from leaderboard.domain.oversight import adjustments
 from leaderboard.domain.people import late_days
 from leaderboard.domain.plans.account_review import plan_reinstate
 from leaderboard.domain.plans.competitions import plan_close, plan_reopen, plan_settings
-from leaderboard.domain.plans.entrants import plan_exclude, plan_extend
+from leaderboard.domain.plans.extend_exclude_merge import plan_exclude, plan_extend
 from leaderboard.domain.plans.people import plan_accommodation, plan_appoint, plan_drop, plan_restore
 from leaderboard.domain.scoring import organizer_access
 from leaderboard.models import StaffRole

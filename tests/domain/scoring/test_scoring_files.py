@@ -13,7 +13,7 @@ from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.setup import competitions, holdout_warnings
 from leaderboard.domain.workflows.verification import verify
 from leaderboard.models import Submission
-from leaderboard.processes import resident
+from leaderboard.processes import persistent_child
 from tests.support import sheets
 from tests.support.course import Course
 from tests.support.scoring_files import ACCURACY, created, saved
@@ -124,7 +124,7 @@ def test_uploads_wait_while_the_file_does_not_load(tmp_path, browser_of):
     course = created(tmp_path, source, SOLUTION)
     (tmp_path / "own.py").unlink()
     needed.unlink()
-    resident.close_idle()
+    persistent_child.close_idle()
     sent = course.submit(course.enroll("ann"), RIGHT.replace(b"cat", b"owl", 9))
     assert (sent.status, sent.attempts) == (Submission.Status.QUEUED, 0)
     needed.touch()
@@ -234,8 +234,8 @@ def score_row(truth, prediction):
 
 def test_a_student_does_not_wait_long_for_a_practice_score(tmp_path, monkeypatch):
     course = created(tmp_path, MOODY.replace("MOST_SECONDS = 2", "MOST_SECONDS = 600"), SOLUTION)
-    monkeypatch.setattr(resident, "HURRIED_SECONDS", 1)
-    monkeypatch.setattr(resident, "_LEAST_SECONDS", 0.5)
+    monkeypatch.setattr(persistent_child, "HURRIED_SECONDS", 1)
+    monkeypatch.setattr(persistent_child, "_LEAST_SECONDS", 0.5)
     assert (
         uploads.check_upload(course.competition, course.enroll("ann"), all_rows("hangs")).practice.value
         is None

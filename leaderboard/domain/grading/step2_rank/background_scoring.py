@@ -19,7 +19,7 @@ from leaderboard.domain.grading.step2_rank.results import Result
 from leaderboard.domain.scoring import public_facts
 from leaderboard.models import Competition, Final, Holdout, Submission
 from leaderboard.models.sealed import SealedScore
-from leaderboard.processes.resident import Unavailable
+from leaderboard.processes.persistent_child import Unavailable
 
 # A run that fails or is killed keeps its claim, so a broken scoring file is tried no more often than this.
 CLAIM_SECONDS = 600

@@ -17,7 +17,7 @@ from leaderboard.domain.scoring.graded_files import Eligible, GradedFile, Reason
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.score_direction import get_merit_key
 from leaderboard.models import Competition, Final, Ladder, Standing, Student, Submission, User
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 from leaderboard.models.sealed import FinalMember, FinalStanding
 from leaderboard.storage import files
 from mechanisms import Score

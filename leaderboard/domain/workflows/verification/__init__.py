@@ -6,11 +6,11 @@ It finds a fault, or a change made by hand to some of the record. It cannot find
 from dataclasses import dataclass
 
 from leaderboard.domain.workflows.verification import (
-    charges,
     final_standings,
     ladder_logs,
     limits,
     misread_files,
+    scored_once,
     stored_files,
 )
 from leaderboard.domain.workflows.verification.findings import Check
@@ -41,7 +41,7 @@ def verify(competition: Competition) -> Report:
             stored_files.check_sealed_scores(record),
             releases,
             ladder_logs.check_board(competition),
-            charges.check(record),
+            scored_once.check(record),
             limits.check(record),
             *([final_standings.check(competition)] if competition.revealed_at else []),
         ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from leaderboard.processes.resident import Unavailable
+from leaderboard.processes.persistent_child import Unavailable
 from leaderboard.storage import StoreUnavailable
 from leaderboard.tables import BadFile
 

@@ -11,7 +11,7 @@ from leaderboard.domain.grading.step2_rank import background_scoring, closing, r
 from leaderboard.domain.scoring import organizer_access
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.setup import benchmarks
-from leaderboard.processes.resident import Fault, Unavailable
+from leaderboard.processes.persistent_child import Fault, Unavailable
 from tests.support.ending import end, exported, final_entry
 from tests.support.sheets import predictions
 

@@ -14,7 +14,7 @@ from leaderboard.domain.grading.step4_mark import reproductions
 from leaderboard.domain.people import late_days
 from leaderboard.domain.scoring import graded_files, reference_lines
 from leaderboard.models import Participation, PointScale, Submission
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 
 SCALE = scale_changes.Scale(
     PointScale.Shape.LINE, [scale_changes.Level(0, 0), scale_changes.Level(1, 100)], 0, 50

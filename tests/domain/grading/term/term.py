@@ -12,7 +12,7 @@ from leaderboard.domain.grading.step3_compute_points.point_scales import Level
 from leaderboard.domain.setup import benchmarks
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.models import Competition, Student, User
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 from tests.domain.grading.term import model, shown
 from tests.support.course import Course, account
 from tests.support.sheets import table

@@ -5,7 +5,7 @@ from leaderboard.domain.scoring import scorer
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.workflows import admission
 from leaderboard.models import Submission
-from leaderboard.models.compiled import compiled
+from leaderboard.models.compiled_queries import compiled
 from tests.domain.grading.term import model
 from tests.domain.grading.term.invariants import a_pool_has_one_quota, pooled_accounts_are_one_person
 from tests.domain.grading.term.steps import signed_in, step, the_team

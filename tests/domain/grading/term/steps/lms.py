@@ -2,7 +2,7 @@
 
 from unittest import mock
 
-from leaderboard.domain.lms import class_lists, identities, lti_messages, members, sign_in
+from leaderboard.domain.lms import class_lists, drop_students, identities, lti_messages, members, sign_in
 from leaderboard.domain.lms.launches import Launch
 from leaderboard.models import LmsLaunch, LmsPlatform
 from tests.domain.grading.term.steps import Did, nobody, step, the_person
@@ -81,8 +81,8 @@ def read_class_list(term, person):
         class_lists, "fetch_members", return_value=[described(term, each) for each in people]
     ):
         class_lists.read_class_list(connection(term), by=None)
-    if class_lists.find_leavers(term.lms):
-        class_lists.plan_leavers(term.lms, drop=True, by=None).apply()
+    if drop_students.find_leavers(term.lms):
+        drop_students.plan_leavers(term.lms, drop=True, by=None).apply()
     for each in people:
         each.is_matched = each.has_id = True
     back, lacking = come_back(term, people), [each for each in on_roster(term) if each not in people]

@@ -169,7 +169,7 @@ _lock = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Resident:
+class PersistentChild:
     """What `make(*arguments)` returns in a child. With 0 `megabytes`, memory has no limit."""
 
     make: Callable[..., object]
