@@ -153,17 +153,14 @@ def _bare(gallery, owner):
     gallery.add("bare-data-question", form(organizer, held, "Offer it anyway").send())
     gallery.add("bare-dashboard-held", organizer.get(course.url("manage/")))
     sent = {"kind": "solution", "file": file(b"capital,country\nLima,Peru\nOslo,Norway\nRabat,Morocco\n")}
-    unsure = form(organizer, organizer.post("/competitions/new/", sent, follow=True), "Create the draft")
-    gallery.add("create-which-id", unsure.send(title="Capitals"))
+    gallery.add("create-which-id", organizer.post("/competitions/new/", sent, follow=True))
     for name, data in [
         ("create-which-header", b"went,go\nmice,mouse\nfeet,foot\n"),
         ("create-which-lists", table("id,genres", ((n, f"Film Noir|G{n % 9}|H{n % 4}") for n in range(80)))),
     ]:
         sent = {"kind": "solution", "file": file(data)}
         asking = gallery.add(name, organizer.post("/competitions/new/", sent, follow=True))
-    gallery.add(
-        "create-understood", form(organizer, asking, "Show the rows with these choices").send(lists="bars")
-    )
+    gallery.add("create-understood", form(organizer, asking, "Continue").send(lists="bars"))
     flowers = table("Id,petal,species", ((n, n % 17 / 2, ["oak", "elm"][n % 2]) for n in range(300)))
     sent = {"kind": "data set", "file": file(flowers)}
     gallery.add("create-plan", plan := organizer.post("/competitions/new/", sent, follow=True))

@@ -215,11 +215,12 @@ def test_where_the_id_is_in_doubt_the_page_asks_and_the_command_names_its_option
     assert "--id-column" in caught.value.problems[0].message
     assert solutions.prepare(Competition(metric="exact_match"), replace(given, id_column="country"))
     page = browser.post("/competitions/new/", {"kind": "solution", "file": file(data)}, follow=True)
-    page = form(browser, page, "Create the draft").send(title="Capitals")
+    page = form(browser, page, "Continue").send()
     assert "Choose the column that holds the ids" in text(page)
-    form(browser, page, "Create the draft").send(
+    page = form(browser, page, "Continue").send(
         id_column="country", target_column="capital", metric="exact_match"
     )
+    form(browser, page, "Create the draft").send(title="Capitals")
     sample = browser.get(f"/competitions/capitals/data/{downloads.SAMPLE_NAME}").getvalue()
     assert b"Peru" in sample
     assert b"Lima" not in sample

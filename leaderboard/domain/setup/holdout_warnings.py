@@ -19,8 +19,8 @@ from leaderboard.tables import Layout, Usage
 from mechanisms.metrics.combined import answers_of, groups_of
 
 FEW_ROWS_ADVICE = (
-    f"With fewer than {ENOUGH_PUBLIC_ROWS:,} public rows, the leaderboard hides small gains and many students tie. "
-    "Tell the class, or use more data."
+    f"With fewer than {ENOUGH_PUBLIC_ROWS:,} public rows, the leaderboard shows only clear gains, "
+    "so many students will tie on it."
 )
 FEW_IN_A_CLASS = 30
 FEW_GROUPS = 30

@@ -13,15 +13,6 @@ PRACTICE_SHARE, MOST_PRACTICE_ROWS = 0.1, 100
 ENOUGH_PUBLIC_ROWS = 1000
 
 
-def suggest_test_share(rows: int, public_share: float, *, is_rough: bool = False) -> float:
-    """Half, or more if that makes enough rows public and leaves a quarter to train on.
-
-    A rough split, by groups or in time, can miss its share, so it gets a margin.
-    """
-    needed = (ENOUGH_PUBLIC_ROWS * (1.05 if is_rough else 1) / public_share + MOST_PRACTICE_ROWS) / rows
-    return needed if 1 / 2 < needed <= 3 / 4 else 1 / 2
-
-
 def suggest_public_percent(test_rows: int) -> int:
     """Half, or more if that makes enough rows public and leaves about a third private."""
     # Drawing the practice rows class by class can take a few more public ones than their share.

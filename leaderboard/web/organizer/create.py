@@ -87,7 +87,25 @@ def describe(request: HttpRequest, staged_id: int) -> HttpResponse:
     context = {"form": form, "scoring": scoring, "header": header, "outline": shape, "file_name": staged.name}
     if not shape.header_doubt:
         context |= _as_understood(scoring, shape, staged.data, header_line)
+        context |= _arrange_fields(scoring, context.get("asked"))
     return render(request, "organizer/create_describe.html", context)
+
+
+def _arrange_fields(scoring: ColumnsForm, asked: Question | None) -> dict[str, Any]:
+    """A field that few need is in view only while the site asks for it. The title waits for the answer."""
+    names = ["id_column", "public_percent", "practice_rows", "answers_later", "baseline", "positive"]
+    rest = [*(scoring[name] for name in names), *scoring.further()]
+    wanted = asked.setting if asked else None if scoring["id_column"].value() else "id_column"
+    folded = [field for field in rest if field.name != wanted]
+    return {
+        "shown": [
+            *(field for field in rest if field.name == wanted),
+            scoring["target_column"],
+            scoring["metric"],
+        ],
+        "folded": folded,
+        "is_unfolded": any(field.errors for field in folded),
+    }
 
 
 def _header_and_outline(request: HttpRequest, data: bytes) -> tuple[HeaderForm, Outline]:

@@ -57,7 +57,7 @@ def plan(request: HttpRequest, staged_id: int, file_name: str) -> HttpResponse:
     into, start = drafts.find_existing_competition(request), tried.plan if tried else None
     if into and not start:
         start = previous_split.reuse_plan(into, shape, reading)
-    form = DataSetForm(*get_form_data(request), outline=shape, earlier=start)
+    form = DataSetForm(*get_form_data(request), outline=shape, is_whole=preview.is_whole, earlier=start)
     if form.is_valid() and not reading_form.errors:
         with show_refusals_on(form):
             # What was shown is what is split, even where the whole file would suggest another header.

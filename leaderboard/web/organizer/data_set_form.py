@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from leaderboard.domain.setup.datasets.plan import Plan
-from leaderboard.domain.setup.random_split import ENOUGH_PUBLIC_ROWS
+from leaderboard.domain.setup.random_split import suggest_public_percent
 from leaderboard.tables import CODE_PAGES, Outline, Reading
 from leaderboard.web.organizer.scoring_forms import HeaderForm, SolutionForm, get_target_values
 from mechanisms.metrics.parameters import written
@@ -35,11 +35,10 @@ class DataSetForm(SolutionForm):
     )
     test_percent = forms.IntegerField(
         label="Test rows, in percent",
-        required=False,
+        initial=50,
         min_value=5,
         max_value=95,
-        help_text=f"If empty, 50; or up to 75, if that gives {ENOUGH_PUBLIC_ROWS:,} public rows. "
-        "The rest become train.csv.",
+        help_text="The rest become train.csv.",
     )
     group_column = forms.ChoiceField(  # type: ignore[assignment]
         label="Keep together by",
@@ -54,12 +53,15 @@ class DataSetForm(SolutionForm):
     )
     keeps_repeats_together = forms.BooleanField(label="Keep repeated rows together", required=False)
 
-    def __init__(self, data: Any, files: Any, *, outline: Outline, earlier: Plan | None) -> None:
+    def __init__(
+        self, data: Any, files: Any, *, outline: Outline, is_whole: bool, earlier: Plan | None
+    ) -> None:
         """It starts from an `earlier` plan for the same file, or else from our guesses."""
         guesses = {
             "target_column": outline.target_column,
             "metric": outline.suggested_metric,
             "drop": outline.row_labels,
+            "public_percent": suggest_public_percent(outline.rows // 2) if is_whole else 50,
         }
         is_same_table = earlier is not None and {*earlier.targets} <= {*outline.columns}
         super().__init__(data, files, initial=_values(earlier) if earlier and is_same_table else guesses)
@@ -94,7 +96,7 @@ class DataSetForm(SolutionForm):
             time=chosen["time_column"] or None,
             weight=chosen["weight_column"] or None,
             keeps_repeats_together=chosen["keeps_repeats_together"],
-            test_share=chosen["test_percent"] and chosen["test_percent"] / 100,
+            test_share=chosen["test_percent"] / 100,
             public_share=chosen["public_percent"] / 100,
             reading=reading,
         )
@@ -112,7 +114,7 @@ def _values(plan: Plan) -> dict[str, Any]:
         "time_column": plan.time,
         "weight_column": plan.weight,
         "keeps_repeats_together": plan.keeps_repeats_together,
-        "test_percent": plan.test_share and round(100 * plan.test_share),
+        "test_percent": round(100 * plan.test_share),
         "public_percent": round(100 * plan.public_share),
         **{name: written(value) for name, value in plan.parameters.items()},
     }

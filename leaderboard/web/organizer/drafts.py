@@ -18,7 +18,7 @@ from leaderboard.domain.setup import competitions
 from leaderboard.domain.setup.solutions import SolutionFiles
 from leaderboard.models import Competition, Course, User
 from leaderboard.web.organizer.settings_form import SettingsForm
-from leaderboard.web.views import get_form_data, get_user
+from leaderboard.web.views import get_user
 from mechanisms.metrics import Choice
 
 
@@ -28,7 +28,8 @@ class NewSettingsForm(SettingsForm):
     def __init__(self, request: HttpRequest) -> None:
         course = find_course(request)
         blank = creation.build_competition(course) if course else Competition(time_zone=settings.TIME_ZONE)
-        super().__init__(*get_form_data(request), instance=blank)
+        # A question about the file comes on a step of its own, which sends none of these fields.
+        super().__init__(request.POST if "title" in request.POST else None, instance=blank)
         self.fields = {name: self.fields[name] for name in ("title", "deadline", "time_zone")}
         self.fields["deadline"].help_text, self.fields["time_zone"].help_text = "Optional.", ""
         if not (self.is_bound or course):

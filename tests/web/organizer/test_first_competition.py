@@ -21,12 +21,12 @@ browser, in_this_process = test_split.browser, test_split.in_this_process
 pytestmark = pytest.mark.usefixtures("in_this_process")
 
 
-def last_step(browser, kind, rows, **choices):
+def last_step(browser, kind, rows):
     if kind == "solution":
         data = table("id,kind", ((n, ["oak", "fir"][n * n % 7 % 2]) for n in range(rows)))
         return browser.post("/competitions/new/", {"kind": kind, "file": file(data)}, follow=True)
     cells = ((n * 37 % 10007 / 10, n // 7, ["oak", "fir"][n * n % 7 % 2]) for n in range(rows))
-    return split(browser, upload(browser, table("height,plot,kind", cells)), **choices)
+    return split(browser, upload(browser, table("height,plot,kind", cells)))
 
 
 def sizes():
@@ -39,21 +39,60 @@ def menu(browser, course):
     return {link.text for link in soup.select(".menu a")}
 
 
+def count_controls(page):
+    main = BeautifulSoup(page.text, "html.parser").main
+    for folded in main.select("details:not([open]) > :not(summary), [hidden]"):
+        folded.decompose()
+    return len(main.select("input:not([type=hidden]), select, textarea, button, summary"))
+
+
 @pytest.mark.parametrize("kind", ["data set", "solution"])
 def test_the_last_step_shows_at_most_eight_controls(browser, kind):
-    main = BeautifulSoup(last_step(browser, kind, 400).text, "html.parser").main
-    for folded in main.select("details:not([open]) > :not(summary)"):
-        folded.decompose()
-    assert 4 <= len(main.select("input:not([type=hidden]), select, textarea, button, summary")) <= 8
+    assert 4 <= count_controls(last_step(browser, kind, 400)) <= 8
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "answers"),
+    [
+        ("id,genres", "{}", [{"lists": "bars"}]),
+        (
+            "film,genres",
+            "The film {0} of {0}",
+            [{"id_column": "film", "target_column": "genres"}, {"lists": "bars"}],
+        ),
+    ],
+)
+def test_each_doubt_about_a_solution_is_settled_before_the_last_step(browser, header, first, answers):
+    data = table(header, ((first.format(n), f"Film Noir|G{n % 9}|H{n % 4}|K{n}") for n in range(80)))
+    page = browser.post("/competitions/new/", {"kind": "solution", "file": file(data)}, follow=True)
+    for answer in answers:
+        assert count_controls(page) <= 8
+        assert "Create the draft" not in text(page)
+        page = form(browser, page, "Continue").send(metric="samples_f1", **answer)
+    assert count_controls(page) <= 8
+    assert "data-guess-zone" in page.text
+    form(browser, page, "Create the draft").send(title="Films")
+    assert (
+        public_facts.get_layout(public_facts.get_holdout(Competition.objects.get())).answer.separators
+        == ",;|"
+    )
+
+
+def test_a_question_that_comes_late_keeps_the_title(browser):
+    data = table("id,genres", ((n, f"Film Noir|G{n % 9}|H{n % 4}") for n in range(80)))
+    page = browser.post("/competitions/new/", {"kind": "solution", "file": file(data)}, follow=True)
+    page = form(browser, page, "Continue").send(lists="bars")
+    page = form(browser, page, "Create the draft").send(title="Films", lists="")
+    form(browser, form(browser, page, "Continue").send(lists="bars"), "Create the draft").send()
+    assert Competition.objects.get().title == "Films"
 
 
 @pytest.mark.parametrize(
     ("kind", "rows", "public", "private"),
     [
         ("data set", 100, 23, 22),
-        ("data set", 2799, 650, 650),
-        ("data set", 2800, 1000, 1000),
-        ("data set", 3001, 1000, 1000),
+        ("data set", 3000, 700, 700),
+        ("data set", 3200, 1005, 495),
         ("data set", 5000, 1200, 1200),
         ("solution", 1000, 450, 450),
         ("solution", 1600, 1005, 495),
@@ -65,19 +104,14 @@ def test_the_default_split_has_enough_public_rows_or_says_so_first(browser, kind
     page = last_step(browser, kind, rows)
     dashboard = form(browser, page, "Create the draft").send(title="Trees")
     assert sizes() == pytest.approx((public, private), abs=2)
+    if kind == "data set":
+        assert f"train.csv has {rows // 2:,} rows" in text(page)
     is_few = public < 1000
     assert (sizes()[0] < 1000) == is_few
     assert (holdout_warnings.FEW_ROWS_ADVICE in text(page)) == is_few
     assert "notice warning" not in page.text + dashboard.text
     scoring = browser.get("/competitions/trees/manage/scoring/")
     assert (holdout_warnings.FEW_ROWS_ADVICE in text(scoring)) == is_few
-
-
-@pytest.mark.parametrize("role", ["group_column", "time_column"])
-def test_a_split_by_group_or_time_has_enough_public_rows_too(browser, role):
-    page = last_step(browser, "data set", 3200, **{role: "plot"})
-    form(browser, page, "Create the draft").send(title="Trees")
-    assert sizes()[0] >= 1000
 
 
 def test_the_menu_follows_the_phase_and_the_settings(course, browser):

@@ -45,9 +45,8 @@ def layout():
 def test_the_page_shows_rows_as_understood_and_asks_what_separates_items(browser):
     page = begin(browser, sheet(lambda row: "|".join(genres(row))))
     assert "What separates the items of a list?" in text(page)
-    page = form(browser, page, "Create the draft").send(title="Films")
-    assert not Competition.objects.exists()
-    page = form(browser, page, SHOW).send(lists="bars", title="")
+    page = form(browser, page, "Continue").send(lists="bars")
+    page = form(browser, page, SHOW).send(title="")
     assert '3 items: "Film Noir", "G0", "H0"' in text(page)
     assert "required" not in text(page)
     assert not Competition.objects.exists()
@@ -62,7 +61,8 @@ def test_the_page_asks_whether_there_is_a_header_before_it_offers_columns(browse
     assert "Create the draft" not in text(page)
     page = browser.get(page.wsgi_request.path, {"header_line": 0})
     chosen = {"id_column": "column 1", "target_column": "column 2", "metric": "exact_match"}
-    assert 'Id "went" has "go"' in text(form(browser, page, "Create the draft").send(title="Stems", **chosen))
+    page = form(browser, page, "Continue").send(**chosen)
+    assert 'Id "went" has "go"' in text(form(browser, page, "Create the draft").send(title="Stems"))
     assert layout().rows == 5
 
 

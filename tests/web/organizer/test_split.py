@@ -335,15 +335,11 @@ def test_a_clone_and_a_new_solution_start_from_the_old_values(browser):
 
 
 def test_a_clone_starts_from_the_old_columns_if_the_new_file_has_them(browser):
-    def describe(data, query=""):
-        page = browser.post(
-            f"/competitions/new/{query}", {"kind": "solution", "file": file(data)}, follow=True
-        )
-        return form(browser, page, "Create the draft")
-
     data = table("user,item,a,b", ((n // 10, n % 10, n % 7, n % 11) for n in range(200)))
     columns = {"id_column": "user", "more_ids": "item", "target_column": "a", "more_targets": "b"}
-    describe(data).send(title="Pairs", metric="mae", **columns)
+    page = browser.post("/competitions/new/", {"kind": "solution", "file": file(data)}, follow=True)
+    page = form(browser, page, "Continue").send(metric="mae", **columns)
+    form(browser, page, "Create the draft").send(title="Pairs")
     form(browser, "/competitions/pairs/manage/another/", "Create the draft").send(
         title="More", file=("b.csv", data)
     )

@@ -20,7 +20,7 @@ def assign_usage(
     found: Survey, columns: Columns, plan: Plan, rng: np.random.Generator
 ) -> tuple[NDArray[np.int8], list[str]]:
     """Each row's Usage or TRAIN, and warnings."""
-    if not ((plan.test_share is None or 0 < plan.test_share < 1) and 0 < plan.public_share <= 1):
+    if not (0 < plan.test_share < 1 and 0 < plan.public_share <= 1):
         raise Refusal(
             "bad_share", "The test share is above 0% and below 100%, and the public share at most 100%."
         )
@@ -30,10 +30,7 @@ def assign_usage(
             "too_small", f"The data set has {rows} rows with an answer. A split needs at least {MIN_ROWS}."
         )
     groups, classes = _groups(found, columns, plan), _classes(found, columns)
-    is_rough = groups is not None or columns.time is not None
-    test_share = plan.test_share or random_split.suggest_test_share(
-        rows, plan.public_share, is_rough=is_rough
-    )
+    test_share = plan.test_share
     if columns.time is None:
         shares = {key: share * test_share for key, share in _shares(rows * test_share, groups, plan).items()}
         return random_split.assign_shares(

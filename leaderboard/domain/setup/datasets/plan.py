@@ -27,7 +27,7 @@ class Plan:
     time: str | None = None
     weight: str | None = None
     keeps_repeats_together: bool = False
-    test_share: float | None = 0.5  # None: chosen once the rows are counted
+    test_share: float = 0.5
     public_share: float = 0.5
     reading: Reading = field(default_factory=Reading)
     scoring_file: ScoringFile | None = None
