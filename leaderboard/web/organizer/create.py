@@ -86,8 +86,8 @@ def describe(request: HttpRequest, staged_id: int) -> HttpResponse:
             return redirect("dashboard", form.instance.slug)
     context = {"form": form, "scoring": scoring, "header": header, "outline": shape, "file_name": staged.name}
     if not shape.header_doubt:
-        context |= _as_understood(scoring, shape, staged.data, header_line)
-        context |= _arrange_fields(scoring, context.get("asked"))
+        found = _as_understood(scoring, shape, staged.data, header_line)
+        context |= found | _arrange_fields(scoring, found.get("asked"))
     return render(request, "organizer/create_describe.html", context)
 
 
