@@ -3,6 +3,7 @@
 Django takes several times longer to turn a queryset into SQL than the database takes to answer it, and an upload
 needs some thirty queries. Keep this for what a whole class does at once: an upload, its scoring, the leaderboard
 and a student's home. Use plain Django everywhere else.
+Their writes go through `compiled_update`, `compiled_delete` and `insert`.
 """
 
 import math

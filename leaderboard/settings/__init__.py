@@ -167,6 +167,7 @@ else:
                 # IMMEDIATE takes the write lock up front, which stands in for row locks.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 20,
+                # With WAL a backup blocks no writer. macOS needs fullfsync to reach the disk.
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
             },
         }

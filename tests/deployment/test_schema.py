@@ -1,4 +1,7 @@
-"""schemathesis against a live site's own schema, while a competition is open and after its reveal."""
+"""schemathesis against a live site's own schema, while a competition is open and after its reveal.
+
+It never reaches scoring.
+"""
 
 import os
 import subprocess

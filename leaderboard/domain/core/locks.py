@@ -2,7 +2,8 @@
 
 Whatever changes a pool (an admission, a score, a change of team) holds the lock on its ladder's row.
 Locks are taken in one order: the course, its competitions by id, their ladders by id.
-On SQLite a transaction locks everything.
+On SQLite a transaction locks everything. PostgreSQL must use Read Committed, so that a count made under a lock
+sees what the last holder wrote.
 """
 
 from dataclasses import dataclass

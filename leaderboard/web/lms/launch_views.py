@@ -1,4 +1,7 @@
-"""A launch, step by step. docs/reference/lms.md says why there are so many."""
+"""A launch, step by step: `login`, `launch`, perhaps `leave_frame`, then `enter`.
+
+There are so many steps because the site's pages refuse frames, and its cookies are SameSite=Lax.
+"""
 
 from datetime import timedelta
 
