@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from io import FileIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -129,6 +130,11 @@ class Store:
 
     def open(self, key: str) -> IO[bytes]:
         return storages[self.alias].open(key)
+
+    def open_unbuffered(self, key: str) -> IO[bytes]:
+        """For reading many files in large pieces. A buffer and Django's wrapper cost more than a small file does."""
+        store = storages[self.alias]
+        return FileIO(store.path(key)) if isinstance(store, DurableStorage) else store.open(key)
 
     def open_from(self, key: str, start: int) -> IO[bytes]:
         """To be read once, from that byte on. A bucket's file is fetched only as it is read."""

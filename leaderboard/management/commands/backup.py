@@ -1,3 +1,4 @@
+import gc
 import signal
 import sys
 from argparse import ArgumentParser
@@ -31,6 +32,7 @@ class Command(SiteCommand):
         """A backup migrates nothing: it may be the one before an upgrade."""
 
     def handle(self, *args: Any, **options: Any) -> None:
+        gc.freeze()  # or each full collection walks every imported module
         before = signal.signal(signal.SIGTERM, lambda *_: sys.exit("No backup was made: it was stopped."))
         try:
             manifest = daily.make() if options["daily"] else _write(options["file"])

@@ -20,7 +20,7 @@ def new_file(path: Path) -> Iterator[IO[bytes]]:
     with TemporaryDirectory(prefix=".backup-", dir=path.parent) as scratch, FileLock(Path(scratch, "lock")):
         draft = Path(scratch, "draft")
         draft.touch(0o600)
-        with draft.open("wb") as file:
+        with draft.open("wb", buffering=2**20) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -102,7 +102,7 @@ def _dump(
 def _copy(key: str, zipped: ZipFile) -> str | None:
     """The alias of the store that had it."""
     for alias in FOLDERS:
-        with suppress(FileNotFoundError), Store(alias).open(key) as file:
+        with suppress(FileNotFoundError), Store(alias).open_unbuffered(key) as file:
             zips.add_file(zipped, archive.file_member(alias, key), file)
             return alias
     return None
