@@ -10,7 +10,8 @@ All figures are CPU time on SQLite, and requests go through Django's test client
 - start: `serve`, from its launch until it answers, on an empty folder and then on the same folder again.
 - linking: the review of one upload, where ten competitions of 300 accounts and 3,000 uploads take turns, against one.
 - home: an organizer with a running course, and 50 finished ones against one. Each course has ten competitions.
-- board: all rows of a leaderboard of 1,000 by the API, in as few requests as it allows.
+- board: all rows of a leaderboard of 1,000 by the API, in as few requests as it allows. The target is for a
+  board with nothing new. The first request after a row was written is timed too.
 """
 
 import argparse
@@ -40,8 +41,10 @@ from benchmarks import scratch
 with scratch.site():
     from django.test import Client
     from benchmarks import classes
-    client, times = Client(headers={"Host": "127.0.0.1"}), []
-    for token in classes.with_history("board", 2_000, 1_000, 1_000)["tokens"]:
+    from leaderboard.domain.scoring import standings
+    from leaderboard.models import Ladder
+    client = Client(headers={"Host": "127.0.0.1"})
+    def ms(token):
         address, rows, spent = "/api/v1/competitions/board/leaderboard/?page_size=1000", 0, 0
         while address:
             start = process_time()
@@ -49,8 +52,12 @@ with scratch.site():
             spent += process_time() - start
             address, rows = answer.json()["next"], rows + len(answer.json()["results"])
         assert rows == 1_000
-        times.append(1000 * spent)
-    print(median(times))
+        return 1000 * spent
+    tokens = classes.with_history("board", 2_000, 1_000, 1_000)["tokens"]
+    print(median(map(ms, tokens)))
+    ladder = Ladder.objects.earliest("pk")
+    ladder.reached_with_id = ladder.standing.sequence
+    print(median(standings.refresh(ladder.competition, ladder) or ms(token) for token in tokens))
 """
 
 missed: list[str] = []
@@ -178,13 +185,16 @@ def home(_: argparse.Namespace) -> None:
 
 
 def board(options: argparse.Namespace) -> None:
-    def ms(checkout: Path) -> float:
+    def ms(checkout: Path) -> list[float]:
         env = os.environ | {"PYTHONPATH": str(checkout)}
-        return float(subprocess.check_output([sys.executable, "-c", BOARD], cwd=checkout, env=env))
+        printed = subprocess.check_output([sys.executable, "-c", BOARD], cwd=checkout, env=env)
+        return [float(each) for each in printed.split()]
 
-    report("all rows of a leaderboard of 1,000", own := ms(ROOT), "ms", None if options.against else 2.2)
+    own, changed = ms(ROOT)
+    report("all rows of a leaderboard of 1,000", own, "ms", None if options.against else 2.2)
+    report("  just after a change", changed, "ms")
     if options.against:
-        report("  in the older checkout", older := ms(options.against.resolve()), "ms")
+        report("  in the older checkout", older := ms(options.against.resolve())[0], "ms")
         report("  against that", own / older, "times", max(0.1, 2.2 / older))
 
 

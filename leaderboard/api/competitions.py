@@ -1,8 +1,11 @@
 """Competitions, their files and their boards."""
 
+from collections.abc import Mapping
+from functools import lru_cache
 from urllib.parse import urlencode
 
 import msgspec
+from django.http import QueryDict
 from django.http.response import HttpResponse, HttpResponseBase
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
@@ -10,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from leaderboard.api import serializers
+from leaderboard.api import board_pages, serializers
 from leaderboard.api.authentication import caller
 from leaderboard.api.base import CompetitionView, responds, validated
 from leaderboard.domain.core import participation, permissions
@@ -61,12 +64,9 @@ class Quota(CompetitionView):
         return Response(serializers.QuotaSerializer(left, context={"warning": warning}).data)
 
 
-class _BoardRow(msgspec.Struct, gc=False):
-    rank: int
-    name: str
-    score: float
-    beat_baseline: bool
-    submissions: int
+@lru_cache(maxsize=64)
+def _read_board_query(query: str) -> Mapping[str, int]:
+    return validated(serializers.BoardQuerySerializer, QueryDict(query))
 
 
 class Board(CompetitionView):
@@ -75,24 +75,20 @@ class Board(CompetitionView):
     @responds(serializers.BoardSerializer, parameters=[serializers.BoardQuerySerializer])
     def get(self, request: Request, slug: str) -> HttpResponse:
         """The leaderboard, best first."""
-        query = request.query_params
-        asked = validated(serializers.BoardQuerySerializer, query) if query else {"page": 1}
-        page = standings.get_page(self.competition, asked["page"], asked.get("page_size"))
+        asked = _read_board_query(request.META.get("QUERY_STRING", ""))
+        number, size = asked["page"], asked.get("page_size", standings.PAGE_SIZE)
+        page = board_pages.get_encoded(self.competition, number, size)
 
         def link(number: int) -> str:
             return request.build_absolute_uri(f"?{urlencode({**asked, 'page': number})}")
 
-        # DRF's serializer and renderer would take longer over the rows than all the rest of the request.
         body = {
-            "count": page.count,
-            "next": link(page.number + 1) if page.has_next else None,
-            "previous": link(page.number - 1) if page.number > 1 else None,
-            "results": [
-                _BoardRow(row.rank, row.name, row.score, row.beat_baseline, row.submissions)
-                for row in page.rows
-            ],
+            "count": page.total,
+            "next": link(number + 1) if number * size < page.total else None,
+            "previous": link(number - 1) if number > 1 else None,
+            "results": page.rows,
         }
-        return HttpResponse(msgspec.json.encode(body), content_type="application/json")
+        return HttpResponse(msgspec.json.encode(body), "application/json", headers={"ETag": page.etag})
 
 
 class Benchmarks(CompetitionView):

@@ -1,5 +1,7 @@
 """Ladders, their logs, and the rows of the board. Nothing here is sealed."""
 
+import secrets
+
 from django.db import models
 from django.utils import timezone
 
@@ -51,6 +53,10 @@ class LadderEvent(LadderPosition):
         ]
 
 
+def new_stamp() -> int:
+    return secrets.randbits(40)  # millions of them still add up within 63 bits
+
+
 class Standing(models.Model):
     """A row of the board: a ranked pool with at least one scored submission."""
 
@@ -62,6 +68,8 @@ class Standing(models.Model):
     sequence = models.BigIntegerField()  # of the submission that reached it
     beat_baseline = models.BooleanField()
     submissions = models.PositiveIntegerField()
+    # Drawn anew at every write, so the sum tells whether a board has changed, and no two pools write to one row.
+    stamp = models.BigIntegerField(default=new_stamp)
 
     class Meta:
-        indexes = [models.Index(fields=["competition", "loss", "sequence"], name="board_order")]
+        indexes = [models.Index(fields=["competition", "loss", "sequence", "stamp"], name="board_order")]

@@ -6,9 +6,10 @@ from drf_spectacular.validation import validate_schema
 
 from leaderboard.api.serializers import RowSerializer
 from leaderboard.api.throttling import RequestThrottle
+from leaderboard.domain.people import pseudonyms
 from leaderboard.domain.scoring import standings
 from leaderboard.domain.setup import benchmarks, data_files
-from tests.support.course import Course
+from tests.support.course import Course, account
 from tests.support.sheets import predictions
 
 
@@ -53,12 +54,43 @@ def test_the_board_is_paged_and_leaves_benchmarks_out(course, student, api_of):
 def test_the_board_takes_few_queries_and_an_idle_poll_gets_a_304(course, student, classmate, api_of):
     course.submit(student, 200)
     api = api_of(student)
+    tag = {"If-None-Match": api.get(course.api("leaderboard/"))["ETag"]}
     with CaptureQueriesContext(connection) as queries:
-        tag = {"If-None-Match": api.get(course.api("leaderboard/"))["ETag"]}
-    assert len(queries) == 5
-    assert api.get(course.api("leaderboard/"), headers=tag).status_code == 304
+        assert api.get(course.api("leaderboard/"), headers=tag).status_code == 304
+    assert len(queries) == 4
     course.submit(classmate, 100)
     assert api.get(course.api("leaderboard/"), headers=tag).json()["count"] == 2
+
+
+def test_the_board_shows_each_kind_of_change_at_once(course, student, classmate, api_of):
+    api, outsider = api_of(student), api_of(account("outsider"))
+
+    def shown():
+        rows = api.get(course.api("leaderboard/")).json()["results"]
+        return [(row["name"], row["score"], row["submissions"]) for row in rows]
+
+    pseudonyms.rename(course.competition, classmate, "Owl")
+    assert shown() == []
+    course.submit(classmate, 200)
+    assert shown() == [("Owl", 0.8, 1)]
+    course.submit(classmate, 300)
+    assert shown() == [("Owl", 0.8, 2)]
+    pseudonyms.rename(course.competition, classmate, "Elk")
+    assert shown() == [("Elk", 0.8, 2)]
+    assert outsider.get(course.api("leaderboard/")).status_code == 403
+    course.competition.standings.all().delete()
+    assert shown() == []
+
+
+def test_a_page_that_was_read_during_a_change_is_not_kept(course, student, classmate, api_of):
+    course.submit(student, 200)
+    api, get_page = api_of(student), standings.get_page
+    with mock.patch.object(
+        standings, "get_page", lambda *given: course.submit(classmate, 100) and get_page(*given)
+    ):
+        assert api.get(course.api("leaderboard/")).json()["count"] == 2
+    course.entrant(classmate).ladder.standing.delete()
+    assert api.get(course.api("leaderboard/")).json()["count"] == 1
 
 
 def test_files_are_listed_and_come_as_attachments(course, student, api_of):

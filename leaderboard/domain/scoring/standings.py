@@ -14,6 +14,7 @@ from leaderboard.domain.core import participation
 from leaderboard.domain.scoring import public_facts
 from leaderboard.models import Competition, Ladder, Participation, Standing
 from leaderboard.models.compiled_queries import compiled, compiled_update, first, insert
+from leaderboard.models.ladders import new_stamp
 
 PAGE_SIZE = 100
 
@@ -110,8 +111,12 @@ def _columns(competition: Competition, ladder: Ladder) -> dict[str, Any]:
     }
 
 
+def _change(ladder_id: int, **columns: Any) -> int:
+    return _update(ladder_id, stamp=new_stamp(), **columns)
+
+
 @compiled_update
-def _change(ladder_id: int) -> QuerySet[Standing]:
+def _update(ladder_id: int) -> QuerySet[Standing]:
     return Standing.objects.filter(ladder=ladder_id)
 
 
@@ -137,6 +142,11 @@ def _on_board() -> QuerySet[Participation]:
 
 def count_rows(competition: Competition) -> int:
     return _count(competition)
+
+
+def get_version(competition: Competition) -> int | None:
+    """Another number whenever a row has come, gone or changed."""
+    return _fetch(f"SELECT SUM(stamp) {_BOARD}", competition.pk)[0][0]
 
 
 def get_page(competition: Competition, number: int, size: int | None = None) -> Page:
