@@ -13,6 +13,7 @@ from leaderboard.domain.core import dates
 from leaderboard.domain.core.errors import Refusal
 
 KEPT = "kept_file"  # the name under which a form sends back the ids of its kept files
+PASSWORD_RULES = "At least 8 characters, and not a common password."
 
 
 class KeepableFile(UploadedFile):
@@ -35,6 +36,18 @@ def _keepable(data: Any) -> list[KeepableFile]:
 
 
 class _BoundField(forms.BoundField):
+    def __init__(self, form: forms.BaseForm, field: forms.Field, name: str) -> None:
+        super().__init__(form, field, name)
+        if any(each.__module__.startswith("allauth.") for each in type(form).__mro__):
+            self._reword_allauth()
+
+    def _reword_allauth(self) -> None:
+        """allauth spells and capitalizes in its own way, and repeats each label as a placeholder."""
+        self.label = "E-mail address" if isinstance(self.field, forms.EmailField) else self.label.capitalize()
+        self.field.widget.attrs.pop("placeholder", None)
+        if self.name == "password1":
+            self.help_text = PASSWORD_RULES
+
     @property
     def data(self) -> Any:
         data = super().data

@@ -11,14 +11,14 @@ PASSWORD = "correct horse 42"
 
 def sign_up(page, handle):
     page.get_by_label("Your name").fill(handle.title())
-    page.get_by_label("Email").fill(f"{handle}@example.edu")
+    page.get_by_label("E-mail address").fill(f"{handle}@example.edu")
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign up").click()
 
 
 def join(page, link, handle, name=""):
     page.goto(link)
-    page.get_by_role("link", name="Create an account").click()
+    page.get_by_role("main").get_by_role("link", name="Sign up").click()
     sign_up(page, handle)
     page.get_by_label("Name on the leaderboard").fill(name)
     page.get_by_role("button", name="Join").click()

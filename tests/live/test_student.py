@@ -50,6 +50,9 @@ def test_a_student_goes_from_a_broken_file_to_a_climb(site, new_page):
     printed = site.create("mending", "--limit", 3).stdout
     page = new_page(viewport={"width": 360, "height": 740})
     join(page, site.url + urlsplit(printed.split()[-1]).path, "mender")
+    tabs = page.locator("nav.tabs a").all()
+    assert len(tabs) == 5
+    assert len({tab.bounding_box()["y"] for tab in tabs}) == 1
     answer, situation = page.locator("#answer"), page.locator("#situation")
     upload(page, predictions(304))
     expect(answer).to_contain_text("Score improved to 0.696")
@@ -68,7 +71,7 @@ def test_a_student_goes_from_a_broken_file_to_a_climb(site, new_page):
     expect(answer).to_contain_text("This file would be accepted. Nothing was submitted.")
     upload(page, predictions(200))
     expect(answer).to_contain_text("Score improved to 0.800")
-    page.get_by_role("link", name="My submissions", exact=True).click()
+    page.get_by_role("link", name="submissions", exact=True).click()
     expect(page.get_by_role("row").filter(has_text="Pick for grading").first).to_contain_text("to 0.800")
 
 

@@ -113,7 +113,7 @@ def test_a_term_of_three_competitions(new_site, new_page):
     organizer.get_by_label("Move the ticked students to the team").fill("Blue")
     click(organizer, "Move")
     expect(organizer.get_by_text("In Project, the team changes for bo@")).to_be_visible()
-    click(organizer, "Move them")
+    click(organizer, "Change the teams")
     send(cy, "Project", 100)
     send(ann, "Project", 300)
     finish(organizer, new_site, "Project")

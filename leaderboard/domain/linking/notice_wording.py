@@ -41,7 +41,8 @@ def write_notice(decision: Decision, reader: Reader, later: list[Decision]) -> W
         said = _OVER[Action(decision.action)]
     if reader.is_held and not later and decision.action != Action.HOLD:
         again = " again" if decision.undoes and decision.undoes.unscored.exists() else ""
-        said = replace(said, detail=f"{said.detail} A submission of yours is on hold{again}. {_CURE}")
+        cure = "Do the same to have it scored." if said is _STANDING[Action.VERIFY] else _CURE
+        said = replace(said, detail=f"{said.detail} A submission of yours is on hold{again}. {cure}")
     return said
 
 

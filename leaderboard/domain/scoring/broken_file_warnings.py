@@ -76,7 +76,7 @@ def _told(fault: Fault, kind: Kind, classes: int, leading: NDArray[Any], values:
     if fault is Fault.CHANCE:
         also = ", and that the classes are not mixed up" if classes > 2 else ""
         return (
-            "agree with it only by chance, unlike those of a working model. "
+            "agree with it only by chance, as random guesses would. "
             f"Check that each prediction is still beside its own id{also}."
         )
     if fault is Fault.OTHER_SCALE:

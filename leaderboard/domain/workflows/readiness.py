@@ -142,7 +142,7 @@ def _check_client_addresses(seen: dict[Visit, datetime]) -> Finding:
         return Finding(State.NOTE, warning)
     if has_seen_one:
         return Finding(State.OK, "The site sees each visitor’s own network address.")
-    return Finding(State.NOTE, "This is checked when someone opens the site’s public address.")
+    return Finding(State.NOTE, "Network addresses are checked once someone visits from the internet.")
 
 
 def _check_mail() -> Finding:

@@ -29,7 +29,9 @@ _UNSAID = {f"account/messages/{name}.txt" for name in ("logged_in", "logged_out"
 class AccountAdapter(DefaultAccountAdapter):
     error_messages = DefaultAccountAdapter.error_messages | {
         "email_taken": "This e-mail address has an account. If it was made from a roster, "
-        "ask your organizer for a link. If you cannot sign in to it otherwise, the site's owner can make one."
+        "ask your organizer for a link. If you cannot sign in to it otherwise, the site's owner can make one.",
+        "email_password_mismatch": "The e-mail address or the password is wrong.",
+        "too_many_login_attempts": "Too many failed tries to sign in. Wait a few minutes, then try again.",
     }
 
     def add_message(

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_http_methods
 
 from leaderboard.domain.people import one_time_links
 from leaderboard.models import OneTimeLink, User
+from leaderboard.web.forms import PASSWORD_RULES
 from leaderboard.web.posts.decorators import form_view
 from leaderboard.web.views import FORM, get_form_data, show_refusals_on
 
@@ -21,7 +22,7 @@ class PasswordForm(forms.Form):
         label="Choose a password",
         strip=False,
         validators=[validate_password],
-        help_text="At least 8 characters, and not a common one.",
+        help_text=PASSWORD_RULES,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
 

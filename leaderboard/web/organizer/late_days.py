@@ -42,7 +42,7 @@ class RulesForm(forms.Form):
         super().__init__(data, initial={"budget": course.late_days, "usual_cap": course.late_day_cap, **caps})
         for each in self.competitions:
             self.fields[f"cap_{each.pk}"] = _days(
-                f"Most late days on “{each}”", "If empty, the same as on any competition."
+                f"Most late days on “{each}”", "If empty, the most for one competition applies."
             )
         if course.is_lone:  # there is nothing to divide them between
             self.fields = {

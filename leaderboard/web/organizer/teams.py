@@ -41,9 +41,7 @@ class MoveForm(forms.Form):
 class FileForm(forms.Form):
     file = forms.FileField(
         label="List of teams",
-        help_text="Canvas: People, the group set, Import, Download Course Roster CSV. Moodle: Participants, Groups, "
-        "Overview, choose one grouping, Download. Blackboard: Groups, Export, group members, with a header. "
-        "Or any CSV or workbook with the columns Email and Team.",
+        help_text="A CSV or workbook with the columns Email and Team, or a file from your LMS.",
     )
 
 
@@ -95,7 +93,7 @@ def _assign(
         made = plan(**form.cleaned_data)
         moving = len(assigned_teams.list_moves(viewer.course, made.teams))
         change = assigned_teams.plan_assign(viewer.course, made.teams, by=viewer.user, notes=made.notes)
-        waits = confirmations.confirm(request, "Move them", change)
+        waits = confirmations.confirm(request, "Change the teams", change)
         messages.success(
             request, f"Moved {wording.count(moving, 'student')}." if moving else "Nobody had to move."
         )

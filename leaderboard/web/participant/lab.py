@@ -44,7 +44,7 @@ class SetupForm(forms.Form):
         help_text=f"Scores asked for: {catalogue.LEAST_QUERIES} to {catalogue.MOST_QUERIES:,}",
     )
     seed = forms.IntegerField(
-        min_value=0, max_value=catalogue.MOST_SEED, help_text="Change it for other data"
+        min_value=0, max_value=catalogue.MOST_SEED, help_text="Another seed gives other data"
     )
 
     def setup(self) -> Setup | None:

@@ -80,7 +80,7 @@ class Figures:
     def endings(self) -> list[tuple[str, str]]:
         """The headline figures."""
         ends = [(self._name(curve), self._percent(curve.readings[-1].reported)) for curve in self.drawn]
-        return [*ends, ("The truth", self._percent(self.drawn[-1].readings[-1].true))]
+        return [*ends, ("True accuracy", self._percent(self.drawn[-1].readings[-1].true))]
 
     def guarantee(self) -> str:
         width = self.chosen.guarantee

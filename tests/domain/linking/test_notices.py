@@ -92,6 +92,15 @@ def test_a_request_to_verify_asks_only_for_what_is_missing(course):
     assert "no longer need to answer" in told(course, second)[1]
 
 
+def test_a_request_to_verify_during_a_hold_says_once_what_to_do(course):
+    _, second = ring(course)
+    course.upload(second, 100)
+    course.upload(second, 95)
+    decide(course, "verify", second)
+    assert told(course, second)[0].lower().count("open your invitation to the course") == 1
+    assert "is on hold. Do the same to have it scored" in told(course, second)[0]
+
+
 def test_every_tab_shows_an_unread_notice_and_one_leads_to_the_read_ones(course, browser_of):
     _, second = ring(course)
     course.submit(second, 200)

@@ -42,7 +42,7 @@ def test_a_competition_that_is_by_domain_already_can_be_changed_and_tells_a_stud
 def test_student_and_organizer_are_both_told_who_can_reset_a_password(course, organizer, owner, browser_of):
     student = join(course, "ada")
     page = text(Client().get("/accounts/password/reset/"))
-    assert "If you signed up yourself, only the site’s owner can" in page
+    assert "If you signed up yourself, ask the site’s owner" in page
     assert owner.email not in page
     staff_page = browser_of(organizer).get(course.url(f"manage/people/{course.student(student).pk}/"))
     assert f"For a new password, ask the site’s owner ({owner.email})" in text(staff_page)
@@ -69,3 +69,22 @@ def test_two_factor_sign_in_names_a_way_to_confirm_an_address_that_works(owner):
     browser = sign_in(user.email, OTHER_PASSWORD)
     browser.post("/accounts/reauthenticate/", {"password": OTHER_PASSWORD})
     assert browser.get("/accounts/2fa/totp/activate/").status_code == 200
+
+
+def test_allauths_forms_use_the_sites_words(db, settings, browser_of):
+    give_mail(settings)
+    pages = [Client().get(f"/accounts/{tail}/") for tail in ("login", "signup", "password/reset")]
+    pages.append(Client().post("/accounts/login/", {"login": "x@example.edu", "password": "x"}))
+    for page in pages:
+        assert "E-mail address" in text(page)
+        assert "email" not in text(page).lower()
+        assert "placeholder" not in page.text
+
+
+def test_someone_with_no_password_can_choose_one(db, browser_of):
+    user = account("ada")
+    browser = browser_of(user)
+    page = browser.get("/accounts/password/change/", follow=True)
+    assert "Current password" not in text(page)
+    form(browser, page, "Save").send(password1=PASSWORD, password2=PASSWORD)
+    assert who(sign_in(user.email)) == user.email

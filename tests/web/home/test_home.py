@@ -46,7 +46,7 @@ def test_a_student_sees_their_own_state_in_every_competition(term, birds, due, c
         page = browser_of(ann).get(path)
         running, upcoming, finished = rows(page)
         assert (
-            "Your deadline Mon 2 Mar 2099, 14:00 UTC, with 1 late day 1 of 2 submissions left, and 1 extra"
+            "Your deadline: Mon 2 Mar 2099, 14:00 UTC, with 1 late day 1 of 2 submissions left, and 1 extra"
             in running
         )
         assert running.endswith("2nd of 2 Score 0.800")
@@ -106,10 +106,12 @@ def test_staff_see_who_has_not_started_and_what_awaits_them(term, birds, organiz
 
     page = browser_of(organizer).get(term.url())
     assert rows(page) == rows(browser_of(organizer).get("/"))
-    assert rows(page)[0].endswith("3 not started 1 submission on hold 1 case to review Results not revealed")
+    assert rows(page)[0].endswith(
+        "3 with no submission yet 1 submission on hold 1 case to review Results not revealed"
+    )
     assert "Ann Sample , Bo Sample , Ed Sample" in text(page)
     page = browser_of(helper).get(term.url())
-    assert rows(page)[0].endswith("2 not started Nothing to decide")
+    assert rows(page)[0].endswith("2 with no submission yet Nothing to decide")
     assert "Ed Sample" not in text(page)
     absent = api_of(helper).get(birds.api("manage/not-started/")).json()
     assert [each["email"] for each in absent] == ["ann@example.edu", "bo@example.edu"]
@@ -120,7 +122,7 @@ def test_staff_see_who_has_not_started_and_what_awaits_them(term, birds, organiz
 def test_a_running_competition_adds_two_queries_to_an_organizers_home(term, birds, organizer, browser_of):
     def queries():
         with CaptureQueriesContext(connection) as made:
-            assert "not started" in text(browser.get("/"))
+            assert "with no submission yet" in text(browser.get("/"))
         return len(made)
 
     browser = browser_of(organizer)

@@ -166,7 +166,7 @@ def test_an_extension_and_an_invitation_show_where_the_student_looks(
     course.set(deadline=datetime(2099, 1, 5, tzinfo=UTC), max_team_size=2)
     adjustments.extend(course.entrant(student), datetime(2099, 1, 8, tzinfo=UTC), by=None)
     team_invitations.invite(course.competition, classmate, course.entrant(student).name)
-    assert "Your deadline Thu 8 Jan 2099" in text(browser.get("/"))
+    assert "Your deadline: Thu 8 Jan 2099" in text(browser.get("/"))
     assert f"{course.entrant(classmate).name} invites you" in text(browser.get(course.url()))
     answers = [api_of(user).get(course.api()).json() for user in (student, classmate)]
     assert [each["your_deadline"][:10] for each in answers] == ["2099-01-08", "2099-01-05"]

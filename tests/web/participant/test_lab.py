@@ -57,7 +57,7 @@ def test_a_run_shows_its_progress_and_then_its_result_to_anyone_with_the_link(br
     assert all(
         label in chart for label in [">Submissions<", ">Accuracy<", "Bonferroni band", "True accuracy"]
     )
-    assert re.search(r'aria-label="[^"]*The truth: 50.0%', chart)
+    assert re.search(r'aria-label="[^"]*True accuracy: 50.0%', chart)
     assert not re.search(r"<script|<style|style=|href=", chart)
     assert 'http-equiv="refresh"' not in page
 

@@ -44,7 +44,7 @@ def test_the_first_screen_has_standing_slots_deadline_and_the_upload(course, stu
 def test_before_a_first_climb_the_baselines_score_is_not_the_students(course, student, browser, tail):
     course.submit(student, 500)
     shown, name = text(browser.get(course.url(tail))), course.entrant(student).name
-    assert "has not beaten the baseline yet" in shown
+    assert ("baseline not beaten" if tail == "leaderboard/" else "has not beaten the baseline yet") in shown
     assert not any(claim in shown for claim in (f"{name}, score", "You 0.600", "still 0.600"))
 
 
