@@ -77,7 +77,7 @@ def draw_bars(
 ) -> SafeString:
     """`highlight` is the place of one bar to set off from the others, and a word to write above it."""
     chart = pygal.Bar(_CONFIG, x_title=x_title, y_title=y_title, show_legend=False, height=200, order_min=0)
-    every = -(-len(heights) // (5 if highlight else 8))
+    every = -(-len(heights) // 5)
     chart.x_labels = [
         label if (len(heights) - 1 - place) % every == 0 else "" for place, label in enumerate(heights)
     ]

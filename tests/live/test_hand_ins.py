@@ -34,7 +34,7 @@ def test_code_that_is_far_ahead_is_run_and_exported_as_reproduced(site, new_page
     organizer = open_invitation(new_page(), site.url + urlsplit(invitation).path)
     organizer.goto(f"{root}manage/")
     manage(organizer, "Account review")
-    click(organizer.get_by_role("row").filter(has_text="Far ahead, with 1.0"), "Ace", "link")
+    click(organizer.get_by_role("row").filter(has_text="Far ahead, with a score of 1.0"), "Ace", "link")
     expect(organizer.get_by_role("link", name=LINK)).to_have_attribute("href", LINK)
     choose(organizer, predictions(2))
     click(organizer, "Compare")

@@ -27,8 +27,8 @@ FEW_GROUPS = 30
 MANY_CLASSES = 1000
 
 
-def list_warnings(competition: Competition, *, with_size: bool = True) -> list[str]:
-    """Without `with_size`, none of a small test set: the organizer accepted that when they created it."""
+def list_warnings(competition: Competition, *, with_size: bool = True, is_brief: bool = False) -> list[str]:
+    """Pages state a small size as a fact, not a warning. `is_brief` also omits the rare classes that come with it."""
     holdout = public_facts.get_holdout(competition)
     sealed = holdout_labels.get_sealed_holdout(holdout)
     found = [
@@ -56,6 +56,7 @@ def list_warnings(competition: Competition, *, with_size: bool = True) -> list[s
         holdout.has_private_rows,
         lambda: holdout_labels.load_labels(holdout),
         with_size=with_size,
+        is_brief=is_brief,
     )
     if _is_used_up(competition, sealed):
         found.append(
@@ -123,6 +124,7 @@ def _about_rows(
     labels: Callable[[], Labels],
     *,
     with_size: bool = True,
+    is_brief: bool = False,
 ) -> list[str]:
     """The labels are loaded only where they are needed."""
     found, is_small = [], public_rows < ENOUGH_PUBLIC_ROWS
@@ -138,7 +140,7 @@ def _about_rows(
             f"The {len(layout.classes):,} classes are published, and a file that names another is refused. If the "
             "training data has classes that the solution lacks, choose exact_match, which takes any answer."
         )
-    elif layout.classes and (with_size or not is_small) and (rare := _rare_classes(layout, labels())):
+    elif layout.classes and not (is_brief and is_small) and (rare := _rare_classes(layout, labels())):
         found.append(
             f"Fewer than {FEW_IN_A_CLASS} public rows have the class {rare}. A handful of rows can then swing a "
             "score, so only large gains show. Merge rare classes, or add rows."

@@ -12,7 +12,7 @@ from django.urls import reverse
 from leaderboard.domain.core.errors import Refusal, refusing_bad_file
 from leaderboard.domain.setup import holdout_warnings, random_split, solutions, staged_files
 from leaderboard.domain.setup.datasets import split_jobs
-from leaderboard.tables import Outline, Question, outline
+from leaderboard.tables import LIST_LABELS, Outline, Question, outline
 from leaderboard.web.file_transfers import read_file
 from leaderboard.web.organizer import create_split, drafts
 from leaderboard.web.organizer.scoring_forms import ColumnsForm, HeaderForm
@@ -96,6 +96,8 @@ def _arrange_fields(scoring: ColumnsForm, asked: Question | None) -> dict[str, A
     names = ["id_column", "public_percent", "practice_rows", "answers_later", "baseline", "positive"]
     rest = [*(scoring[name] for name in names), *scoring.further()]
     wanted = asked.setting if asked else None if scoring["id_column"].value() else "id_column"
+    if wanted == "lists":
+        scoring["lists"].field.widget.choices = [("", "Choose one"), *LIST_LABELS.items()]
     folded = [field for field in rest if field.name != wanted]
     return {
         "shown": [

@@ -31,7 +31,9 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         request,
         viewer,
         "organizer/dashboard.html",
-        cautions=holdout_warnings.list_warnings(competition, with_size=False) if viewer.is_organizer else (),
+        cautions=holdout_warnings.list_warnings(competition, with_size=False, is_brief=True)
+        if viewer.is_organizer
+        else (),
         desk=case_queues.get_state(competition) if viewer.is_organizer else None,
         join_link=get_public_url(request) + reverse("join", args=[competition.slug, competition.join_code]),
         merges=team_invitations.list_awaiting_approval(competition) if viewer.is_organizer else (),

@@ -20,12 +20,12 @@ from leaderboard.web.views import FORM, competition_view, render_page, show_refu
 
 
 class CastForm(forms.Form):
-    submissions = forms.IntegerField(min_value=1, max_value=10**10, help_text="For each account, in total")
-    accounts = forms.IntegerField(
-        min_value=2, max_value=MOST_ACCOUNTS, help_text="That a cheating student has"
+    submissions = forms.IntegerField(
+        label="Submissions per account", min_value=1, max_value=10**10, help_text="In total."
     )
+    accounts = forms.IntegerField(label="A cheater’s accounts", min_value=2, max_value=MOST_ACCOUNTS)
     students = forms.IntegerField(
-        min_value=2, max_value=MOST_STUDENTS, help_text=f"Or teams; up to {MOST_STUDENTS}"
+        label="Students or teams", min_value=2, max_value=MOST_STUDENTS, help_text=f"Up to {MOST_STUDENTS}."
     )
 
 

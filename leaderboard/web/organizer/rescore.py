@@ -59,8 +59,8 @@ class NoticeForm(forms.Form):
         required=False,
         help_text="With the old and the new rows, and no answers. It replaces a data file of the same name.",
     )
-    notice = forms.CharField(label="Notice to the class", max_length=4000, widget=forms.Textarea({"rows": 3}))
-    grant_slot = forms.BooleanField(label="Give everyone one extra submission", required=False)
+    notice = forms.CharField(label="Announcement", max_length=4000, widget=forms.Textarea({"rows": 6}))
+    grant_slot = forms.BooleanField(label="Grant everyone an extra submission", required=False)
     new_step = forms.BooleanField(initial=True, required=False)
 
     def offer(self, preview: rescoring.Preview, *, slot: bool, grid: Grid | None) -> None:

@@ -10,6 +10,7 @@ from leaderboard.domain.core.permissions import Action, Viewer
 from leaderboard.domain.scoring import further_metrics, holdout_labels, organizer_access, public_facts
 from leaderboard.domain.setup import benchmarks, holdout_warnings, holdouts
 from leaderboard.domain.setup.datasets import previous_split, split_jobs
+from leaderboard.domain.setup.random_split import ENOUGH_PUBLIC_ROWS
 from leaderboard.models import Competition
 from leaderboard.web.file_transfers import read_file, send_attachment
 from leaderboard.web.organizer import create_split
@@ -115,17 +116,19 @@ def _page(request: HttpRequest, viewer: Viewer, **forms: Any) -> HttpResponse:
         "solution_form": StartOverForm(initial=get_initial_values(competition)),
         "benchmark_form": BenchmarkForm(),
     }
+    sealed = holdout_labels.get_sealed_holdout(holdout)
     return render_page(
         request,
         viewer,
         "organizer/scoring.html",
         holdout=holdout,
-        sealed=holdout_labels.get_sealed_holdout(holdout),
+        sealed=sealed,
         awaited=len(holdout_labels.load_labels(holdout).awaited) if holdout.awaits_answers else 0,
         layout=public_facts.get_layout(holdout),
         rule=public_facts.build_rule(competition),
         further_metrics=further_metrics.list_offered(competition, public_facts.get_layout(holdout)),
-        cautions=holdout_warnings.list_warnings(competition),
+        cautions=holdout_warnings.list_warnings(competition, with_size=False),
+        few_rows=0 < sealed.public_rows < ENOUGH_PUBLIC_ROWS and holdout_warnings.FEW_ROWS_ADVICE,
         finer_steps=_list_finer_steps(competition),
         rule_as_shown=holdouts.describe_rule(competition),
         is_frozen=holdouts.is_frozen(competition),

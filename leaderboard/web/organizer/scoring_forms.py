@@ -107,12 +107,12 @@ class SolutionForm(ListsForm):
         label="Set practice rows aside",
         required=False,
         choices=[
-            ("", f"If there is no Usage column, and {LEAST_TO_SPARE_PRACTICE_ROWS} rows or more"),
+            ("", "If there are enough"),
             ("on", "Yes"),
             ("off", "No"),
         ],
         help_text="A tenth of the rows, 100 at most. They do not count. Students get an exact score on them, "
-        "to check a file before they submit it.",
+        f"to check a file before they submit it. Enough is {LEAST_TO_SPARE_PRACTICE_ROWS} rows, with no Usage column.",
     )
     baseline = forms.FileField(
         required=False,

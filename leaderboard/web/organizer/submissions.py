@@ -36,6 +36,7 @@ _LABELS = {"climbed": "Improved", "stayed": "Did not improve", "unscored": "For 
 class FilterForm(forms.Form):
     q = forms.CharField(label="Name or e-mail address", required=False)
     outcome = forms.ChoiceField(
+        label="Result",
         required=False,
         choices=[
             ("", "Any"),

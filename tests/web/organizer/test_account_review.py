@@ -7,6 +7,7 @@ from leaderboard import tasks
 from leaderboard.domain.linking import background_review
 from tests.support.forms import effects, form
 from tests.support.linking import cases, decide, join, only_case, ring, score_all, statuses
+from tests.support.pages import text
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def test_the_dashboard_counts_cases_and_the_queue_puts_the_strongest_first(
     browser.post(
         course.url("manage/cases/"), {"one": student.email, "other": classmate.email, "reason": "Told so."}
     )
-    assert "2 cases" in browser.get(course.url("manage/")).text
+    assert "Cases to decide 2" in text(browser.get(course.url("manage/")))
     queue = browser.get(course.url("manage/cases/")).text
     assert (
         queue.index("Strong")
@@ -45,13 +46,13 @@ def test_the_dashboard_counts_cases_and_the_queue_puts_the_strongest_first(
 @pytest.mark.parametrize("tail", ["", "report/"])
 def test_a_case_shows_its_evidence_and_viewing_it_is_on_record(course, held, organizer, browser, tail):
     page = browser.get(case_url(course, tail)).text
-    for text in (
+    for said in (
         "These two accounts may well belong to one person",
         "2 of 2 accounts used this browser",
         "borrow a laptop",
         "Same as",
     ):
-        assert text in page
+        assert said in page
     opening = page[page.index('class="conclusion"') :].partition("<details")[0]
     assert "went 1 submission over the limit" in opening
     assert (opening.count("<svg"), "weigh" in opening) == (1, False)

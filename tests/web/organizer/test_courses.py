@@ -178,9 +178,7 @@ def test_a_slot_for_everyone_is_offered_only_to_those_who_may_grant_it(
     homework, helper = term.add("hw"), account("helper")
     staff.appoint(term.course, helper, StaffRole.Role.ASSISTANT, sections=sections, by=None)
     homework.submit(term.user("ann"), 200)
-    assert (
-        "Grant everyone an extra submission" in text(browser_of(helper).get(homework.url("manage/")))
-    ) is is_offered
+    assert ("Grant one to everyone" in text(browser_of(helper).get(homework.url("manage/")))) is is_offered
 
 
 @pytest.mark.parametrize(

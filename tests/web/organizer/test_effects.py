@@ -393,7 +393,7 @@ def correction():
 def test_a_rescore_after_the_close_counts_its_effects_and_offers_no_slot(course, graded, tab):
     closing.close(course.competition, by=None)
     preview = tab("scoring/correct/", "Preview").send(solution=("s.csv", correction()))
-    assert "better for 1, worse for 0 and the same for 1" in text(preview)
+    assert "1 would score better, 0 worse and 1 the same" in text(preview)
     assert "extra submission" not in text(preview)
     form(preview.client, preview, "Rescore 2 submissions").send(grant_slot="on")
     assert "extra" not in course.competition.announcements.get().text

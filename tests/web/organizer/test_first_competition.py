@@ -78,13 +78,15 @@ def test_each_doubt_about_a_solution_is_settled_before_the_last_step(browser, he
     )
 
 
-def test_a_question_that_comes_late_keeps_the_title(browser):
+def test_a_question_that_comes_late_keeps_the_title_and_the_baseline(browser):
     data = table("id,genres", ((n, f"Film Noir|G{n % 9}|H{n % 4}") for n in range(80)))
     page = browser.post("/competitions/new/", {"kind": "solution", "file": file(data)}, follow=True)
-    page = form(browser, page, "Continue").send(lists="bars")
+    baseline = table("id,genres", ((n, f"Film Noir|G{n % 9}") for n in range(80)))
+    page = form(browser, page, "Continue").send(lists="bars", baseline=("start.csv", baseline))
     page = form(browser, page, "Create the draft").send(title="Films", lists="")
     form(browser, form(browser, page, "Continue").send(lists="bars"), "Create the draft").send()
     assert Competition.objects.get().title == "Films"
+    assert not public_facts.get_holdout(Competition.objects.get()).baseline_is_constant
 
 
 @pytest.mark.parametrize(
@@ -112,6 +114,7 @@ def test_the_default_split_has_enough_public_rows_or_says_so_first(browser, kind
     assert "notice warning" not in page.text + dashboard.text
     scoring = browser.get("/competitions/trees/manage/scoring/")
     assert (holdout_warnings.FEW_ROWS_ADVICE in text(scoring)) == is_few
+    assert rows == 100 or "notice warning" not in scoring.text
 
 
 def test_the_menu_follows_the_phase_and_the_settings(course, browser):

@@ -18,7 +18,7 @@ from tests.support.forms import form
 from tests.support.pages import file, text
 
 ROWS = 80
-SHOW = "Show the rows with these choices"
+SHOW = "Apply these choices"
 
 
 @pytest.fixture

@@ -257,8 +257,8 @@ def describe_rescore(competition: Competition, corrected: Prepared, *, with_seal
         score = nan if own is None else metric.value(new.truth, own)
         was, now = (to_merit(competition, each) for each in (row.score, None if isnan(score) else score))
         ways[(now > was) - (now < was)] += len(row.people)
-    counts = f"better for {ways[1]:,}, worse for {ways[-1]:,} and the same for {ways[0]:,}"
-    return [said, f"The submission that now counts scores {counts}."]
+    counts = f"{ways[1]:,} would score better, {ways[-1]:,} worse and {ways[0]:,} the same"
+    return [said, f"With the submission that counts for them now, {counts}."]
 
 
 def format_time(competition: Competition, at: datetime | None) -> str:

@@ -222,7 +222,7 @@ def _to_match(viewer: Viewer, paper: TeamWork, values: Answers) -> Iterator[tupl
     named = {each.version.submission_id: each.version.name for each in paper.handed}
     for pk, name in named.items():
         if pk:
-            yield pk, f"was made by “{name}”, they say"
+            yield pk, f"is the one that they named when they handed in “{name}”"
     if team.leader_id and own.filter(pk=team.leader_id).exists():
         yield team.leader_id, "is their best on the leaderboard"
     elif latest := own.first():
