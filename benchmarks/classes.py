@@ -64,6 +64,7 @@ def with_history(slug: str, rows: int, teams: int, submissions: int, **settings:
         )
         fill(competition, rows, students, submissions)
         users = users[:: max(1, teams // 40)]
+        exact_scores.store_missing(competition)  # no worker runs here
         levels = [scale_changes.Level(0.6, 50), scale_changes.Level(0.75, 80), scale_changes.Level(0.9, 100)]
         scale_changes.save_scale(competition, scale_changes.Scale(m.PointScale.Shape.LINE, levels), by=None)
         access = {
@@ -164,6 +165,7 @@ def grade_in_parts(competition: m.Competition, rows: int) -> None:
     rng, task = np.random.default_rng(competition.pk), Task(rows)
     for name, rate in (("Tree", 0.3), ("Forest", 0.15)):
         benchmarks.add(competition, name, task.file(rate, rng), by=None)
+    exact_scores.store_missing(competition)  # no worker runs here
     references = exact_scores.list_references(competition)
     scale = scale_changes.Scale(
         m.PointScale.Shape.LINE,

@@ -4,9 +4,9 @@
 
 All figures are CPU time on SQLite, and requests go through Django's test client. It exits with 1 if a target is missed.
 
-- results: 100 teams each submit texts of ten words under `token_f1`, and ten also send one for grading only. Once the
-  competition has closed and the worker is done, the first view of the results is timed, as by a process that has
-  kept no score. It must score no file.
+- results: 100 teams each submit texts of ten words, and ten also send one for grading only: under `token_f1`, and
+  under a scoring file that counts shared words. Once the competition has closed, the results are viewed before the
+  worker has begun and after it is done. No request may score a file. The scoring file's own process is not counted.
 - start: `serve`, from its launch until it answers, on an empty folder and then on the same folder again.
 - linking: the review of one upload, where ten competitions of 300 accounts and 3,000 uploads take turns, against one.
 - home: an organizer with a running course, and 50 finished ones against one. Each course has ten competitions.
@@ -60,6 +60,12 @@ with scratch.site():
     print(median(standings.refresh(ladder.competition, ladder) or ms(token) for token in tokens))
 """
 
+SHARED_WORDS = """
+HIGHER_IS_BETTER = True
+def score_row(truth, prediction):
+    return len({*truth.split()} & {*prediction.split()}) / 10
+"""
+
 missed: list[str] = []
 
 
@@ -84,14 +90,25 @@ def browser_of(user: Any) -> Any:
 
 
 def results(options: argparse.Namespace) -> None:
-    from django.core.cache import caches
+    from leaderboard.processes.metrics import read_scoring_file
+    from mechanisms.metrics import Choice
+
+    _results(options, "texts", Choice(("token_f1",)))
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "shared_words.py").write_text(SHARED_WORDS)
+        file = read_scoring_file(path)
+    _results(options, "own", Choice.from_file(file))
+
+
+def _results(options: argparse.Namespace, slug: str, scoring: Any) -> None:
     from django.utils import timezone
 
     from benchmarks import classes
     from leaderboard import models as m
-    from leaderboard.domain.grading.step2_rank import background_scoring, closing
+    from leaderboard.domain.core import background_work
+    from leaderboard.domain.grading.step2_rank import closing
     from leaderboard.domain.people import enrollment
-    from leaderboard.domain.scoring import scorer
+    from leaderboard.domain.scoring import score_jobs, scorer
     from leaderboard.domain.scoring.judging import Judge
     from leaderboard.domain.scoring.uploads import Upload
     from leaderboard.domain.setup import competitions
@@ -108,31 +125,37 @@ def results(options: argparse.Namespace) -> None:
     def upload(**more: bool) -> Upload:
         return Upload("\n".join(["id,text", *lines(rng.uniform(0.2, 0.4))]).encode(), **more)
 
-    organizer = m.User.objects.create(email="organizer@texts.example")
-    competition = m.Competition(slug="texts", title="Texts", metric="token_f1")
+    organizer = m.User.objects.create(email=f"organizer@{slug}.example")
+    competition = m.Competition(slug=slug, title="Texts")
+    competition.scoring = scoring
     solution = (f"{line},{('Public', 'Private')[n % 2]}" for n, line in enumerate(lines(0)))
     competitions.create(
         competition, SolutionFiles("\n".join(["id,text,Usage", *solution]).encode()), by=organizer
     )
     for n in range(100):
-        user = enrollment.enroll(competition, f"{n}@texts.example", by=None).user
+        user = enrollment.enroll(competition, f"{n}@{slug}.example", by=None).user
         scorer.score_queued(admission.submit(competition, user, upload()).submission.entrant_id)
         if n < 10:
             admission.submit(competition, user, upload(is_final_entry=True))
-    classes.change("texts", deadline=timezone.now())
-    report("results: the worker's part", cpu_ms(lambda: background_scoring.run(competition.pk)) / 1000, "s")
-    browser, page = browser_of(organizer), "/competitions/texts/manage/results/"
-    browser.get(page)  # loads the templates, and shows no result yet
-    browser.post(f"{page}look/")
-    caches["process"].clear()
-    with mock.patch.object(Judge, "on", autospec=True, side_effect=Judge.on) as scored:
-        report("results before the reveal, 100 teams", cpu_ms(lambda: browser.get(page)), "ms", 200)
-        assert browser.get(page).text.count("@texts.example</bdi>") == 100
+    classes.change(slug, deadline=timezone.now())
+    browser, page = browser_of(organizer), f"/competitions/{slug}/manage/results/"
+    print(f"results before the reveal, 100 teams, {scoring.title}")
+    with mock.patch.object(background_work, "wake") as wake:
+        with mock.patch.object(Judge, "on", side_effect=AssertionError("A request scored a file.")):
+            assert "left" in browser.get(page).text  # and loads the templates
+            report("  ahead of the worker", cpu_ms(lambda: browser.get(page).text), "ms", 200)
+        for part in ("the missing scores", "the ties"):
+            browser.get(page)
+            began = time.perf_counter()
+            score_jobs.run(*wake.call_args.args[1:])
+            report(f"  the worker's wall time for {part}", time.perf_counter() - began, "s")
+    with mock.patch.object(Judge, "on", side_effect=AssertionError("A request scored a file.")):
+        report("  after the worker", cpu_ms(lambda: browser.get(page)), "ms", 200)
+        assert browser.get(page).text.count(f"@{slug}.example</bdi>") == 100
         competition.refresh_from_db()
         while closing.list_blockers(competition):
             time.sleep(1)
         report("  the reveal", cpu_ms(lambda: closing.reveal(competition, by=organizer)), "ms")
-    report("  files scored by those", scored.call_count, "", 0)
 
 
 def start(_: argparse.Namespace) -> None:

@@ -39,7 +39,7 @@ def build(students: int) -> course.Term:
     from django.db.models import OuterRef, Subquery
 
     from benchmarks import classes
-    from leaderboard.domain.grading.step2_rank import background_scoring, closing
+    from leaderboard.domain.grading.step2_rank import closing, exact_scores
     from leaderboard.domain.scoring import organizer_access
     from leaderboard.storage import files
 
@@ -51,7 +51,7 @@ def build(students: int) -> course.Term:
         first = competition.submissions.filter(entrant__ladder=OuterRef("pk"), climbed=True).values("pk")
         competition.ladders.update(leader=Subquery(first), reached_with=Subquery(first))
         organizer_access.open_private_scores(competition, by=term.organizer)
-        background_scoring.run(competition.pk)
+        exact_scores.store_missing(competition)
     return term
 
 

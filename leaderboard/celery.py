@@ -39,7 +39,7 @@ def make_app(*, set_as_current: bool = True, poll_seconds: float = POLL_SECONDS[
         CELERY_DB_REUSE_MAX=1000,  # or each task connects anew; tasks.py drops a connection that has broken
         imports=["leaderboard.tasks"],
         task_default_queue=BACKGROUND,
-        task_routes={SCORE_TASK: {"queue": SCORING}, SWEEP_TASK: {"queue": SCORING}},
+        task_routes={name: {"queue": SCORING} for name in (SCORE_TASK, RESULTS_TASK, SWEEP_TASK)},
         task_ignore_result=True,
         task_publish_retry=False,
         worker_enable_remote_control=False,

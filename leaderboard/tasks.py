@@ -10,11 +10,10 @@ from django.db import close_old_connections
 
 from leaderboard import celery as names
 from leaderboard.domain.core import background_work, form_receipts
-from leaderboard.domain.grading.step2_rank import background_scoring
 from leaderboard.domain.linking import retention, review_scheduling
 from leaderboard.domain.lms import class_lists, grade_passback, launches
 from leaderboard.domain.people import class_emails, outbox
-from leaderboard.domain.scoring import scorer
+from leaderboard.domain.scoring import score_jobs, scorer
 from leaderboard.domain.setup import data_files, kept_form_files, rescoring
 from leaderboard.domain.setup.datasets import split_jobs
 from leaderboard.domain.studies import study_worker
@@ -23,7 +22,7 @@ from leaderboard.models import DataFile
 
 score = shared_task(scorer.score_soon, name=names.SCORE_TASK)
 rescore = shared_task(rescoring.move_ladders, name=names.RESCORE_TASK)
-score_for_results = shared_task(background_scoring.run, name=names.RESULTS_TASK)
+score_for_results = shared_task(score_jobs.run_soon, name=names.RESULTS_TASK)
 review = shared_task(review_scheduling.review_some, name=names.REVIEW_TASK)
 study = shared_task(study_worker.run, name=names.STUDY_TASK)
 split = shared_task(split_jobs.run, name=names.SPLIT_TASK)

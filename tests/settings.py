@@ -18,5 +18,7 @@ from leaderboard.settings import *  # noqa: E402, F403
 
 if not servers.RUN_EVERYTHING_ON_THEM:  # sqlite3 keeps 128 prepared, and the tests go round more than that
     DATABASES["default"]["OPTIONS"]["cached_statements"] = 2000  # noqa: F405
+# No worker runs beside the test client. test_background_scoring.py puts this back, and the live sites have it.
+MIDDLEWARE = [each for each in MIDDLEWARE if not each.endswith(".leave_scoring_to_workers")]  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # or every test client would index the static files

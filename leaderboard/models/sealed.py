@@ -8,7 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from leaderboard.models.accounts import User
-from leaderboard.models.competitions import Benchmark, Competition, Holdout
+from leaderboard.models.competitions import Competition, Holdout
 from leaderboard.models.courses import Student
 from leaderboard.models.entrants import Entrant
 from leaderboard.models.ladders import Ladder
@@ -69,13 +69,18 @@ class FinalMember(models.Model):
     student = models.ForeignKey(Student, models.PROTECT, related_name="+")
 
 
-class FinalReference(models.Model):
-    """The exact scores of a revealed competition's baseline, or of a benchmark. Null where undefined."""
+class ReferenceScore(models.Model):
+    """The exact scores of the baseline or a benchmark on one version of the holdout. Null where undefined."""
 
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="+")
-    benchmark = models.OneToOneField(Benchmark, models.CASCADE, null=True, related_name="+")
+    holdout = models.ForeignKey(Holdout, models.CASCADE, related_name="+", db_index=False)
+    predictions = models.CharField(max_length=80, blank=True)  # a benchmark's key; empty for the baseline
     public = models.FloatField(null=True)
     private = models.FloatField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["holdout", "predictions"], name="one_score_a_reference")
+        ]
 
 
 class StagedFile(models.Model):

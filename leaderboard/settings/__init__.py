@@ -93,6 +93,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "leaderboard.runtime.middleware.GuardMiddleware",
+    "leaderboard.web.middleware.leave_scoring_to_workers",
     "leaderboard.web.middleware.RefusalMiddleware",
 ]
 SESSION_ENGINE = "leaderboard.web.sessions"

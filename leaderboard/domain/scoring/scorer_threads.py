@@ -6,44 +6,42 @@ The work itself is in the database. If the process ends, the sweep finds it agai
 import logging
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from django.db import connection
 
 from leaderboard.processes.persistent_child import AT_ONCE
 
-_waiting: defaultdict[int, dict[int, None]] = defaultdict(
-    dict
-)  # by competition: entrants, in order and once each
-_threads: Counter[int] = Counter()
+_waiting: defaultdict[Hashable, dict[int, None]] = defaultdict(dict)  # by lane: ids, in order and once each
+_threads: Counter[Hashable] = Counter()
 _lock = threading.Lock()
 
 logger = logging.getLogger(__name__)
 
 
-def enqueue(competition_id: int, entrant_id: int, score: Callable[[int], object]) -> None:
-    """Have `score(entrant_id)` called in the competition's own lane."""
+def enqueue(lane: Hashable, pk: int, score: Callable[[int], object]) -> None:
+    """Have `score(pk)` called. Each competition has a lane for its entrants' uploads, and one for its jobs."""
     with _lock:
-        _waiting[competition_id][entrant_id] = None
-        if _threads[competition_id] < AT_ONCE:
-            threading.Thread(target=_work, args=(competition_id, score), name="lane", daemon=True).start()
-            _threads[competition_id] += 1
+        _waiting[lane][pk] = None
+        if _threads[lane] < AT_ONCE:
+            threading.Thread(target=_work, args=(lane, score), name="lane", daemon=True).start()
+            _threads[lane] += 1
 
 
-def _work(competition_id: int, score: Callable[[int], object]) -> None:
-    while entrant_id := _next(competition_id):
+def _work(lane: Hashable, score: Callable[[int], object]) -> None:
+    while pk := _next(lane):
         try:
-            score(entrant_id)
+            score(pk)
         except Exception:
-            logger.exception("The uploads of entrant %s wait for the next sweep.", entrant_id)
+            logger.exception("The scoring of %s in lane %s waits for the next sweep.", pk, lane)
         finally:
             connection.close()
 
 
-def _next(competition_id: int) -> int | None:
+def _next(lane: Hashable) -> int | None:
     with _lock:
-        if entrant_id := next(iter(_waiting[competition_id]), None):
-            del _waiting[competition_id][entrant_id]
+        if pk := next(iter(_waiting[lane]), None):
+            del _waiting[lane][pk]
         else:
-            _threads[competition_id] -= 1
-        return entrant_id
+            _threads[lane] -= 1
+        return pk

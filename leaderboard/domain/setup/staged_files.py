@@ -14,6 +14,7 @@ class Staged:
     id: int  # a form sends it back, to be sure that it confirms the file that it previewed
     name: str
     data: bytes
+    key: str
 
 
 def keep(user: User, purpose: str, name: str, data: bytes | IO[bytes]) -> int:
@@ -25,7 +26,11 @@ def keep(user: User, purpose: str, name: str, data: bytes | IO[bytes]) -> int:
 def fetch(user: User, purpose: str, staged_id: int) -> Staged | None:
     staged = StagedFile.objects.filter(user=user, purpose=purpose, pk=staged_id).first()
     try:
-        return Staged(staged.pk, staged.name, holdout_labels.store.get(staged.key)) if staged else None
+        return (
+            Staged(staged.pk, staged.name, holdout_labels.store.get(staged.key), staged.key)
+            if staged
+            else None
+        )
     except FileNotFoundError:  # another request has just confirmed it
         return None
 

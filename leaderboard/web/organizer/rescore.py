@@ -141,6 +141,7 @@ def confirm(request: HttpRequest, viewer: Viewer, staged_id: int) -> HttpRespons
             for caution in holdout_warnings.list_held_file_warnings(competition):
                 messages.warning(request, caution)
             return redirect_to(viewer, "rescore")
+    source = grade_effects.StagedSolution(staged.key, baseline.key if baseline else "", reading)
     may_look = organizer_access.can_see_private_scores(competition, user)
     return render_page(
         request,
@@ -151,7 +152,7 @@ def confirm(request: HttpRequest, viewer: Viewer, staged_id: int) -> HttpRespons
         notes=prepared.notes,
         file_name=staged.name,
         better_grid=grid,
-        effects=grade_effects.describe_rescore(competition, prepared, with_sealed=may_look),
+        effects=grade_effects.describe_rescore(competition, prepared, source, with_sealed=may_look),
     )
 
 

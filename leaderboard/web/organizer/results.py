@@ -9,9 +9,8 @@ from django_htmx.http import HttpResponseClientRefresh
 from leaderboard.domain.core import participation
 from leaderboard.domain.core.errors import Refusal
 from leaderboard.domain.core.permissions import Action, Viewer
-from leaderboard.domain.core.phases import Phase
 from leaderboard.domain.grading.step1_choose_files import hand_in_archive
-from leaderboard.domain.grading.step2_rank import background_scoring, closing, exact_scores, results
+from leaderboard.domain.grading.step2_rank import closing, exact_scores, results
 from leaderboard.domain.plans.competitions import plan_close, plan_reopen, plan_reveal
 from leaderboard.domain.scoring import organizer_access, public_facts, standings
 from leaderboard.web.file_transfers import stream_attachment
@@ -26,8 +25,6 @@ def show(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     is_settling = bool(blockers) and all(blocker.is_brief for blocker in blockers)
     if request.headers.get("HX-Request"):  # the page asks whether its wait is over
         return HttpResponse() if is_settling else HttpResponseClientRefresh()
-    if viewer.phase is Phase.CLOSED:  # so that the reveal finds its slow part done
-        background_scoring.wake(competition.pk)
     may_look = organizer_access.can_see_private_scores(competition, get_user(request))
     return render_page(
         request,
@@ -47,7 +44,7 @@ def _standings(request: HttpRequest, viewer: Viewer) -> dict[str, Any]:
     competition = viewer.competition
     ordered = results.get_results(competition)
     pages = Paginator(range(len(ordered)), standings.PAGE_SIZE).get_page(request.GET.get("page"))
-    grouped = ordered if competition.revealed_at else background_scoring.find_ties(competition, ordered)
+    grouped = ordered if competition.revealed_at else results.find_ties(competition, ordered)
     ordered = grouped or ordered
     shown = [ordered[position] for position in pages]
     people = participation.load_students(person for row in shown for person in row.people)

@@ -6,11 +6,12 @@ from django.core.cache import caches
 from django.core.management import call_command
 from django.test import Client
 
+from leaderboard.domain.grading.step2_rank import exact_scores
 from leaderboard.domain.scoring import scorer
 from leaderboard.domain.setup import benchmarks
 from leaderboard.domain.workflows import recovery_sweep
 from leaderboard.models import Submission
-from leaderboard.models.sealed import FinalReference
+from leaderboard.models.sealed import ReferenceScore
 from tests.support import grading
 from tests.support.course import Course
 from tests.support.ending import reveal
@@ -52,11 +53,11 @@ def test_the_gradebook_outlasts_the_metric_of_a_revealed_competition(
     hw = grading.homework(term)
     reveal(hw)
     if stored_by == "the sweep":  # as after an upgrade
-        FinalReference.objects.all().delete()
+        ReferenceScore.objects.all().delete()
         hw.set(higher_was_better=None)
         recovery_sweep.run_sweep()
         benchmarks.add(hw.competition, "Added since", predictions(10), by=None)
-        recovery_sweep.run_sweep()
+        exact_scores.store_missing(hw.competition)
     route = f"/courses/{term.course.slug}/gradebook/"
     before = api_of(organizer).get(f"/api/v1{route}").json()
     hw.competition.refresh_from_db()

@@ -13,7 +13,7 @@ from leaderboard import wording
 from leaderboard.domain.core import audit, deadlines, locks, missing_plug_ins, phases
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.core.finalists import Finalist
-from leaderboard.domain.grading.step2_rank import background_scoring, exact_scores, results
+from leaderboard.domain.grading.step2_rank import exact_scores, results
 from leaderboard.domain.oversight import downtime
 from leaderboard.domain.people import late_days
 from leaderboard.domain.scoring import ladders, public_facts, scorer
@@ -234,13 +234,11 @@ def reveal(competition: Competition, *, by: User | None) -> None:
     """Freeze the final standings and unseal them, for good."""
     _require_ready(competition)
     close(competition, by=by)  # the sweep may not have come by yet
-    # Reading every final's predictions is slow, so it is done before the locks are taken.
-    draft = results.compute_provisional(competition)
-    holdout, marked = (
-        public_facts.get_holdout(competition),
-        background_scoring.get_ties(competition, draft),
-    )
-    exact_scores.get_reference_scores(competition)
+    # Scoring is slow, so it is done before the locks are taken.
+    holdout, draft = public_facts.get_holdout(competition), results.compute_provisional(competition)
+    results.compute_for_dropped(competition, draft)
+    exact_scores.get_reference_scores(competition, keep=True)
+    marked = results.group_statistical_ties(competition, draft)
     with transaction.atomic():
         locks.lock_all_pools(competition)
         _require_ready(competition)
@@ -248,21 +246,21 @@ def reveal(competition: Competition, *, by: User | None) -> None:
         if standings != draft or public_facts.get_holdout(competition) != holdout:
             marked = results.group_statistical_ties(competition, standings)
         results.freeze(competition, marked)
-        exact_scores.freeze_references(competition)
+        competition.higher_was_better = public_facts.is_higher_better(competition)
         competition.revealed_at = timezone.now()
-        competition.save(update_fields=["revealed_at"])
+        competition.save(update_fields=["higher_was_better", "revealed_at"])
         ranked = wording.count(len(marked), "final result")
         audit.record(competition, by, "reveal", "Revealed {results}.", ranked)
 
 
 def freeze_due() -> None:
-    """For the sweep: the references that a reveal has not stored."""
-    for competition in exact_scores.list_lacking_references():
+    """For the sweep. An earlier release's reveal kept no direction, which grades need if the plug-in goes."""
+    lacking = Competition.objects.filter(revealed_at__isnull=False, higher_was_better=None)
+    for competition in lacking:
         if not missing_plug_ins.describe_problem(competition):
-            exact_scores.get_reference_scores(competition)  # the slow part, before the lock
-            with transaction.atomic():
-                locks.lock_competition(competition)
-                exact_scores.freeze_references(competition)
+            lacking.filter(pk=competition.pk).update(
+                higher_was_better=public_facts.is_higher_better(competition)
+            )
 
 
 def _require_ready(competition: Competition) -> None:

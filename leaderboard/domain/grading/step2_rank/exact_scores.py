@@ -1,18 +1,26 @@
-"""Exact scores on the current holdout, including those that no worker has had a reason to compute. Sealed."""
+"""Exact scores on the current holdout. Sealed. Where one is not stored yet, a request waits for a worker."""
 
 from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from django.core.cache import cache, caches
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
-from leaderboard.domain.scoring import further_metrics, holdout_labels, judging, public_facts, reference_lines
+from leaderboard.domain.scoring import (
+    further_metrics,
+    holdout_labels,
+    judging,
+    ladders,
+    public_facts,
+    reference_lines,
+    score_jobs,
+)
 from leaderboard.domain.scoring.graded_files import READY
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.reference_lines import Reference
-from leaderboard.models import Benchmark, Competition, Holdout, Submission
-from leaderboard.models.sealed import FinalReference, SealedScore
+from leaderboard.domain.scoring.score_jobs import Job
+from leaderboard.models import Competition, Final, Submission
+from leaderboard.models.sealed import ReferenceScore, SealedScore
 from leaderboard.storage import files
 
 _FEW = 500  # submissions; for more, those of the whole class are read
@@ -29,29 +37,56 @@ def get_scores(
     competition: Competition, submission_ids: Collection[int], *, keep: bool = True
 ) -> dict[int, ExactScores]:
     """By submission. One that is queued, on hold or failed is left out. Without `keep`, nothing is written."""
-    holdout = public_facts.get_holdout(competition)
-    wanted = set(submission_ids)
+    holdout, wanted = public_facts.get_holdout(competition), set(submission_ids)
     ready = SealedScore.objects.filter(holdout=holdout, submission__status__in=READY)
     if len(wanted) <= _FEW:
         ready = ready.filter(submission__in=wanted)
     stored = ready.values_list("submission", "public", "private")
     found = {pk: ExactScores(public, private) for pk, public, private in stored if pk in wanted}
     missing = Submission.objects.filter(pk__in=wanted - found.keys(), status__in=READY)
-    if keys := dict(missing.values_list("pk", "predictions_key")):
-        judge = Judge(competition, holdout)
-        new = [judge.seal(pk, files.get_array(key)) for pk, key in keys.items()]
-        if keep:
-            judging.save_sealed(*new)
-        found |= {score.submission_id: ExactScores(score.public, score.private) for score in new}
-    return found
+    if not (keys := dict(missing.values_list("pk", "predictions_key"))):
+        return found
+    if score_jobs.is_in_request():
+        while left := _filter_unscored(missing).count():
+            Job(store_missing, competition).wait(left)
+        return get_scores(competition, wanted)
+    judge = Judge(competition, holdout)
+    new = [judge.seal(pk, files.get_array(key)) for pk, key in keys.items()]
+    if keep:
+        judging.save_sealed(*new)
+    return found | {score.submission_id: ExactScores(score.public, score.private) for score in new}
+
+
+def store_missing(competition: Competition) -> None:
+    """The worker's job: the references, the files that are graded, and then any others."""
+    judge = Judge(competition, public_facts.get_holdout(competition))
+    get_reference_scores(competition, keep=True)
+    missing = _filter_unscored(competition.submissions.filter(status__in=READY))
+    if ladders.list_awaiting_rescore().filter(competition=competition).exists():  # which stores the others
+        missing = missing.filter(status=Submission.Status.UNSCORED)
+    missing = missing.order_by(Exists(Final.objects.filter(submission=OuterRef("pk"))).desc(), "pk")
+    for pk, key in score_jobs.count_down(missing.values_list("pk", "predictions_key")):
+        judging.save_sealed(judge.seal(pk, files.get_array(key)))
+
+
+def _filter_unscored(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    sealed = SealedScore.objects.filter(submission=OuterRef("pk"), holdout__is_current=True)
+    return submissions.filter(~Exists(sealed))
 
 
 def get_further_metrics(competition: Competition, submission: Submission) -> dict[str, ExactScores]:
     """The further metrics of one upload, by title. Empty for one that is queued, on hold or failed."""
     if not competition.further_metrics or submission.status not in READY:
         return {}
+    return Job(
+        _score_further, competition, submission.predictions_key, competition.further_metrics
+    ).get_answer()
+
+
+def _score_further(competition: Competition, key: str, names: list[str]) -> dict[str, ExactScores]:
+    competition.further_metrics = names  # they may have changed since the job was named
     judge = Judge(competition, public_facts.get_holdout(competition))
-    layout, predictions = public_facts.get_layout(judge.holdout), files.get_array(submission.predictions_key)
+    layout, predictions = public_facts.get_layout(judge.holdout), files.get_array(key)
 
     def on(rows: holdout_labels.Rows) -> dict[str, float | None]:
         own = judge.on(rows, predictions)
@@ -88,68 +123,26 @@ def rescore_on_public_rows(competition: Competition, released: Collection[Refere
     ]
 
 
-def get_reference_scores(competition: Competition) -> dict[int | None, ExactScores]:
-    """By benchmark, and under None the baseline's."""
-    frozen = FinalReference.objects.filter(competition=competition)
-    stored = frozen.values_list("benchmark", "public", "private") if competition.revealed_at else ()
-    found: dict[int | None, ExactScores] = {pk: ExactScores(*both) for pk, *both in stored}
-    if missing := {pk: key for pk, key in _list_reference_files(competition).items() if pk not in found}:
+def get_reference_scores(competition: Competition, *, keep: bool = False) -> dict[int | None, ExactScores]:
+    """By benchmark, and under None the baseline's. Without `keep`, nothing is written."""
+    while True:
         holdout = public_facts.get_holdout(competition)
-        shared = cache.get_many(_name_reference(holdout, key) for key in missing.values())
-        for pk, key in missing.items():
-            both = shared.get(_name_reference(holdout, key))
-            found[pk] = ExactScores(*both) if both else _score_reference(competition, holdout, key)
-    return found
-
-
-def store_references(competition: Competition) -> None:
-    """For every process to read. Only a worker does this, since a plan may write nothing."""
-    holdout = public_facts.get_holdout(competition)
-    for key in _list_reference_files(competition).values():
-        if not cache.has_key(name := _name_reference(holdout, key)):
-            cache.set(name, tuple(_score_reference(competition, holdout, key)), None)
-
-
-def find_unstored_references(holdouts: Collection[Holdout]) -> set[int]:
-    """The ids of these holdouts' competitions for which `store_references` has work."""
-    of = {each.competition_id: each for each in holdouts}
-    benchmarks = Benchmark.objects.filter(competition__in=of).values_list("competition", "predictions_key")
-    names = {_name_reference(of[pk], key): pk for pk, key in [*((pk, "") for pk in of), *benchmarks]}
-    return {names[name] for name in names.keys() - cache.get_many(names).keys()}
-
-
-def _list_reference_files(competition: Competition) -> dict[int | None, str]:
-    return {None: "", **dict(competition.benchmarks.values_list("pk", "predictions_key"))}
-
-
-def _name_reference(holdout: Holdout, predictions_key: str) -> str:
-    """Neither a holdout nor a stored file ever changes, so what is kept under this name cannot go stale."""
-    return f"reference:{holdout.layout_key}:{holdout.pk}:{predictions_key}"
-
-
-def _score_reference(competition: Competition, holdout: Holdout, predictions_key: str) -> ExactScores:
-    name = _name_reference(holdout, predictions_key)
-    if (found := caches["process"].get(name)) is None:
+        keys = dict[int | None, str](
+            [(None, ""), *competition.benchmarks.values_list("pk", "predictions_key")]
+        )
+        stored = ReferenceScore.objects.filter(holdout=holdout).values_list(
+            "predictions", "public", "private"
+        )
+        found = {key: ExactScores(public, private) for key, public, private in stored}
+        missing = sorted({*keys.values()} - found.keys())
+        if not (missing and score_jobs.is_in_request()):
+            break
+        Job(store_missing, competition).wait(len(missing))
+    for key in score_jobs.count_down(missing):
         judge = Judge(competition, holdout)
-        sealed = judge.seal(0, files.get_array(predictions_key) if predictions_key else judge.labels.baseline)
-        caches["process"].set(name, found := ExactScores(sealed.public, sealed.private))
-    return ExactScores(*found)
-
-
-def freeze_references(competition: Competition) -> None:
-    """With the metric's direction, so that grades outlast its plug-in. The caller holds the competition's lock."""
-    exact = get_reference_scores(competition)
-    FinalReference.objects.filter(competition=competition).delete()
-    FinalReference.objects.bulk_create(
-        FinalReference(competition=competition, benchmark_id=pk, **both._asdict())
-        for pk, both in exact.items()
-    )
-    competition.higher_was_better = public_facts.is_higher_better(competition)
-    competition.save(update_fields=["higher_was_better"])
-
-
-def list_lacking_references() -> QuerySet[Competition]:
-    """Revealed by an earlier release, or given a benchmark since."""
-    new = Benchmark.objects.filter(~Exists(FinalReference.objects.filter(benchmark=OuterRef("pk"))))
-    lacking = Q(higher_was_better=None) | Q(pk__in=new.values("competition"))
-    return Competition.objects.filter(lacking, revealed_at__isnull=False)
+        sealed = judge.seal(0, files.get_array(key) if key else judge.labels.baseline)
+        found[key] = ExactScores(sealed.public, sealed.private)
+        if keep:
+            row = ReferenceScore(holdout=holdout, predictions=key, **found[key]._asdict())
+            ReferenceScore.objects.bulk_create([row], ignore_conflicts=True)
+    return {pk: found[key] for pk, key in keys.items()}

@@ -8,14 +8,15 @@ from statistics import NormalDist
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
-from leaderboard.domain.core import deadlines, extra_time, finalists
+from leaderboard.domain.core import deadlines, extra_time, finalists, phases
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.grading.step2_rank import exact_scores
 from leaderboard.domain.grading.step2_rank.exact_scores import ExactScores
-from leaderboard.domain.scoring import graded_files, public_facts
+from leaderboard.domain.scoring import graded_files, public_facts, score_jobs
 from leaderboard.domain.scoring.graded_files import Eligible, GradedFile, Reason
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.score_direction import get_merit_key
+from leaderboard.domain.scoring.score_jobs import Job
 from leaderboard.models import Competition, Final, Ladder, Standing, Student, Submission, User
 from leaderboard.models.compiled_queries import compiled
 from leaderboard.models.sealed import FinalMember, FinalStanding
@@ -195,29 +196,48 @@ def _board(competition: Competition) -> QuerySet[Standing, tuple[int, float]]:
 
 
 def group_statistical_ties(competition: Competition, ordered: list[Result]) -> list[Result]:
-    """Fill in `level_with`, given the standings from the top. This reads one file of predictions a row.
+    """Fill in `level_with`, given the standings from the top. That takes the scoring of one file a row."""
+    job = _build_ties_job(competition, ordered)
+    return _with_ties(ordered, job.get_answer(len(ordered))) if job else ordered
 
-    A group runs down from its top row for as long as a paired test on the private rows finds no difference.
-    """
-    holdout = public_facts.get_holdout(competition)
-    if not holdout.has_private_rows:
+
+def find_ties(competition: Competition, ordered: list[Result]) -> list[Result] | None:
+    """The same if a worker has done it. Once the competition has closed, this starts one for the reveal."""
+    if not (job := _build_ties_job(competition, ordered)):
         return ordered
-    judge, wanted = Judge(competition, holdout), [row.submission_id for row in ordered if row.submission_id]
+    if groups := job.find_answer():
+        return _with_ties(ordered, groups)
+    if phases.get_phase(competition) is phases.Phase.CLOSED:
+        job.start()
+    return None
+
+
+def _build_ties_job(competition: Competition, ordered: list[Result]) -> Job[list[int | None]] | None:
+    if not (ordered and public_facts.get_holdout(competition).has_private_rows):
+        return None
+    rows = [(row.rank, None if row.score is None else row.submission_id) for row in ordered]
+    return Job(_test_ties, competition, rows)
+
+
+def _with_ties(ordered: list[Result], groups: list[int | None]) -> list[Result]:
+    return [replace(row, level_with=top) for row, top in zip(ordered, groups, strict=True)]
+
+
+def _test_ties(competition: Competition, rows: list[tuple[int, int | None]]) -> list[int | None]:
+    """A group runs down from its top row for as long as a paired test on the private rows finds no difference."""
+    judge, wanted = Judge(competition, public_facts.get_holdout(competition)), [pk for _, pk in rows if pk]
     keys = dict(Submission.objects.filter(pk__in=wanted).values_list("pk", "predictions_key"))
-    private = judge.labels.private
-    marked: list[Result] = []
+    groups: list[int | None] = []
     top: Score | None = None
-    level_with = None
-    for row in ordered:
-        if row.score is None or row.submission_id is None:
-            marked.append(row)
-            continue
-        if not marked or marked[-1].rank != row.rank:  # equal scores stay together
-            score = judge.score(private, files.get_array(keys[row.submission_id]))
+    level_with = above = None
+    for rank, pk in score_jobs.count_down(rows):
+        if pk and rank != above:  # equal scores stay together
+            score = judge.score(judge.labels.private, files.get_array(keys[pk]))
             if top is None or not abs(score.value - top.value) <= _ERRORS * score.paired_error(top):
-                top, level_with = score, row.rank
-        marked.append(replace(row, level_with=level_with))
-    return marked
+                top, level_with = score, rank
+        groups.append(level_with if pk else None)
+        above = rank
+    return groups
 
 
 def find_shared_groups(level_with: Iterable[int | None]) -> set[int]:

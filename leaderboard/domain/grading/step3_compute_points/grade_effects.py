@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from math import isnan, nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 
@@ -22,10 +22,18 @@ from leaderboard.domain.grading.step2_rank import exact_scores, results
 from leaderboard.domain.grading.step3_compute_points import gradebook, point_scales
 from leaderboard.domain.grading.step3_compute_points.earned_points import ClassPoints, ResultColumns
 from leaderboard.domain.grading.step3_compute_points.point_scales import Scale
-from leaderboard.domain.scoring import added_rows, graded_files, organizer_access, public_facts
+from leaderboard.domain.scoring import (
+    added_rows,
+    graded_files,
+    holdout_labels,
+    organizer_access,
+    public_facts,
+    score_jobs,
+)
 from leaderboard.domain.scoring.graded_files import Eligible
 from leaderboard.domain.scoring.score_direction import to_merit
-from leaderboard.domain.setup import legacy_misreadings
+from leaderboard.domain.scoring.score_jobs import Job
+from leaderboard.domain.setup import legacy_misreadings, rescoring
 from leaderboard.domain.setup.solutions import Prepared
 from leaderboard.models import Competition
 
@@ -227,7 +235,17 @@ def _grades(before: Outcome, after: Outcome) -> Iterator[str]:
         yield "Grades are published, so students see this at once."
 
 
-def describe_rescore(competition: Competition, corrected: Prepared, *, with_sealed: bool) -> list[str]:
+class StagedSolution(NamedTuple):
+    """From which a worker can prepare a corrected solution again."""
+
+    key: str
+    baseline_key: str
+    reading: dict[str, Any]  # further arguments of `rescoring.prepare`
+
+
+def describe_rescore(
+    competition: Competition, corrected: Prepared, source: StagedSolution, *, with_sealed: bool
+) -> list[str]:
     """A rescore is too long to try. So this looks only at the file that now counts for each student."""
     ranked = finalists.list_ranked(competition)
     eligible = graded_files.find_eligible(competition, ranked)
@@ -241,24 +259,30 @@ def describe_rescore(competition: Competition, corrected: Prepared, *, with_seal
     )
     if not (with_sealed and holdout.has_private_rows and is_comparable and len(new.index)):
         return [said]
-    metric, standings = (
-        public_facts.get_metric(competition, corrected.layout),
-        results.compute_provisional(competition),
-    )
-    counting = competition.submissions.filter(
-        pk__in=[row.submission_id for row in standings if row.submission_id]
-    )
-    sent, old, ways = counting.in_bulk(), public_facts.get_layout(holdout), Counter[int]()
-    for row in (each for each in standings if each.submission_id):
-        predictions = legacy_misreadings.reread_predictions(
-            sent[row.submission_id or 0], old, corrected.layout
-        )
-        own = added_rows.take_rows(competition, corrected.layout, new.index, predictions)
-        score = nan if own is None else metric.value(new.truth, own)
-        was, now = (to_merit(competition, each) for each in (row.score, None if isnan(score) else score))
-        ways[(now > was) - (now < was)] += len(row.people)
+    standings = results.compute_provisional(competition)
+    counting = [(row.submission_id, row.score, len(row.people)) for row in standings if row.submission_id]
+    ways = Job(_count_shifts, competition, source, counting).get_answer(len(counting))
     counts = f"{ways[1]:,} would score better, {ways[-1]:,} worse and {ways[0]:,} the same"
     return [said, f"With the submission that counts for them now, {counts}."]
+
+
+def _count_shifts(
+    competition: Competition, source: StagedSolution, counting: list[tuple[int, float | None, int]]
+) -> Counter[int]:
+    """How many people's score gets better (1) or worse (-1), or stays (0)."""
+    read = holdout_labels.store.get
+    baseline = read(source.baseline_key) if source.baseline_key else None
+    corrected = rescoring.prepare(competition, read(source.key), baseline=baseline, **source.reading)
+    metric, new = public_facts.get_metric(competition, corrected.layout), corrected.labels.private
+    old, ways = public_facts.get_layout(public_facts.get_holdout(competition)), Counter[int]()
+    sent = competition.submissions.in_bulk([pk for pk, _, _ in counting])
+    for pk, before, people in score_jobs.count_down(counting):
+        predictions = legacy_misreadings.reread_predictions(sent[pk], old, corrected.layout)
+        own = added_rows.take_rows(competition, corrected.layout, new.index, predictions)
+        score = nan if own is None else metric.value(new.truth, own)
+        was, now = (to_merit(competition, each) for each in (before, None if isnan(score) else score))
+        ways[(now > was) - (now < was)] += people
+    return ways
 
 
 def format_time(competition: Competition, at: datetime | None) -> str:

@@ -25,6 +25,7 @@ from leaderboard.domain.grading.step4_mark.marks import TeamWork
 from leaderboard.domain.people import moving_work
 from leaderboard.domain.scoring import organizer_access, public_facts
 from leaderboard.domain.scoring.judging import Judge
+from leaderboard.domain.scoring.score_jobs import Job
 from leaderboard.models import Competition, Entrant, Reproduction, Submission
 from leaderboard.storage import arrays, files
 from leaderboard.tables import BadFile, most_read, read_predictions
@@ -172,9 +173,9 @@ def get_latest_run(viewer: Viewer, paper: TeamWork) -> Run | None:
     reasons = defaultdict(list)
     for pk, reason in _to_match(viewer, paper, values):
         reasons[pk].append(reason)
-    shown, holdout = _scores_shown(viewer), public_facts.get_holdout(competition)
+    shown = _scores_shown(viewer)
     exact = exact_scores.get_scores(competition, reasons) if shown else {}
-    own = Judge(competition, holdout).seal(0, values) if shown else None
+    own = Job(_score_run, competition, stored.key).get_answer() if shown else None
     rows = competition.submissions.in_bulk(reasons)
     comparisons = [
         Comparison(
@@ -186,6 +187,13 @@ def get_latest_run(viewer: Viewer, paper: TeamWork) -> Run | None:
         for pk, why in reasons.items()
     ]
     return Run(stored, True, {side: getattr(own, side) for side in shown}, comparisons)
+
+
+def _score_run(competition: Competition, key: str) -> exact_scores.ExactScores:
+    sealed = Judge(competition, public_facts.get_holdout(competition)).seal(
+        0, _read(competition, files.get(key))
+    )
+    return exact_scores.ExactScores(sealed.public, sealed.private)
 
 
 def _sees_private_scores(viewer: Viewer) -> bool:

@@ -10,7 +10,7 @@ from django.db.models import Max, Min
 from leaderboard.domain.core import audit, periods
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.grading import published_grades, second_accounts
-from leaderboard.domain.grading.step2_rank import background_scoring, exact_scores, results
+from leaderboard.domain.grading.step2_rank import exact_scores, results
 from leaderboard.domain.grading.step3_compute_points import gradebook, point_scales, scale_changes
 from leaderboard.domain.grading.step3_compute_points.gradebook import Line
 from leaderboard.domain.grading.step4_mark import marks
@@ -38,7 +38,7 @@ def export_gradebook(competition: Competition, layout: Layout, *, by: User | Non
         )
     standings = results.get_results(competition)
     if layout == Layout.FULL and not competition.revealed_at:
-        standings = background_scoring.get_ties(competition, standings)
+        standings = results.group_statistical_ties(competition, standings)
     lines = gradebook.build_lines(competition, standings, references, scale)
     state = "final" if competition.revealed_at else "provisional"
     template = "Exported the {state} results, in the {layout} layout."

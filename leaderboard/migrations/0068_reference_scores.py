@@ -1,0 +1,52 @@
+"""The exact scores of the baseline and the benchmarks belong to a holdout, before the reveal as after it."""
+
+from django.db import migrations, models
+
+
+def move(apps, schema_editor):
+    frozen, holdouts, scores = (
+        apps.get_model("leaderboard", name).objects
+        for name in ("FinalReference", "Holdout", "ReferenceScore")
+    )
+    for each in frozen.all():
+        scores.get_or_create(
+            holdout=holdouts.get(competition=each.competition_id, is_current=True),
+            predictions=each.benchmark.predictions_key if each.benchmark else "",
+            defaults={"public": each.public, "private": each.private},
+        )
+    if schema_editor.connection.vendor == "postgresql":  # which alters no table whose rows await a check
+        schema_editor.connection.check_constraints()
+
+
+class Migration(migrations.Migration):
+    dependencies = [("leaderboard", "0067_stamp_rows_of_the_board")]
+
+    operations = [
+        migrations.CreateModel(
+            "ReferenceScore",
+            [
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("predictions", models.CharField(blank=True, max_length=80)),
+                ("public", models.FloatField(null=True)),
+                ("private", models.FloatField(null=True)),
+                (
+                    "holdout",
+                    models.ForeignKey(
+                        "leaderboard.holdout", models.CASCADE, related_name="+", db_index=False
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=["holdout", "predictions"], name="one_score_a_reference")
+                ]
+            },
+        ),
+        migrations.RunPython(move),
+        migrations.DeleteModel("FinalReference"),
+    ]
