@@ -375,6 +375,8 @@ def _downtime(gallery, organizer):
 
 def _accounts(gallery, owner, settings):
     gallery.walk("visitor", Client())
+    gallery.add("visitor-dead-confirmation", Client().get("/accounts/confirm-email/x/"))
+    gallery.add("first-password", browser_of(account("passwordless")).get("/accounts/password/set/"))
     organizer = sign_in(with_password(owner).email)
     for name, path in [("home", "/"), ("site", "/site/"), ("create", "/competitions/new/")]:
         gallery.add(f"owner-{name}", organizer.get(path))
@@ -403,6 +405,7 @@ def _accounts(gallery, owner, settings):
     key = re.search(r"<code>(\w+)</code>", gallery.add("mfa-activate", organizer.get(activate)).text)[1]
     code = format_hotp_value(hotp_value(key, int(timezone.now().timestamp()) // 30))
     gallery.add("mfa-codes", organizer.post(activate, {"code": code}, follow=True))
+    gallery.add("mfa-reauthenticate", organizer.get("/accounts/2fa/reauthenticate/"))
     gallery.add("mfa-generate", organizer.get("/accounts/2fa/recovery-codes/generate/"))
     gallery.add("mfa-deactivate", organizer.get("/accounts/2fa/totp/deactivate/"))
     gallery.add("mfa-authenticate", sign_in(owner.email).get("/accounts/2fa/authenticate/"))

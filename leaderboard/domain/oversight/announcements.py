@@ -1,6 +1,7 @@
 """Notices to the whole class."""
 
 from django.db import transaction
+from django.utils.text import Truncator
 
 from leaderboard import wording
 from leaderboard.domain.core import audit
@@ -12,7 +13,8 @@ from leaderboard.models import Announcement, Competition, Letter, User
 @transaction.atomic
 def post(competition: Competition, text: str, *, mail: bool = True, by: User | None) -> Announcement:
     """It is also mailed, if the site has mail and students can see the competition."""
-    audit.record(competition, by, "announce", "Announced: {text}", wording.one_line(text, 200))
+    opening = Truncator(wording.one_line(text, len(text))).chars(200)
+    audit.record(competition, by, "announce", "Announced: {text}", opening)
     posted = competition.announcements.create(text=text)
     if mail and not competition.is_draft:
         queue_emails(

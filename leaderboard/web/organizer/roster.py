@@ -30,11 +30,13 @@ _ENCODINGS = {"UTF-8": "Unicode", **CODE_PAGES}
 
 class RosterForm(forms.Form):
     file = forms.FileField(
-        label="Class list",
+        label="Roster file",
         required=False,
-        help_text="A gradebook export from Canvas or Moodle, or any CSV or workbook with a column of addresses.",
+        help_text="A gradebook export from Canvas or Moodle, or any CSV or workbook with a column of e-mail addresses.",
     )
-    text = forms.CharField(label="Or paste addresses", required=False, widget=forms.Textarea({"rows": 4}))
+    text = forms.CharField(
+        label="Or paste e-mail addresses", required=False, widget=forms.Textarea({"rows": 4})
+    )
     domain = forms.CharField(
         label="E-mail domain",
         required=False,
