@@ -94,7 +94,7 @@ class SettingsForm(forms.ModelForm):
             "merge_deadline": "If empty, the deadline.",
             "description": "Markdown: the task, the data, the rules. Formulas go between $ signs, in TeX.",
             "deadline": "If empty, you close the competition yourself, under Results.",
-            "period": "If you choose the whole competition, a student who leaves a team cannot submit again.",
+            "period": "If you choose the whole competition, a student who leaves a team has no submissions left.",
             "reset_weekday": "If empty: the deadline’s weekday, or else Monday.",
             "reset_time": "If empty: the deadline’s time, or else 00:00.",
             "access": "For graded work, choose the roster. Only a roster stops a student from joining twice.",

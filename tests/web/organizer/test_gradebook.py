@@ -158,8 +158,9 @@ def test_a_gradebook_with_nothing_in_it_is_not_exported(organizer):
 
 def test_someone_who_came_after_a_reveal_is_named_before_the_export(term, browser):
     term.take(CLASS | {"flo": ("A", "")})
-    assert "One: Joined after the reveal, and get 0 unless you excuse them (1): flo@example.edu" in text(
-        browser.get(term.url("gradebook/export/"))
+    assert (
+        "One: Joined after the reveal, and get 0 unless you excuse them (1 student): flo@example.edu"
+        in text(browser.get(term.url("gradebook/export/")))
     )
 
 

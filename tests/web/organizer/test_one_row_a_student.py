@@ -191,7 +191,7 @@ def test_the_page_and_the_command_list_what_to_know_before_an_export(
     assert cautions(course) == {"excluded": [student.email], "on_hold": [classmate.email]}
     browser = browser_of(organizer)
     page = browser.post(course.url("manage/results/look/"), {"grades": ""}, follow=True)
-    assert f"set by hand (1): {student.email}" in text(page)
+    assert f"set by hand (1 student): {student.email}" in text(page)
     call_command("export", course.slug)
     assert f"until you decide its case: {classmate.email}" in capfd.readouterr().err
 

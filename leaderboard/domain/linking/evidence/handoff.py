@@ -40,8 +40,8 @@ class HandOff(Evidence):
         times = "Once" if len(found) == 1 else f"{len(found)} times"
         sentence = (
             f"{times}, one account began to submit within a day after the other had reached the limit. "
-            f"The most unusual start came {format_duration(gap)} later, when {crowd - 1:,} of {room.size:,} "
-            "accounts began to submit."
+            f"The most unusual start came {format_duration(gap)} later. At about that time, "
+            f"{crowd - 1:,} of {room.size:,} accounts began."
         )
         return Finding(self.kind, self._total(room, account, other, found), sentence)
 
