@@ -5,7 +5,9 @@ from dataclasses import replace
 import pytest
 from django.apps import apps
 from django.core import mail
+from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
@@ -207,6 +209,36 @@ def test_a_likeness_waits_for_staff(lms, term, person):
         assert term.course.roster.count() == 3
     press(lms_page(term), "Confirm these", **{choice: term.place("bo").pk})
     assert user_of(launch(lms, person)) == term.user("bo")
+
+
+def test_many_who_wait_are_listed_and_confirmed_in_as_few_queries_as_two(lms, term):
+    def count_queries(size):
+        addresses = [f"waits{n}@example.edu" for n in range(size)]
+        lms.people = [Person(each, email=each) for each in addresses]
+        with undone():
+            take(term, "\n".join(["Email", *addresses]))
+            class_lists.read_class_list(LmsCourse.objects.get(), by=term.by)
+            with CaptureQueriesContext(connection) as made:
+                press(lms_page(term), "Confirm these")
+            assert (
+                sorted(LmsMember.objects.filter(is_listed=True).values_list("student__email", flat=True))
+                == addresses
+            )
+        return len(made)
+
+    assert count_queries(2) >= count_queries(8)
+
+
+def test_two_cannot_be_confirmed_as_one_student(lms, term):
+    take(term)
+    for subject in ("s2", "s3"):
+        launch(lms, Person(subject, "Sample, Bo"))
+    both = LmsMember.objects.filter(subject__in=["s2", "s3"])
+    page = press(
+        lms_page(term), "Confirm these", **{f"member-{each.pk}": term.place("bo").pk for each in both}
+    )
+    assert "is matched to someone else" in text(page)
+    assert [each.student for each in both.all()] == [None, None]
 
 
 def test_someone_who_uses_an_account_here_joins_it_by_signing_in(lms, term, cats, outsider):

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from leaderboard.domain import accounts
 from leaderboard.domain.core import audit, locks, student_matching
 from leaderboard.domain.core.errors import conflict
 from leaderboard.domain.core.student_matching import MatchResult
@@ -21,7 +21,7 @@ from leaderboard.domain.people import (
     student_accounts,
     student_merging,
 )
-from leaderboard.models import Course, LmsCourse, LmsIdentity, LmsMember, StaffRole, Student, User
+from leaderboard.models import ApiToken, Course, LmsCourse, LmsIdentity, LmsMember, StaffRole, Student, User
 from leaderboard.models.bulk import save_each
 from leaderboard.tables import CANVAS_ID, LOGIN, Id, PersonKeys, normalize_id, normalize_ids
 
@@ -36,13 +36,21 @@ class Index:
     """What an LMS's word is worth among a course's places, dropped ones too."""
 
     def __init__(self, connection: LmsCourse) -> None:
-        self.platform = connection.platform
+        self.course, self.platform = connection.course, connection.platform
         self.matcher = student_matching.Matcher(connection.course.students.listed_or_erased())
         self.taken = set(connection.members.exclude(student=None).values_list("student", flat=True))
         known = User.objects.filter(
             lms_identities__issuer=self.platform.issuer, students__course=connection.course
         )
         self.accounts = dict(known.values_list("lms_identities__subject", "pk"))
+
+    @cached_property
+    def _with_tokens(self) -> set[int]:
+        return set(ApiToken.objects.filter(user__students__course=self.course).values_list("user", flat=True))
+
+    def _is_in_use(self, student: Student) -> bool:
+        """`accounts.is_in_use`, in one query for a whole class list."""
+        return bool(student.user and (student.user.last_login or student.user_id in self._with_tokens))
 
     def find(self, member: LmsMember) -> MatchResult:
         """For a member without a place. With no student and nobody alike, they are new to the course."""
@@ -61,7 +69,7 @@ class Index:
         found = self.matcher.find(PersonKeys(member.email, member.name, ids))
         if found.student and self._may_take(found.student, member):
             is_namesake = found.student in self.matcher.find(PersonKeys(name=member.name)).alike
-            if found.by == "id" or (is_namesake and not accounts.is_in_use(found.student.user)):
+            if found.by == "id" or (is_namesake and not self._is_in_use(found.student)):
                 return MatchResult(found.student)
         # A namesake who is someone else in the LMS raises no doubt.
         unnamed = self.matcher.find(PersonKeys(member.email, "", ids)).alike
@@ -80,7 +88,7 @@ class Index:
     def _may_take(self, student: Student, member: LmsMember) -> bool:
         """Moodle lets people edit their own ID number, so that alone takes no place from someone who is using it."""
         is_firm = member.connection.is_canvas or member.email == student.email
-        is_spoken_for = student.pk in self.taken or (accounts.is_in_use(student.user) and not is_firm)
+        is_spoken_for = student.pk in self.taken or (self._is_in_use(student) and not is_firm)
         return not (is_spoken_for or member.was_parted)
 
 
@@ -209,22 +217,24 @@ def resolve_matches(
     """Give each member that place or, for None, a new one. It passes to their account when they next launch."""
     locks.lock_new_accounts()
     locks.lock_course(connection.course)
-    for member, student in choices.items():
-        member.refresh_from_db(fields=["student"])
-        if member.student_id:
-            continue
-        if student is None:
-            add_students(connection, {member: None}, by=by)
-            connection.members.filter(pk=member.pk).update(was_parted=True)
-        elif connection.members.filter(student=student).exists():
+    unplaced = connection.members.filter(student=None).in_bulk([each.pk for each in choices])
+    waiting = {unplaced[member.pk]: student for member, student in choices.items() if member.pk in unplaced}
+    new = [member for member, student in waiting.items() if student is None]
+    add_students(connection, dict.fromkeys(new), by=by)
+    connection.members.filter(pk__in=[each.pk for each in new]).update(was_parted=True)
+    matches = {member: student for member, student in waiting.items() if student}
+    taken = set(connection.members.values_list("student", flat=True))
+    for member, student in matches.items():
+        if student.pk in taken:
             raise conflict(
                 "place_taken",
                 f"{student.email} is matched to someone else in the LMS. Undo that match first.",
             )
-        else:
-            match_student(member, student)
-            template = "{student} is “{name}” in the LMS."
-            audit.record(connection.course, by, "match_lms", template, student, audit.personal(member.name))
+        taken.add(student.pk)
+        member.student = student
+    save_each(list(matches), ["student"])
+    told = [(student, audit.personal(member.name)) for member, student in matches.items()]
+    audit.record_each(connection.course, by, "match_lms", "{student} is “{name}” in the LMS.", told)
 
 
 @transaction.atomic

@@ -145,11 +145,10 @@ def resolve_matches(request: HttpRequest, viewer: CourseViewer) -> HttpResponse:
     answers = {
         member: request.POST.get(f"member-{member.pk}") for member in connection.members.filter(student=None)
     }
-    choices = {
-        member: None if answer == "new" else get_or_404(viewer.students(), _number(answer))
-        for member, answer in answers.items()
-        if answer
-    }
+    offered = {"new": None} | {str(each.pk): each for each in viewer.students()}
+    if any(answer and answer not in offered for answer in answers.values()):
+        raise not_found("student")
+    choices = {member: offered[answer] for member, answer in answers.items() if answer}
     with report_outcome(request, f"Confirmed {wording.count(len(choices), 'student')}."):
         members.resolve_matches(connection, choices, by=get_user(request))
     return redirect_to(viewer, "lms")

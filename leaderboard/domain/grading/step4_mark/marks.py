@@ -19,6 +19,7 @@ from leaderboard.domain.grading.step1_choose_files.hand_ins import HandInVersion
 from leaderboard.domain.grading.step3_compute_points import earned_points
 from leaderboard.domain.scoring import graded_files
 from leaderboard.models import Competition, Entrant, HandIn, Participation, PointScale, User
+from leaderboard.models.bulk import save_each
 
 LONGEST_COMMENT = 5000
 MOST_A_RECORD = 50  # every mark is on record, in lines that a page can show
@@ -191,7 +192,7 @@ def save_marks(
         parts.append(part)
         if new != old:
             told[part.student_id] = audit.phrase("{student} ({change})", part.student, _change(old, new))
-    Participation.objects.bulk_update(parts, ["mark", "mark_comment", "marked_at"], batch_size=100)
+    save_each(parts, ["mark", "mark_comment", "marked_at"])
     for start in range(0, len(told), MOST_A_RECORD):
         some = list(told.values())[start : start + MOST_A_RECORD]
         template = "Marked the report of {students}, out of {most}: {marks}."
