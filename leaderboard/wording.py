@@ -1,5 +1,6 @@
 """How times, scores and people's own text are written, wherever they appear."""
 
+import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -7,8 +8,7 @@ from datetime import datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any, ClassVar, Protocol, TypeVar
 
-# A grid's finest step has at most this many more decimals than its first.
-_FINER_DECIMALS = 5
+_SLACK = 1e-6  # of a step, at a band's edge
 
 
 class Grid(Protocol):
@@ -25,7 +25,8 @@ class Grid(Protocol):
     @property
     def rows(self) -> int | None: ...
 
-    def step_at(self, score: float) -> float: ...
+    @property
+    def perfect(self) -> float | None: ...
 
 
 _AnyGrid = TypeVar("_AnyGrid", bound=Grid)
@@ -44,24 +45,16 @@ def duration(length: timedelta) -> str:
     return " and ".join(parts)
 
 
-def score(value: float, step: float | Grid) -> str:
-    """With the decimals of the competition's steps: more would claim a precision that a release lacks.
-
-    Given only a grid's first step, a release from one of its finer parts still keeps all its digits.
-    """
-    decimals = _decimals(_step_at(value, step))
-    if not isinstance(step, int | float):
-        decimals = max(decimals, _decimals(step.step_at(value)), 2 if step.rows else 0)
-    elif decimals < _decimals(value) <= decimals + _FINER_DECIMALS:
-        decimals = _decimals(value)
-    return f"{value:,.{decimals}f}"
+def score(value: float, grid: Grid) -> str:
+    """With the decimals of the competition's steps: more would claim a precision that a release lacks."""
+    return f"{value:,.{max(_decimals(_choose_step(grid, [value])), 2 if grid.rows else 0)}f}"
 
 
-def exact(value: float | None, step: float | Grid) -> str:
+def exact(value: float | None, grid: Grid) -> str:
     """An exact score, with two more digits than a release has there."""
     if value is None:
         return "undefined"
-    return f"{value:,.{max(0, 2 - Decimal(repr(_step_at(value, step))).adjusted())}f}"
+    return f"{value:,.{max(0, 2 - Decimal(repr(_choose_step(grid, [value]))).adjusted())}f}"
 
 
 def gain(value: float) -> str:
@@ -71,18 +64,25 @@ def gain(value: float) -> str:
 
 def for_column(grid: _AnyGrid, scores: Iterable[float | None]) -> _AnyGrid:
     """A grid on which all of these scores are written with the same decimals."""
-    steps = {
-        step for each in scores if each is not None for step in (_step_at(each, grid), grid.step_at(each))
-    }
-    return replace(grid, step=max(sorted(steps), key=_decimals), bands=()) if steps else grid
+    known = [each for each in scores if each is not None]
+    return replace(grid, step=_choose_step(grid, known), bands=()) if known else grid
 
 
-def _step_at(value: float, step: float | Grid) -> float:
-    """One step for the whole competition, so that its pages agree, but for scores that are very near to perfect."""
-    if isinstance(step, int | float):
-        return step
+def _choose_step(grid: Grid, scores: Sequence[float]) -> float:
+    """The step whose decimals these scores get.
+
+    It is one for the whole competition, so that its pages agree, but for scores that are very near to perfect.
+    """
+    usual = min([grid.step, *(band.step for band in grid.bands if band.step * 5 >= grid.step)])
+    in_force = {step_at(grid, each) for each in scores}
+    return max(sorted(in_force | {min(each, usual) for each in in_force}), key=_decimals)
+
+
+def step_at(grid: Grid, score: float) -> float:
+    """As `mechanisms.Grid.step_at`."""
+    away = math.inf if grid.perfect is None else abs(score - grid.perfect)
     return min(
-        step.step_at(value), *(band.step for band in step.bands if band.step * 5 >= step.step), step.step
+        (band.step for band in grid.bands if away <= band.within + _SLACK * band.step), default=grid.step
     )
 
 

@@ -22,12 +22,6 @@ class _Grid:
     bands: Sequence[_Band]
     rows: int | None
 
-    def step_at(self, score: float) -> float:
-        if self.perfect is None:
-            return self.step
-        away = round(abs(score - self.perfect), 12)
-        return min((band.step for band in self.bands if away <= band.within), default=self.step)
-
 
 def format_column(scores: Sequence[float | None], competition: Competition) -> list[str]:
     """All with the same decimals. No score is an empty cell."""

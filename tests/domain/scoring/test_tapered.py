@@ -59,5 +59,7 @@ def test_scores_are_written_with_the_digits_of_the_step_in_force():
     assert wording.gain(grid.step_at(1.0)) == "0.00005"
 
 
-def test_whoever_knows_only_the_first_step_loses_no_digit_of_a_release():
-    assert [wording.score(each, 0.01) for each in (0.9, 0.99985, 2 / 3)] == ["0.90", "0.99985", "0.67"]
+@pytest.mark.parametrize("beyond", [-1e-7, 0, 1e-10, 1e-7])
+def test_pages_and_the_client_find_the_ladders_step_at_each_bands_edge(beyond):
+    edges = [1 - band.within - beyond for band in GRID.bands]
+    assert [wording.step_at(GRID, each) for each in edges] == [GRID.step_at(each) for each in edges]
