@@ -19,6 +19,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from functools import cache, partial
+from unittest import mock
 
 from django.conf import settings
 from django.core.management import call_command
@@ -94,7 +95,8 @@ def time_commands(term: course.Term) -> Iterator[tuple[tuple[str, str], Cost]]:
 def time_course(size: int, only: str) -> Costs:
     from benchmarks import full_course
 
-    with Lms() as lms:
+    # A row that is rolled back still needs its file.
+    with Lms() as lms, mock.patch("leaderboard.storage.Store.delete"):
         term = full_course.build(size, lms)
         return time_requests(term, lms, only) | dict(time_commands(term))
 
