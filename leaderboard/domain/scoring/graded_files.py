@@ -79,17 +79,17 @@ def find_eligible(competition: Competition, among: Collection[Finalist]) -> dict
     rows, sent = defaultdict(list), defaultdict(list)
     for row in map(_Row._make, _as_rows(competition.finals.filter(**whose))):
         rows[row.student_id].append(row)
-    for person, pk in _uploads(competition).filter(**whose):
+    for person, pk in _uploads(competition).filter(**whose).iterator():
         sent[person].append(pk)
     found, lacking = {}, set(_lacking_rows(competition) if competition.rows_added_at else ())
     for each in among:
-        own = [row for person in each.people for row in rows[person]]
+        own = [row for person in each.people for row in rows.get(person, ())]
         files = _files(competition, each.people, own, each.is_pool) if own else []
-        uploads = set().union(*(sent[person] for person in each.people))
+        uploads = set().union(*[sent[person] for person in each.people])
         short = uploads & lacking
-        uploads.difference_update(short, (file.id for file in files))
+        uploads.difference_update(short, [file.id for file in files])
         places = min(count_places_left(competition, files), len(uploads))
-        found[each] = Eligible(files, sorted(uploads, reverse=True), places, sorted(short))
+        found[each] = Eligible(files, sorted(uploads, reverse=True), places, tuple(sorted(short)))
     return found
 
 

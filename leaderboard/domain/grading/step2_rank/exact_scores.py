@@ -33,28 +33,43 @@ class ExactScores(NamedTuple):
     private: float | None
 
 
-def get_scores(
-    competition: Competition, submission_ids: Collection[int], *, keep: bool = True
-) -> dict[int, ExactScores]:
-    """By submission. One that is queued, on hold or failed is left out. Without `keep`, nothing is written."""
-    holdout, wanted = public_facts.get_holdout(competition), set(submission_ids)
+class ScoreColumns(NamedTuple):
+    """By submission. For a whole class, this costs a fraction of an object for each."""
+
+    public: dict[int, float | None]
+    private: dict[int, float | None]
+
+
+def get_scores(competition: Competition, submission_ids: Collection[int]) -> dict[int, ExactScores]:
+    """By submission. One that is queued, on hold or failed is left out."""
+    public, private = get_columns(competition, set(submission_ids), keep=True)
+    return {pk: ExactScores(score, private[pk]) for pk, score in public.items()}
+
+
+def get_columns(competition: Competition, wanted: set[int], *, keep: bool) -> ScoreColumns:
+    """As `get_scores`. Without `keep`, nothing is written."""
+    holdout, found = public_facts.get_holdout(competition), ScoreColumns({}, {})
+    public, private = found
     ready = SealedScore.objects.filter(holdout=holdout, submission__status__in=READY)
     if len(wanted) <= _FEW:
         ready = ready.filter(submission__in=wanted)
-    stored = ready.values_list("submission", "public", "private")
-    found = {pk: ExactScores(public, private) for pk, public, private in stored if pk in wanted}
-    missing = Submission.objects.filter(pk__in=wanted - found.keys(), status__in=READY)
+    for pk, on_public, on_private in ready.values_list("submission", "public", "private").iterator():
+        if pk in wanted:
+            public[pk], private[pk] = on_public, on_private
+    missing = Submission.objects.filter(pk__in=wanted.difference(public), status__in=READY)
     if not (keys := dict(missing.values_list("pk", "predictions_key"))):
         return found
     if score_jobs.is_in_request():
         while left := _filter_unscored(missing).count():
             Job(store_missing, competition).wait(left)
-        return get_scores(competition, wanted)
+        return get_columns(competition, wanted, keep=keep)
     judge = Judge(competition, holdout)
     new = [judge.seal(pk, files.get_array(key)) for pk, key in keys.items()]
     if keep:
         judging.save_sealed(*new)
-    return found | {score.submission_id: ExactScores(score.public, score.private) for score in new}
+    for each in new:
+        public[each.submission_id], private[each.submission_id] = each.public, each.private
+    return found
 
 
 def store_missing(competition: Competition) -> None:

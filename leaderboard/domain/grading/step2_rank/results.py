@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from statistics import NormalDist
 
@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from leaderboard.domain.core import deadlines, extra_time, finalists, phases
 from leaderboard.domain.core.finalists import Finalist
 from leaderboard.domain.grading.step2_rank import exact_scores
-from leaderboard.domain.grading.step2_rank.exact_scores import ExactScores
+from leaderboard.domain.grading.step2_rank.exact_scores import ScoreColumns
 from leaderboard.domain.scoring import graded_files, public_facts, score_jobs
 from leaderboard.domain.scoring.graded_files import Eligible, GradedFile, Reason
 from leaderboard.domain.scoring.judging import Judge
@@ -90,28 +90,27 @@ def choose_graded_files(
     competition: Competition, among: Collection[Finalist]
 ) -> dict[Finalist, list[GradedFile]]:
     """Each one's finals: what is on record, and what would fill the places left if the reveal were now."""
-    eligible, merit = graded_files.find_eligible(competition, among), get_merit_key(competition)
-    exact = _exact(competition, eligible, keep=False)
-    return {each: _filled(own, sort_best_first(own.uploads, exact, merit)) for each, own in eligible.items()}
+    eligible = graded_files.find_eligible(competition, among)
+    merits = _to_merits(competition, _exact(competition, eligible, keep=False).public)
+    return {
+        each: [*own.files, *(GradedFile(pk, Reason.BEST) for pk in _best_first(own, merits)[: own.places])]
+        for each, own in eligible.items()
+    }
 
 
-def _exact(competition: Competition, eligible: Eligibles, *, keep: bool) -> dict[int, ExactScores]:
-    return exact_scores.get_scores(
-        competition, [pk for own in eligible.values() for pk in own.ids], keep=keep
+def _exact(competition: Competition, eligible: Eligibles, *, keep: bool) -> ScoreColumns:
+    return exact_scores.get_columns(
+        competition, set[int]().union(*(own.ids for own in eligible.values())), keep=keep
     )
 
 
-def sort_best_first(
-    uploads: Iterable[int], exact: Mapping[int, ExactScores], merit: Callable[[float | None], float]
-) -> list[int]:
-    """By exact public score, the later upload on a tie. The places left are filled in this order."""
-    return [
-        pk for _, pk in sorted([(merit(exact[pk].public), pk) for pk in uploads if pk in exact], reverse=True)
-    ]
+def _to_merits(competition: Competition, scores: Mapping[int, float | None]) -> dict[int, float]:
+    return dict(zip(scores, map(get_merit_key(competition), scores.values()), strict=True))
 
 
-def _filled(own: Eligible, best: list[int]) -> list[GradedFile]:
-    return [*own.files, *(GradedFile(pk, Reason.BEST) for pk in best[: own.places])]
+def _best_first(own: Eligible, merits: dict[int, float]) -> list[int]:
+    """The places left are filled in this order: by exact public score and, as they come, the later on a tie."""
+    return sorted(filter(merits.__contains__, own.uploads), key=merits.__getitem__, reverse=True)
 
 
 def _scored_ladders(competition: Competition, among: Iterable[Finalist]) -> QuerySet[Ladder]:
@@ -137,37 +136,42 @@ def _rank_among(competition: Competition, ordered: list[Result], rows: list[Resu
 def _unranked(
     competition: Competition, eligible: Eligibles, late: Late, board: dict[int, int], *, keep: bool
 ) -> list[Result]:
-    def result(finalist: Finalist, pk: int | None, score: float | None, on_time: float | None) -> Result:
-        return Result(
+    has_private_rows, merit = (
+        public_facts.get_holdout(competition).has_private_rows,
+        get_merit_key(competition),
+    )
+    public, private = _exact(competition, eligible, keep=keep)
+    merits, found = _to_merits(competition, public), []
+    counting: int | None
+    for finalist, own in eligible.items():
+        best, own_late, on_board = _best_first(own, merits), late[finalist], board.get(finalist.ladder_id)
+        graded = [file.id for file in own.files if file.id in private] + best[: own.places]
+        if graded and has_private_rows:
+            ranking = sorted(graded, key=lambda pk: (-merit(private[pk]), pk))
+            on_time = [private[pk] for pk in ranking if pk not in own_late] or [None]
+            counting, score, on_time_score = ranking[0], private[ranking[0]], on_time[0]
+        elif own.short:
+            counting, score, on_time_score = None, None, None
+        elif graded and on_board is not None:
+            counting, score, on_time_score = finalist.leader_id, finalist.release, finalist.release
+        else:
+            continue
+        sent = [pk for pk in (*best[:1], *graded, *own.short) if pk in public and pk not in own_late]
+        row = Result(
             entrant_id=finalist.entrant_id,
             name=finalist.name,
             ladder_id=finalist.ladder_id,
             people=finalist.people,
             rank=0,
             score=score,
-            submission_id=pk,
-            is_late=has_private_rows and pk in late[finalist],
-            on_time_score=on_time,
-            public_rank=board.get(finalist.ladder_id),
-            public_score=finalist.release if finalist.ladder_id in board else None,
-            best_public=max(public, key=merit, default=None),
+            submission_id=counting,
+            is_late=has_private_rows and counting in own_late,
+            on_time_score=on_time_score,
+            public_rank=on_board,
+            public_score=None if on_board is None else finalist.release,
+            best_public=public[max(sent, key=merits.__getitem__)] if sent else None,
         )
-
-    has_private_rows = public_facts.get_holdout(competition).has_private_rows
-    exact, merit, found = _exact(competition, eligible, keep=keep), get_merit_key(competition), []
-    for finalist, own in eligible.items():
-        best = sort_best_first(own.uploads, exact, merit)
-        private = {file.id: exact[file.id].private for file in _filled(own, best) if file.id in exact}
-        sent = (*best[:1], *private, *own.short)
-        public = [exact[pk].public for pk in sent if pk in exact and pk not in late[finalist]]
-        if private and has_private_rows:
-            ranking = sorted(private, key=lambda pk: (-merit(private[pk]), pk))
-            on_time = [private[pk] for pk in ranking if pk not in late[finalist]] or [None]
-            found.append(result(finalist, ranking[0], private[ranking[0]], on_time[0]))
-        elif own.short:
-            found.append(result(finalist, None, None, None))
-        elif private and finalist.ladder_id in board:
-            found.append(result(finalist, finalist.leader_id, finalist.release, finalist.release))
+        found.append(row)
     return found
 
 

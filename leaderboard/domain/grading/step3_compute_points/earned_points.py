@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db import connection
 from django.db.models import QuerySet
+from numpy.typing import NDArray
 
 from leaderboard import wording
 from leaderboard.domain.core import extra_time, participation
@@ -156,14 +157,24 @@ class _Targets:
 
     def beaten(self, release: float | None, best_public: float | None) -> list[str]:
         shown, own = self._merit(release), self._merit(best_public)
-        return [name for name, released, exact in self._bars if own > exact or shown > released]
+        return [name for name, *bar in self._bars if _beats(shown, own, *bar)]
+
+    def count_beaten(self, outcomes: ResultColumns) -> NDArray[np.int_]:
+        shown, own = (
+            np.array([*map(self._merit, each)]) for each in (outcomes.releases, outcomes.best_public)
+        )
+        beaten = (_beats(shown, own, *bar) for _, *bar in self._bars)
+        return sum(beaten, np.zeros(len(own), int))
+
+
+def _beats(shown: Any, own: Any, released: float, exact: float) -> Any:
+    """For one person's merits, or for columns of them."""
+    return (own > exact) | (shown > released)
 
 
 def _for_board(competition: Competition, scale: Scale, outcomes: ResultColumns) -> list[float]:
-    targets, count = _Targets(competition, scale), len(scale.targets) or 1
-    scores = list(zip(outcomes.releases, outcomes.best_public, strict=True))
-    worth = {each: scale.board_weight * len(targets.beaten(*each)) / count for each in set(scores)}
-    return [worth[each] for each in scores]
+    beaten = _Targets(competition, scale).count_beaten(outcomes)
+    return list((scale.board_weight * beaten / (len(scale.targets) or 1)).tolist())
 
 
 def _for_checkpoint(
