@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, OuterRef, QuerySet
 
 from leaderboard.domain.core import participation
 from leaderboard.domain.linking import cases, detection_limits, holds
@@ -93,7 +93,7 @@ _GROUNDS: dict[str, str] = {
 }
 
 
-def list_unread_replies(competition: Competition) -> QuerySet[Reply]:
+def list_unread_replies(competition: Competition | OuterRef) -> QuerySet[Reply]:
     return Reply.objects.filter(notice__competition=competition, is_read=False)
 
 

@@ -1,7 +1,7 @@
 """Invitations from one entrant to another to become one team."""
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from leaderboard import wording
@@ -35,7 +35,7 @@ def list_received(entrant: Entrant) -> QuerySet[MergeOffer]:
     return offers if teams.can_change_teams(entrant.competition) else offers.none()
 
 
-def list_awaiting_approval(competition: Competition) -> QuerySet[MergeOffer]:
+def list_awaiting_approval(competition: Competition | OuterRef) -> QuerySet[MergeOffer]:
     waiting = MergeOffer.objects.filter(sender__competition=competition).exclude(needs_approval_for="")
     return waiting.select_related("sender", "receiver").order_by("pk")
 

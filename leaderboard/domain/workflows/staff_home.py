@@ -1,11 +1,12 @@
 """Who has not started, and what awaits a decision. An assistant sees their sections, and nothing of the review desk."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Func, IntegerField, QuerySet, Subquery
+from django.db.models import Func, IntegerField, OuterRef, QuerySet, Subquery
 
 from leaderboard import wording
 from leaderboard.domain.core import deadlines, phases
@@ -15,7 +16,7 @@ from leaderboard.domain.grading import published_grades
 from leaderboard.domain.linking import case_queues
 from leaderboard.domain.oversight import activity, downtime
 from leaderboard.domain.people import team_invitations
-from leaderboard.models import Competition, Downtime, Participation, Student, Submission
+from leaderboard.models import Competition, Downtime, Link, Participation, Student, Submission
 from leaderboard.models.courses import ERASED
 
 
@@ -30,6 +31,7 @@ class PendingDecision:
 class Progress:
     competition: Competition
     viewer: AnyViewer  # one for a whole course looks their role up once
+    counts: Mapping[str, int] = field(default_factory=dict)  # from `count_for_classes`, for `awaited`
 
     @property
     def phase(self) -> Phase:
@@ -43,9 +45,13 @@ class Progress:
     def is_running(self) -> bool:
         return self.phase in (Phase.OPEN, Phase.CLOSED)
 
-    @property
+    @cached_property
     def not_started(self) -> int | None:
-        return self._counts["absent"] if self.is_running else None
+        if not self.is_running:
+            return None
+        return (
+            self.absent() if self.viewer.sections else activity.list_without_submissions(self.competition)
+        ).count()
 
     def absent(self) -> QuerySet[Student]:
         """Those who have sent nothing, by address."""
@@ -63,8 +69,10 @@ class Progress:
             return [PendingDecision("grades", 1, "Grades not published")] if is_due else []
         found = [self._counted("on_hold", "submission", "on hold")]
         if self.viewer.is_organizer:
-            cases = len(case_queues.list_queue(self.competition, case_queues.Queue.MAIN))
-            loss = downtime.find_loss(self.competition) if self._counts["downtime"] else None
+            cases = self.counts["links"] and len(
+                case_queues.list_queue(self.competition, case_queues.Queue.MAIN)
+            )
+            loss = downtime.find_loss(self.competition) if self.counts["downtime"] else None
             lost = wording.duration(loss.most) if loss else ""
             found += [
                 PendingDecision("downtime", int(bool(loss)), f"Site was down for {lost}"),
@@ -78,33 +86,34 @@ class Progress:
         return [each for each in found if each.count]
 
     def _counted(self, code: str, noun: str, rest: str) -> PendingDecision:
-        return PendingDecision(code, self._counts[code], f"{wording.count(self._counts[code], noun)} {rest}")
+        count = self.counts[code]
+        if code == "on_hold" and self.viewer.sections:
+            count = (
+                _on_hold(self.competition)
+                .filter(entrant__in=self.viewer.entrants_in(self.competition))
+                .count()
+            )
+        return PendingDecision(code, count, f"{wording.count(count, noun)} {rest}")
 
-    @cached_property
-    def _counts(self) -> dict[str, Any]:
-        competition = self.competition
-        if not self.viewer.sections:
-            return _count_for_class(competition)
-        theirs = _on_hold(competition).filter(entrant__in=self.viewer.entrants_in(competition))
-        return {"absent": self.absent().count(), "on_hold": theirs.count()}
 
-
-def _on_hold(competition: Competition) -> QuerySet[Submission]:
+def _on_hold(competition: Competition | OuterRef) -> QuerySet[Submission]:
     return Submission.objects.filter(competition=competition, status=Submission.Status.ON_HOLD)
 
 
-def _count_for_class(competition: Competition) -> dict[str, Any]:
-    """In one query, since a home page shows many competitions."""
+def count_for_classes(competitions: Collection[Competition]) -> dict[int, dict[str, int]]:
+    """By competition. In one query, since a home page shows many."""
+    if not competitions:
+        return {}
+    each = OuterRef("pk")
     rows: dict[str, QuerySet[Any]] = {
-        "absent": activity.list_without_submissions(competition),
-        "on_hold": _on_hold(competition),
-        "downtime": Downtime.objects.filter(competition=competition),
-        "replies": case_queues.list_unread_replies(competition),
-        "merges": team_invitations.list_awaiting_approval(competition),
-        "erased": Participation.objects.current().filter(
-            competition=competition, student__email__endswith=ERASED
-        ),
+        "on_hold": _on_hold(each),
+        "downtime": Downtime.objects.filter(competition=each),
+        "replies": case_queues.list_unread_replies(each),
+        "merges": team_invitations.list_awaiting_approval(each),
+        "erased": Participation.objects.current().filter(competition=each, student__email__endswith=ERASED),
+        "links": Link.objects.filter(first__course=OuterRef("course")),
     }
     count = Func(template="COUNT(*)", output_field=IntegerField())
-    counts = {code: Subquery(each.order_by().values(count=count)) for code, each in rows.items()}
-    return dict(Competition.objects.values(**counts).get(pk=competition.pk))
+    counts = [Subquery(found.order_by().values(count=count)) for found in rows.values()]
+    listed = Competition.objects.filter(pk__in=[competition.pk for competition in competitions])
+    return {pk: dict(zip(rows, own, strict=True)) for pk, *own in listed.values_list("pk", *counts)}

@@ -18,7 +18,7 @@ from leaderboard.domain.grading.step2_rank import revealed
 from leaderboard.domain.linking import notices
 from leaderboard.domain.people import late_days, teams
 from leaderboard.domain.scoring import standings
-from leaderboard.domain.workflows.staff_home import Progress
+from leaderboard.domain.workflows.staff_home import Progress, count_for_classes
 from leaderboard.models import (
     Announcement,
     Competition,
@@ -117,6 +117,7 @@ def _parts(user: User, courses: Sequence[Course | None], listed: list[Competitio
     run = {course.pk: CourseViewer(course, user) for course in _staffed(user)}
     students = {each.course_id: each for each in _students(user)}
     own = _own(user, [each for each in listed if each.course_id not in run])
+    counts = count_for_classes([each for each in listed if each.course_id in run and not each.revealed_at])
     joined, found = {each.competition.pk for each in own}, []
     for course in courses:
         here = [each for each in listed if named.get(each.course_id) == course]
@@ -125,7 +126,11 @@ def _parts(user: User, courses: Sequence[Course | None], listed: list[Competitio
             CourseSection(
                 course=course,
                 own=[each for each in own if named.get(each.competition.course_id) == course],
-                staffed=[Progress(each, run[each.course_id]) for each in here if each.course_id in run],
+                staffed=[
+                    Progress(each, run[each.course_id], counts.get(each.pk, {}))
+                    for each in here
+                    if each.course_id in run
+                ],
                 others=[each for each in here if each.course_id not in run and each.pk not in joined],
                 balance=late_days.get_balances(course, [student.pk])[student.pk]
                 if course and student
