@@ -38,7 +38,7 @@ class Change(Generic[Result]):
 
 
 class FileChange(Change[Result]):
-    """Its work searches whole files, which no lock should wait for, so it opens its transactions itself."""
+    """Its work searches or scores whole files, which no lock should wait for, so it opens its transactions itself."""
 
     def apply(self) -> Result:
         return self.work()

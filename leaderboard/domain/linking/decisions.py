@@ -25,6 +25,7 @@ from leaderboard.domain.linking import (
 from leaderboard.domain.linking.cases import Case
 from leaderboard.domain.linking.link_states import Ties, list_affected_competitions, list_decisions
 from leaderboard.domain.oversight import adjustments
+from leaderboard.domain.scoring.judging import Judge
 from leaderboard.models import Competition, Decision, Entrant, Link, Student, Submission, User
 
 Action = Decision.Action
@@ -222,7 +223,6 @@ def withdraw_dismissal(decision: Decision, among: Iterable[Link]) -> list[Link]:
     return changed
 
 
-@transaction.atomic
 def undo(decision: Decision, ruling: Ruling, competition: Competition | None = None) -> Decision:
     """Take back what this decision changed, in the whole course. Only what has been scored since stays scored.
 
@@ -230,6 +230,16 @@ def undo(decision: Decision, ruling: Ruling, competition: Competition | None = N
     """
     competition = competition or decision.competition
     assert competition is not None
+    judges: dict[int, Judge] = {}
+    if decision.action == Action.POOL:
+        standing = UndoPlan.from_decision(decision, competition).standing_pools
+        for each in list_affected_competitions(competition):
+            judges |= unpooling.score_ahead(each, unpooling.list_ending_poolings(each, standing))
+    return _undo(decision, ruling, competition, judges)
+
+
+@transaction.atomic
+def _undo(decision: Decision, ruling: Ruling, competition: Competition, judges: dict[int, Judge]) -> Decision:
     _lock_course(competition)
     undoing = UndoPlan.from_decision(decision, competition)
     made, *_ = [
@@ -245,7 +255,8 @@ def undo(decision: Decision, ruling: Ruling, competition: Competition | None = N
     for each in list_affected_competitions(competition):
         told = set(_told(each, undoing.undone))
         if decision.action == Action.POOL:
-            told |= unpooling.split_pools(each, unpooling.list_ending_poolings(each, undoing.standing_pools))
+            ended = unpooling.list_ending_poolings(each, undoing.standing_pools)
+            told |= unpooling.split_pools(each, ended, judges)
         holds.hold_again(each, list_unscored_uploads(each, undoing.undone, undoing.reinstated))
         notices.notify_students(each, made, told)
         pooling.update_pools(each, told=dict.fromkeys(told, made), cause=made)

@@ -1,7 +1,7 @@
 """Taking a pool apart. This judges submissions again, so nothing that serves participants imports it."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -52,27 +52,42 @@ def group_entrants(competition: Competition, ladder_id: int, ended: Collection[P
     return list(found.values())
 
 
-def split_pools(competition: Competition, ended: Collection[Pooling]) -> set[int]:
+def score_ahead(competition: Competition, ended: Collection[Pooling]) -> dict[int, Judge]:
+    """For `split_pools`, by holdout. Call it before any lock is taken: a scoring file may be slow."""
+    judges: dict[int, Judge] = {}
+    parts = competition.participations.filter(student__in=[each.student_id for each in ended])
+    for ladder in competition.ladders.filter(pk__in=parts.values("entrant__ladder")):
+        judge = judges.setdefault(ladder.holdout_id, Judge(competition, ladder.holdout))
+        judge.score_ahead(_list_scored(competition, ladder).values_list("predictions_key", flat=True))
+    return judges
+
+
+def _list_scored(competition: Competition, ladder: Ladder) -> QuerySet[Submission]:
+    own = pools.list_submissions(competition, pools.list_student_ids(ladder.pk))
+    return own.filter(status=Submission.Status.SCORED).order_by("pk")
+
+
+def split_pools(
+    competition: Competition, ended: Collection[Pooling], judges: Mapping[int, Judge]
+) -> set[int]:
     """The caller holds the competition's lock. Returns all who were in those pools."""
     Pooling.objects.filter(pk__in=[each.pk for each in ended]).update(ended_at=timezone.now())
     everyone: set[int] = set()
     for old in dict.fromkeys(locks.lock_pool(competition, each.student).ladder for each in ended):
         everyone.update(pools.list_student_ids(old.pk))
         if len(apart := group_entrants(competition, old.pk, ended)) > 1:
-            _rebuild(competition, old, apart)
+            _rebuild(competition, old, apart, judges.get(old.holdout_id) or Judge(competition, old.holdout))
     return everyone
 
 
-def _rebuild(competition: Competition, old: Ladder, apart: list[list[int]]) -> None:
-    judge = Judge(competition, old.holdout)
+def _rebuild(competition: Competition, old: Ladder, apart: list[list[int]], judge: Judge) -> None:
     Standing.objects.filter(ladder=old).delete()
     for entrant_ids in apart:
         ladder = ladders.create(competition, old.holdout)
         Entrant.objects.filter(pk__in=entrant_ids).update(ladder=ladder)
-        own = pools.list_submissions(competition, pools.list_student_ids(ladder.pk))
         # As new events: each submission keeps the result that its sender was shown.
-        for submission in own.filter(status=Submission.Status.SCORED).order_by("pk"):
-            after = judge.judge(Position.from_row(ladder), submission).after
+        for submission in _list_scored(competition, ladder):
+            after = judge.replay(Position.from_row(ladder), submission)
             ladders.move(ladder, LadderEvent.Kind.SCORE, after, submission=submission)
         standings.refresh(competition, ladder)
         background_work.wake_scorer(entrant_ids[0])

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from leaderboard import wording
 from leaderboard.domain.core import audit, locks, phases, pools, request_origins
-from leaderboard.domain.core.changes import Change, describe_students
+from leaderboard.domain.core.changes import Change, FileChange, describe_students
 from leaderboard.domain.core.errors import Refusal, conflict
 from leaderboard.domain.core.permissions import Viewer
 from leaderboard.domain.grading.step3_compute_points import grade_effects
@@ -73,7 +73,7 @@ def plan_undo(viewer: Viewer, decision: Decision, ruling: Ruling) -> Change[Deci
 
     said = _of_reinstating(viewer, undoing.reinstated) if undoing.reinstated else []
     said += _following(list_affected_competitions(here), undo)
-    return Change(said, lambda: decisions.undo(decision, ruling, here))
+    return FileChange(said, lambda: decisions.undo(decision, ruling, here))
 
 
 def plan_reinstate(viewer: Viewer, entrant: Entrant) -> Change[None]:

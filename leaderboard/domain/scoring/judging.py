@@ -1,6 +1,7 @@
 """Exact scores, and what the Ladder's rule makes of them. Computes only; writes nothing."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,7 +48,7 @@ class Judge:
         self._competition, self._layout = competition, public_facts.get_layout(holdout)
         self.metric = public_facts.get_metric(competition, self._layout)
         self.rule = public_facts.build_rule(competition, holdout)
-        self._scoring = repr(competition.scoring)
+        self._scoring, self._ahead = repr(competition.scoring), dict[str, Score]()
 
     def on(self, rows: holdout_labels.Rows, predictions: Answers) -> Answers | None:
         """The predictions for these rows. None if there are no such rows, or the file lacks some."""
@@ -73,17 +74,32 @@ class Judge:
         challenger = self.public(predictions)
         if not self._competition.has_board:
             return Verdict(before, before, None, self.seal(submission.pk, predictions, challenger))
-        state = self.rule.judge(before.state, self._leader(before.leader_id), challenger)
-        if submission.kind == Submission.Kind.AFTER_REVEAL:
-            after = before
-        elif state.climbs > before.state.climbs:
-            after = Position(state, submission.pk, submission.pk)
-            self._known = submission
-            self._remember(submission.predictions_key, challenger)
-        else:
-            after = Position(state, before.leader_id, before.reached_with_id or submission.pk)
+        after = self._advance(before, submission, challenger)
         sealed = self.seal(submission.pk, predictions, challenger)
         return Verdict(before, after, self.rule.least_gain(before.state), sealed)
+
+    def score_ahead(self, keys: Iterable[str]) -> None:
+        """So that `replay` need not score these stored predictions, nor the baseline, while a lock is held."""
+        self._ahead |= {key: self._score_stored(key) for key in ("", *keys)}
+
+    def replay(self, before: Position, submission: Submission) -> Position:
+        """Only where `judge` would leave the ladder."""
+        if not self._competition.has_board:
+            return before
+        return self._advance(before, submission, self._score_stored(submission.predictions_key))
+
+    def _advance(self, before: Position, submission: Submission, challenger: Score) -> Position:
+        state = self.rule.judge(before.state, self._leader(before.leader_id), challenger)
+        if submission.kind == Submission.Kind.AFTER_REVEAL:
+            return before
+        if state.climbs <= before.state.climbs:
+            return Position(state, before.leader_id, before.reached_with_id or submission.pk)
+        self._known = submission
+        self._remember(submission.predictions_key, challenger)
+        return Position(state, submission.pk, submission.pk)
+
+    def _score_stored(self, key: str) -> Score:
+        return self._ahead.get(key) or self.public(files.get_array(key) if key else self.labels.baseline)
 
     def seal(self, submission_id: int, predictions: NDArray[Any], public: Score | None = None) -> SealedScore:
         """Both exact scores, not yet saved. `public` saves computing that one again."""
@@ -101,7 +117,7 @@ class Judge:
             gap = units - len(start.influence)
             score = Score(start.value, np.pad(start.influence, (0, gap))) if gap else start
         else:
-            score = self.public(files.get_array(key) if key else self.labels.baseline)
+            score = self._score_stored(key)
             if not math.isfinite(score.value):  # it had one, so the challenger must not pay for this
                 raise Unavailable(Fault("The metric gave no score to a leading file that had one."))
         self._remember(key, score)

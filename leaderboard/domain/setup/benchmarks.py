@@ -157,6 +157,14 @@ def score_ahead(competition: Competition, prepared: Prepared, among: Iterable[Be
     return {key: _score(competition, prepared, files.get_array(key)) for key in keys}
 
 
+def require_scored(competition: Competition, ahead: Mapping[str, Score]) -> None:
+    """Under the lock, which must not wait for a benchmark that has come since."""
+    if competition.benchmarks.exclude(predictions_key__in=["", *ahead]).exists():
+        raise conflict(
+            "benchmark_added", "A benchmark was added just now, so nothing was changed. Try again."
+        )
+
+
 def _score(competition: Competition, prepared: Prepared, predictions: NDArray[Any]) -> Score:
     public = prepared.labels.public
     own = added_rows.take_rows(competition, prepared.layout, public.index, predictions)

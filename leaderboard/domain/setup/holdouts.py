@@ -107,7 +107,8 @@ def plan_change_rule(
     _require_unfrozen(competition)
     changed = copy(competition)
     changed.rule = rule
-    changed.grid = choose_grid(changed, load_current(competition), step)
+    holdout, prepared = public_facts.get_holdout(competition), load_current(competition)
+    changed.grid = grid = choose_grid(changed, prepared, step)
     old, new = describe_rule(competition), describe_rule(changed)
     said = [
         f"{what.capitalize()} changes from “{old[what]}” to “{new[what]}”. No student has submitted yet."
@@ -118,17 +119,24 @@ def plan_change_rule(
         said.append(RULES[rule].warning)
 
     def work() -> None:
-        locks.lock_all_pools(changed)
-        _require_unfrozen(changed)
-        staff_submissions.discard(changed)
-        holdout = public_facts.get_holdout(changed)
-        changed.rule = rule
-        _start_over(changed, load_current(changed), step, layout_key=holdout.layout_key)
-        data_files.keep_findings(holdout, public_facts.get_holdout(changed))
-        template = "Set the rule to {rule} and the step to {step}."
-        audit.record(changed, by, "change_rule", template, rule, changed.step)
+        baseline = score_baseline(changed, prepared)
+        ahead = benchmarks.score_ahead(changed, prepared, changed.benchmarks.all())
+        with transaction.atomic():
+            locks.lock_all_pools(changed)
+            _require_unfrozen(changed)
+            if public_facts.get_holdout(changed) != holdout:
+                raise conflict(
+                    "solution_replaced", "The solution was replaced just now. Choose the rule again."
+                )
+            benchmarks.require_scored(changed, ahead)
+            staff_submissions.discard(changed)
+            changed.rule, changed.grid = rule, grid
+            _start_over(changed, prepared, baseline, ahead, layout_key=holdout.layout_key)
+            data_files.keep_findings(holdout, public_facts.get_holdout(changed))
+            template = "Set the rule to {rule} and the step to {step}."
+            audit.record(changed, by, "change_rule", template, rule, changed.step)
 
-    return Change([*said, *staff_submissions.describe_loss(competition)], work)
+    return FileChange([*said, *staff_submissions.describe_loss(competition)], work)
 
 
 def plan_start_over(
@@ -146,14 +154,14 @@ def plan_start_over(
         changed = copy(competition)
         changed.scoring = choice
         prepared, scoring = solutions.prepare(changed, given), changed.scoring
-        choose_grid(changed, prepared, step)  # a slow scoring file does its work here, and not under the lock
+        grid, baseline = choose_grid(changed, prepared, step), score_baseline(changed, prepared)
         with transaction.atomic():
             locks.lock_all_pools(changed)
             require_replaceable(changed)
-            changed.scoring = scoring
+            changed.scoring, changed.grid = scoring, grid
             staff_submissions.discard(changed)
             benchmarks.drop_predictions(changed)
-            _start_over(changed, prepared, step)
+            _start_over(changed, prepared, baseline, {})
             template = "Replaced the solution before any submission; metric {metric}."
             audit.record(changed, by, "replace_solution", template, changed.metric)
         data_files.search_course(changed)
@@ -208,9 +216,13 @@ def _require_unfrozen(competition: Competition) -> None:
 
 
 def _start_over(
-    competition: Competition, prepared: Prepared, step: float | None, *, layout_key: str = ""
+    competition: Competition,
+    prepared: Prepared,
+    baseline: Score | None,
+    ahead: dict[str, Score],
+    *,
+    layout_key: str = "",
 ) -> None:
-    competition.grid = choose_grid(competition, prepared, step)
     competition.save(
         update_fields=[
             "metric",
@@ -224,6 +236,6 @@ def _start_over(
             "grid_rows",
         ]
     )
-    holdout = add(competition, prepared, score_baseline(competition, prepared), layout_key=layout_key)
+    holdout = add(competition, prepared, baseline, layout_key=layout_key)
     competition.ladders.update(holdout=holdout, **ladders.Position.from_baseline(holdout).columns())
-    benchmarks.release_again(competition, holdout, {})
+    benchmarks.release_again(competition, holdout, ahead)

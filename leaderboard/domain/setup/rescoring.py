@@ -291,6 +291,8 @@ def begin(
             raise conflict(
                 "solution_replaced", "Rows were added just now. Give a solution that has them too."
             )
+        if prepared.layout.answer == old.answer:
+            benchmarks.require_scored(competition, ahead)
         take_new_readings()
         of_step = f" The step is now {grid.step:g}, instead of {competition.step:g}." if grid else ""
         holdout = _add_holdout(competition, prepared, baseline, grid)

@@ -119,7 +119,7 @@ def test_staff_see_who_has_not_started_and_what_awaits_them(term, birds, organiz
     assert [each["code"] for each in staffed["awaited"]] == ["on_hold", "cases", "reveal"]
 
 
-def test_a_running_competition_adds_two_queries_to_an_organizers_home(term, birds, organizer, browser_of):
+def test_a_running_competition_adds_one_query_to_an_organizers_home(term, birds, organizer, browser_of):
     def queries():
         with CaptureQueriesContext(connection) as made:
             assert "with no submission yet" in text(browser.get("/"))
@@ -128,7 +128,7 @@ def test_a_running_competition_adds_two_queries_to_an_organizers_home(term, bird
     browser = browser_of(organizer)
     with_one = queries()
     term.add("second"), term.add("third")
-    assert queries() == with_one + 2 * 2
+    assert queries() == with_one + 2
 
 
 def test_finished_courses_are_only_named_and_add_no_query_to_an_organizers_home(organizer, browser_of):
