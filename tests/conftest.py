@@ -2,10 +2,12 @@
 
 import gc
 import os
+from functools import cache, partial
 
 import pytest
 from django.core.cache import caches
 from django.db import connection
+from django.db.backends.sqlite3.base import SQLiteCursorWrapper
 from django.test import Client
 
 from leaderboard.domain.accounts import tokens
@@ -17,6 +19,9 @@ from tests.support.course import Course, account
 from tests.support.signing_in import give_mail
 
 compiled_queries.ENABLED = not os.environ.get("TEST_UNCOMPILED")
+# Each of these would take a twentieth of the tests' time. The live sites go without them.
+os.fsync = lambda _: None
+SQLiteCursorWrapper.convert_query = staticmethod(cache(partial(SQLiteCursorWrapper.convert_query, None)))
 
 
 def pytest_collection_finish():
@@ -35,8 +40,14 @@ def django_db_setup(django_db_setup, django_db_blocker):
 
 
 @pytest.fixture
+def db(db):
+    """Nothing else empties the caches after a test that commits."""
+    for each in caches.all():
+        each.clear()
+
+
+@pytest.fixture
 def organizer(db):
-    caches["process"].clear()
     return account("organizer", can_organize=True)
 
 

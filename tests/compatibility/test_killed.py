@@ -74,8 +74,8 @@ def members(path):
     return found | manifest
 
 
-@each_release
-def test_a_killed_migrate_changes_nothing_and_can_be_run_again(site, release):
+def test_a_killed_migrate_changes_nothing_and_can_be_run_again(site):
+    release = RELEASED / "b1a457d"  # the oldest, so that every migration runs
     stored.open_in_place(site, release)
     before = contents(site)
     kill_at(site, LAST_RECORD, "migrate")

@@ -1,7 +1,6 @@
 import pytest
 import time_machine
 from cryptography.hazmat.primitives import serialization
-from django.core.cache import caches
 from django.utils import timezone
 
 from leaderboard.domain.lms import grade_passback
@@ -18,7 +17,6 @@ def key(db):
     pem = private.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    caches["process"].clear()
     return LmsKey.objects.create(private=pem.decode(), public=public)
 
 

@@ -39,11 +39,12 @@ def test_the_gain_under_exact_scores_is_what_theory_gives():
 
 
 def test_scaling_from_fewer_rows_agrees_with_playing_them_all(monkeypatch):
+    whole = played()
     monkeypatch.setattr(rehearsal, "MOST_ROWS", 250)
     scaled = calculate(rehearsal.run, FACTS, Rehearsal)
-    assert (scaled.rows, played().rows) == (250, 1000)
-    assert scaled.gains[-1].exact == pytest.approx(played().gains[-1].exact, rel=0.3)
-    assert scaled.last_need == pytest.approx(played().last_need, rel=0.3)
+    assert (scaled.rows, whole.rows) == (250, 1000)
+    assert scaled.gains[-1].exact == pytest.approx(whole.gains[-1].exact, rel=0.3)
+    assert scaled.last_need == pytest.approx(whole.last_need, rel=0.3)
 
 
 def test_a_coarse_step_hides_more_and_ties_more():

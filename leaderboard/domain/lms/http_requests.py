@@ -156,6 +156,9 @@ class Connector(ServiceConnector):
     def _cache_access_token(self, scope_key: str, access_token: str, expires_in: float) -> None:
         self.tokens[scope_key] = access_token
 
+    def encode_jwt(self, message: Any, private_key: str, headers: dict[str, str]) -> str:
+        return super().encode_jwt(message, keys.load_private_key(private_key), headers)
+
     def get_access_token(self, scopes: Any) -> str:
         try:
             return super().get_access_token(scopes)

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any
 
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -27,6 +29,12 @@ def get_or_create_key() -> LmsKey:
         return key
     private, public = generate_key_pair(BITS)
     return LmsKey.objects.create(private=private, public=public)
+
+
+@lru_cache(maxsize=1)
+def load_private_key(pem: str) -> Any:
+    """Loading checks the key, which takes fifty times as long as signing with it."""
+    return load_pem_private_key(pem.encode(), password=None)
 
 
 def list_public_keys() -> list[Mapping[str, Any]]:

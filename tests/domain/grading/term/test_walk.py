@@ -5,12 +5,10 @@ STEPS=100000 SEED=1000 WALKERS=2 pytest -n 2 -rP tests/domain/grading/term
 
 import os
 from collections import Counter
-from functools import cache, partial
 from itertools import count
 
 import pytest
 import time_machine
-from django.db.backends.sqlite3.base import SQLiteCursorWrapper
 
 from tests.domain.grading.term.steps import STEPS
 from tests.domain.grading.term.term import START
@@ -30,10 +28,8 @@ PATIENCE = 5000  # steps, within which each of those must have come about
 
 
 @pytest.mark.parametrize("walker", range(WALKERS))
-def test_the_site_follows_the_model_and_keeps_the_invariants(db, settings, monkeypatch, walker):
+def test_the_site_follows_the_model_and_keeps_the_invariants(db, settings, walker):
     settings.STORAGES = dict.fromkeys(settings.STORAGES, IN_MEMORY)
-    converted = cache(partial(SQLiteCursorWrapper.convert_query, None))  # or it takes a twentieth of the time
-    monkeypatch.setattr(SQLiteCursorWrapper, "convert_query", staticmethod(converted))
     seen, share, failures = Counter(), LENGTH / WALKERS, []
     with time_machine.travel(START, tick=False) as clock:
         for seed in count(SEED + walker * 1_000_000):
