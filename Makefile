@@ -5,17 +5,23 @@ BIN := $(VENV)/bin
 PYTEST := env OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 SERVICE_TESTS := tests/deployment/test_on_a_rented_machine.py
 
-.PHONY: demo test test-servers test-deployment test-service test-pages drill lint
+.PHONY: compile demo test test-slow test-servers test-deployment test-service test-pages drill lint
 
 demo: $(VENV)/.site
 	$(BIN)/ladderboard demo
 
 # Compiling first spares each of the many processes that the tests start from doing it again.
-test: $(VENV)/.dev
+compile: $(VENV)/.dev
 	$(BIN)/python -m compileall -q leaderboard mechanisms
-	$(PYTEST)
 
-# Needs PostgreSQL's and Redis's programs, and starts scratch servers with them.
+test: compile
+	$(PYTEST) -m 'not slow' --ignore tests/deployment --ignore tests/pages
+
+# Live sites, upgrades, whole terms, and passes over every route or metric.
+test-slow: compile
+	$(PYTEST) -m slow
+
+# Both of those. Needs PostgreSQL's and Redis's programs, and starts scratch servers with them.
 test-servers: $(VENV)/.dev
 	TEST_ON_SERVERS=1 $(BIN)/python -m tests.support.servers $(PYTEST)
 

@@ -18,6 +18,8 @@ from tests.compatibility.visits import DIFFERENCES_ON_PURPOSE
 from tests.compatibility.visits.asking import TODAY, run_commands, set_clock
 from tests.support.site import ROOT, EmbeddedSite
 
+pytestmark = pytest.mark.slow
+
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 RECORDING = 'INSERT INTO "django_migrations"'

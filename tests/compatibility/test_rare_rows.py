@@ -9,6 +9,8 @@ import pytest
 from tests.compatibility import RELEASED, stored
 from tests.support.site import EmbeddedSite
 
+pytestmark = pytest.mark.slow
+
 REPORTS = """UPDATE leaderboard_course SET defaults = '{"asks_for_report": true}';"""
 # That release's form stored a beta under any metric.
 BETAS = """

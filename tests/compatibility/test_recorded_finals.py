@@ -3,8 +3,12 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.compatibility import RELEASED, stored
 from tests.support.site import EmbeddedSite
+
+pytestmark = pytest.mark.slow
 
 ID = "(SELECT id FROM leaderboard_submission WHERE file_name = '{}.csv' ORDER BY id DESC LIMIT 1)".format
 USER = "(SELECT id FROM leaderboard_user WHERE email = '{}@example.edu')".format

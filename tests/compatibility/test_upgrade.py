@@ -11,6 +11,8 @@ from tests.compatibility.visits import (
     with_mended_lms_files,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 @pytest.mark.parametrize("upgrade", [stored.upgrade_in_place, stored.restore_backup])

@@ -1,3 +1,5 @@
+import pytest
+
 from leaderboard.demo import term
 from leaderboard.domain.grading.step2_rank import exact_scores
 from leaderboard.domain.linking import case_queues, holds
@@ -9,6 +11,7 @@ from leaderboard.models import Competition
 from leaderboard.storage import files
 
 
+@pytest.mark.slow
 def test_the_tour_shows_a_ring_flatmates_and_a_probe_that_is_better_and_stays(db, monkeypatch):
     monkeypatch.setattr(term.warm_up, "seed", lambda *_: None)
     monkeypatch.setattr(term.birds, "seed", lambda *_: None)

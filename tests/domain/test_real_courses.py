@@ -133,6 +133,7 @@ def created(slug, solution, *options):
 
 
 @pytest.mark.parametrize("name", TASKS)
+@pytest.mark.slow
 def test_it_is_played_to_a_grade(name, organizer, tmp_path, browser_of, monkeypatch):
     (tmp_path / "solution.csv").write_bytes(sheet(name))
     course = created(name, tmp_path / "solution.csv", "--metric", *TASKS[name].options.split())

@@ -110,6 +110,7 @@ def test_each_example_of_the_manual_is_short(name):
 
 
 @pytest.mark.parametrize("name", TASKS)
+@pytest.mark.slow
 def test_it_is_played_to_a_grade(name, organizer, tmp_path, browser_of, monkeypatch):
     task, rng = TASKS[name], random.Random(0)
     truth = [task.answer(rng) for _ in range(ROWS)]

@@ -2,11 +2,14 @@
 
 import shutil
 
+import pytest
 import redis
 
 from leaderboard.celery import make_app
 from tests.support.needs import need
 from tests.support.servers import Redis, wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def test_workers_hold_no_subscription_for_celery_to_crash_on_when_redis_goes_away(server_site):

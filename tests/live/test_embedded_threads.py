@@ -13,6 +13,8 @@ from celery.worker import loops
 from leaderboard import cli
 from leaderboard.domain.core import background_work
 
+pytestmark = pytest.mark.slow
+
 def failing_once(function, thread):
     errors = [RuntimeError("a planted fault")]
     def wrapper(*args, **options):

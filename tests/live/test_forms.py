@@ -4,10 +4,13 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.live.steps import PASSWORD, choose, join, upload
 from tests.support.sheets import predictions
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_form_acts_once_and_asks_without_javascript(site, new_page):

@@ -2,10 +2,13 @@
 
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.live.steps import PASSWORD, choose, join, upload
 from tests.support.sheets import predictions
+
+pytestmark = pytest.mark.slow
 
 CANVAS = b'Student,ID,SIS Login ID,Section\n"Example, Early",101,early@example.edu,Lab A\n'
 

@@ -2,10 +2,13 @@
 
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.live.steps import choose, click, download, join, manage, open_invitation, upload
 from tests.support.sheets import predictions
+
+pytestmark = pytest.mark.slow
 
 LINK = "https://git.example.edu/ace/model/tree/4f2a"
 

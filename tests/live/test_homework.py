@@ -1,5 +1,6 @@
 """A whole competition in Chromium, on a new site with no mail server: one organizer, two students and an absentee."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.live.steps import (
@@ -13,6 +14,8 @@ from tests.live.steps import (
     upload,
 )
 from tests.support.sheets import table
+
+pytestmark = pytest.mark.slow
 
 # The kind follows from the length: the students' "models" get a chosen share of it wrong.
 LEAVES = table("length,kind", ((n, "oak" if n % 5 < 2 else "elm") for n in range(4000)))

@@ -2,10 +2,13 @@
 
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.live.steps import PASSWORD, join
 from tests.support.sheets import predictions
+
+pytestmark = pytest.mark.slow
 
 
 def reach(page, target):

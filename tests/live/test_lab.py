@@ -1,8 +1,11 @@
 """A lab run, from the button through Celery and a child process back to the page."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.live.steps import sign_up
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_preset_runs_and_shows_its_chart_by_itself(site, new_page):

@@ -5,10 +5,13 @@ import re
 import time
 from collections import Counter
 
+import pytest
 import requests
 
 from tests.support.relay import Relay
 from tests.support.site import EmbeddedSite
+
+pytestmark = pytest.mark.slow
 
 STUDENTS, LIMIT, WINDOW = (300, 30, 60) if os.environ.get("TEST_SLOW_MAIL") else (24, 4, 1.5)
 TOKEN = (

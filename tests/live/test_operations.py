@@ -4,10 +4,13 @@ import http.client
 import json
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.live.steps import join, upload
 from tests.support.servers import wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_visitors_large_body_is_refused_in_words_however_it_is_sent(site):

@@ -11,6 +11,8 @@ from tests.support.sheets import predictions
 LEDGER = """
 import json
 from leaderboard.models import Charge, LadderEvent, Submission
+
+pytestmark = pytest.mark.slow
 rows = Submission.objects.filter(competition__slug={slug!r})
 print(json.dumps({{
     "scored": list(LadderEvent.objects.filter(submission__in=rows).order_by("pk").values_list("ladder", "submission")),

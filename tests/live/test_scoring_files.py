@@ -4,6 +4,8 @@ from tests.support import sheets
 
 WAITING = """HIGHER_IS_BETTER = True
 import os, time
+
+pytestmark = pytest.mark.slow
 def score_row(truth, prediction):
     while prediction == "waits" and not os.path.exists({gate!r}):
         time.sleep(0.05)

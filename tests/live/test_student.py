@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from tests.live.steps import choose, join, upload
 from tests.support.sheets import predictions, shuffled, table
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def join_link(site):

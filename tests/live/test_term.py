@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.live.steps import (
@@ -15,6 +16,8 @@ from tests.live.steps import (
     upload,
 )
 from tests.support.sheets import predictions, solution
+
+pytestmark = pytest.mark.slow
 
 ROSTER = (
     b"Student,ID,SIS User ID,SIS Login ID,Section,Team\n"

@@ -277,6 +277,7 @@ def test_a_locked_grade_is_named_so_and_arrives_once_it_is_unlocked(lms, term, s
         ("/c1/columns/1/scores", ("This assignment is still unpublished", 422), "Publish it there"),
     ],
 )
+@pytest.mark.slow
 def test_trouble_with_the_whole_column_is_named_and_waited_out(lms, term, played, later, path, answer, said):
     publish(played)
     lms.interfere = lambda request: answer if request.path == path else None

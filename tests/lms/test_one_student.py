@@ -27,6 +27,7 @@ HELPER = Person("a1", "Al", "al@example.edu", roles=ASSISTANT)
 
 @pytest.mark.parametrize("is_confirmed", [True, False])
 @pytest.mark.parametrize("has_id", [True, False])
+@pytest.mark.slow
 def test_in_every_order_there_is_one_student(lms, term, is_confirmed, has_id):
     cats = term.add("cats", access="open", limit=9)
     lms.people = [ann := ANN if has_id else replace(ANN, number="")]

@@ -73,6 +73,7 @@ def score(solution, submission, row_id_column_name):
     assert scored(source, solution, submission, *options) == 1
 
 
+@pytest.mark.slow
 def test_a_metric_written_for_kaggle_needs_one_more_line(scored):
     source = f"""{HIGHER}
 import kaggle_metric_utilities
@@ -128,6 +129,7 @@ def test_a_file_is_checked_in_the_order_of_its_own_lines(scored):
         scored(example("fraud"), solution, submission)
 
 
+@pytest.mark.slow
 def test_a_data_set_is_split_for_a_scoring_file(tmp_path):
     table = "size,fraud\n" + "".join(f"{row * 7 % 101},{row % 3 % 2}\n" for row in range(100))
     options = ["--target-column", "fraud", "--scorer", saved(tmp_path, "own.py", example("fraud"))]

@@ -115,6 +115,7 @@ def score(solution, data):
 @pytest.mark.parametrize("seed", range(EFFORT))
 @pytest.mark.parametrize("vocabulary", VOCABULARIES)
 @pytest.mark.parametrize(("metric", "by_hand"), [("samples_f1", f1), ("mrr", reciprocal_rank)])
+@pytest.mark.slow
 def test_every_spelling_gets_one_score(metric, by_hand, vocabulary, seed):
     rng, items = random.Random(f"{metric} {vocabulary} {seed}"), VOCABULARIES[vocabulary]
     truth, guesses = ([rng.sample(items, rng.randint(0, 4)) for _ in range(ROWS)] for _ in "ab")

@@ -107,6 +107,7 @@ def shape(seed):
     return Shape(metric, SolutionFiles(data, **told))
 
 
+@pytest.mark.slow
 def test_neither_the_layout_nor_the_sample_holds_an_answer():
     taken, leaks = 0, []
     for seed in range(400):
@@ -150,6 +151,7 @@ def seen_by_a_student(course, browser_of):
     return b" ".join(response.getvalue() for response in fetched(course, browser))
 
 
+@pytest.mark.slow
 def test_a_student_can_fetch_no_answer(db, browser_of):
     metrics = set()
     for seed in range(60):
@@ -167,6 +169,7 @@ def test_a_student_can_fetch_no_answer(db, browser_of):
 
 @pytest.mark.parametrize(("metric", "answer"), ANSWERS[::3], ids=[metric for metric, _ in ANSWERS[::3]])
 @pytest.mark.parametrize("has_copy", [False, True])
+@pytest.mark.slow
 def test_a_split_data_set_gives_away_no_answer_of_its_test_rows(db, browser_of, metric, answer, has_copy):
     chance = random.Random(0)
     answers = sorted(answer(chance) for _ in range(2 * ROWS))

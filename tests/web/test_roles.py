@@ -147,6 +147,7 @@ def is_turned_away(response):
 
 
 @pytest.mark.parametrize("role", ROLES)
+@pytest.mark.slow
 def test_every_route_lets_in_those_roles_and_no_other(course, cast, browser_of, role):
     client = browser_of(cast[role]) if cast[role] else Client()
     found, expected = {}, {}

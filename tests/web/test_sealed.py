@@ -256,6 +256,7 @@ def observe(holdout, caplog):
     return seen, control, exact, chosen
 
 
+@pytest.mark.slow
 def test_twins_look_the_same_to_all_but_their_organizers(db, caplog):
     first, first_control, first_exact, first_chosen = observe(first_holdout(), caplog)
     second, second_control, second_exact, second_chosen = observe(second_holdout(), caplog)
@@ -309,6 +310,7 @@ def is_for_students(route):
     return route.action not in (None, Action.ORGANIZE)
 
 
+@pytest.mark.slow
 def test_twins_look_the_same_as_answers_and_rows_come_later(db):
     (first, first_score), (second, second_score) = (
         observe_updates(first_holdout(), 1),

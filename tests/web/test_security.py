@@ -113,6 +113,7 @@ def typed_everywhere(course, organizer, student):
 
 
 @pytest.mark.parametrize("is_revealed", [False, True])
+@pytest.mark.slow
 def test_names_stay_text_on_every_page(course, typed_everywhere, organizer, student, browser_of, is_revealed):
     if is_revealed:
         ending.reveal(course)

@@ -14,6 +14,8 @@ from tests.support.course import OPENING, Course
 from tests.support.linking import cases, post_file, sign_up_and_join
 from tests.support.sheets import table
 
+pytestmark = pytest.mark.slow
+
 ROWS, ACCOUNTS, TRIES = 300, 30, 200
 ADDRESSES = [f"{one}{other}{one}@example.org" for one in "abcdef" for other in "uvwxy"]
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import count
 
+import pytest
 import time_machine
 from django.db.models import Max
 from hypothesis import HealthCheck, Phase, settings
@@ -29,6 +30,8 @@ from leaderboard.models import Decision, Submission, User
 from tests.support.course import OPENING, Course
 from tests.support.linking import enter, score_all, seat, sign_in
 from tests.support.routes import undone
+
+pytestmark = pytest.mark.slow
 
 LIMIT, WEEK = 2, timedelta(weeks=1)
 RULING = Ruling(None, "Seen.")

@@ -148,6 +148,7 @@ def test_the_database_keeps_a_person_to_one_team(course, student, classmate):
 
 
 @pytest.mark.parametrize("rolling", [False, True])
+@pytest.mark.slow
 def test_no_sequence_of_team_changes_yields_a_fresh_slot_or_ladder(course, rolling):
     course.set(is_rolling=rolling)
     people, happened = [course.enroll(name) for name in "abc"], set()

@@ -125,6 +125,7 @@ COMPARED = (
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_plan_says_what_applying_it_does(term, clock, seed):
     chance, quiz = random.Random(seed), term.add("quiz")
     scale_changes.save_scale(

@@ -137,6 +137,7 @@ def test_a_stay_at_the_baseline_is_not_passed_off_as_the_students_score(course, 
     ("name", "rule"),
     [*((name, "even_step") for name in metric_types()), ("auc", "fixed_step"), ("mae", "parameter_free")],
 )
+@pytest.mark.slow
 def test_every_metric_and_rule_climbs_stays_and_replays(db, name, rule):
     rng, metric = np.random.default_rng(0), metric_types()[name]
     classes = ["no", "yes"] if metric.binary_only else ["cat", "dog", "eel"]

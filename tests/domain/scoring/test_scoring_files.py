@@ -117,6 +117,7 @@ def score_row(truth, prediction):
         assert told in refused.value.problems[0].message
 
 
+@pytest.mark.slow
 def test_uploads_wait_while_the_file_does_not_load(tmp_path, browser_of):
     needed = tmp_path / "needed"
     needed.touch()
@@ -242,6 +243,7 @@ def test_a_student_does_not_wait_long_for_a_practice_score(tmp_path, monkeypatch
     )
 
 
+@pytest.mark.slow
 def test_a_slow_file_is_not_called_for_every_shuffle(tmp_path):
     source = f"""HIGHER_IS_BETTER = True
 import time

@@ -274,6 +274,7 @@ def test_a_forecast_is_made_and_answered_in_the_browser(organizer, browser_of):
     assert Competition.objects.get().announcements.get().text == "The right answers have come in."
 
 
+@pytest.mark.slow
 def test_every_page_of_a_forecast_opens(forecast, organizer):
     ann = forecast.enroll("ann")
     forecast.submit(ann, 100)

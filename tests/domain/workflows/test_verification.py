@@ -152,6 +152,7 @@ TAMPERING = {
 
 
 @pytest.mark.parametrize("finding", TAMPERING)
+@pytest.mark.slow
 def test_tampering_is_found(course, student, finding):
     sent = course.submit(student, 200), course.submit(student, 300)
     assert finding not in problems(course)

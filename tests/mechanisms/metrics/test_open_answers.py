@@ -138,6 +138,7 @@ def test_dice_is_the_f1_of_the_pixels():
 
 
 @pytest.mark.parametrize("name", OPEN)
+@pytest.mark.slow
 def test_errors_are_within_a_tenth_of_a_paired_bootstrap(name):
     metric, rng, rows = get_metric(name), random.Random(0), 80
     truth, first, second = (draw(metric.kind, rng, rows) for _ in range(3))

@@ -159,6 +159,7 @@ def test_each_row_has_its_own_number_of_right_texts(name, best):
 
 
 @pytest.mark.parametrize("name", OPEN)
+@pytest.mark.slow
 def test_one_long_row_takes_no_room_in_the_others(name):
     metric, rows = Annotated(make(name)), 3_000
     short, long = {

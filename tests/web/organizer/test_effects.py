@@ -108,6 +108,7 @@ LOSES = "The points of 1 student go down: student@example.edu (100 to blank)."
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_change_is_told_and_waits_for_a_yes(course, student, graded, tab, page, button, typed, said):
     page = page.format(entrant=page_of(course, student), place=place_of(student))
     sending, before = tab(page, button), stored(course)

@@ -102,6 +102,7 @@ def test_a_question_that_comes_late_keeps_the_title_and_the_baseline(browser):
         ("solution", 3000, 1450, 1450),
     ],
 )
+@pytest.mark.slow
 def test_the_default_split_has_enough_public_rows_or_says_so_first(browser, kind, rows, public, private):
     page = last_step(browser, kind, rows)
     dashboard = form(browser, page, "Create the draft").send(title="Trees")

@@ -277,6 +277,7 @@ class TestPages:
             "clusters",
         ],
     )
+    @pytest.mark.slow
     def test_each_kind_of_answer(self, browser, organizer, header, cells, choices):
         data = table(f"x,{header}", ((n * 37 % 301, cells(n)) for n in range(300)))
         typed = {name: written(value) for name, value in choices.items()}

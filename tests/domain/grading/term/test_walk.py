@@ -15,6 +15,8 @@ from tests.domain.grading.term.term import START
 from tests.domain.grading.term.walk import Walk
 from tests.support.routes import undone
 
+pytestmark = pytest.mark.slow
+
 LENGTH, SEED = int(os.environ.get("STEPS", 200)), int(os.environ.get("SEED", 0))
 WALKERS = int(os.environ.get("WALKERS", 1))
 IS_SHORT = "SEED" not in os.environ  # with one, each term depends on its seed alone, and can be taken again
