@@ -80,7 +80,7 @@ def test_a_homework_from_a_labelled_file_to_the_gradebook(new_site, new_page):
     expect(two.locator("#answer")).to_contain_text("we grade your best 2 submissions")
 
     # Out of slots, the second student gets one more, and then hands in their best without feedback.
-    manage(organizer, "Submissions")
+    manage(organizer, "All submissions")
     organizer.locator("tbody tr a").first.click()
     click(organizer, "Grant an extra submission")
     click(organizer, "Grant an extra submission")

@@ -124,7 +124,7 @@ def test_the_menu_follows_the_phase_and_the_settings(course, browser):
     course.set(is_draft=True, deadline=None)
     assert menu(browser, course) == {*draft, "Rehearsal"}
     course.set(is_draft=False, opens_at=now - 9 * day)
-    running = {*draft, "Submissions", "Account review", "Results", "Announcements"}
+    running = {*draft, "All submissions", "Account review", "Results", "Announcements"}
     assert menu(browser, course) == {*running, "Rehearsal"}
     course.set(deadline=now - day, max_team_size=2, asks_for=["Report"])
     assert menu(browser, course) == {*running, "Post-mortem", "Teams", "Late days", "Hand-ins"}
