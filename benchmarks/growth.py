@@ -6,7 +6,8 @@ All figures are CPU time on SQLite, and requests go through Django's test client
 
 - results: 100 teams each submit texts of ten words, and ten also send one for grading only: under `token_f1`, and
   under a scoring file that counts shared words. Once the competition has closed, the results are viewed before the
-  worker has begun and after it is done. No request may score a file. The scoring file's own process is not counted.
+  worker has begun and after it is done. The first view also idles for a second, waiting for the worker.
+  No request may score a file. The scoring file's own process is not counted.
 - start: `serve`, from its launch until it answers, on an empty folder and then on the same folder again.
 - linking: the review of one upload, where ten competitions of 300 accounts and 3,000 uploads take turns, against one.
 - home: an organizer with a running course, and 50 finished ones against one. Each course has ten competitions.
@@ -139,10 +140,12 @@ def _results(options: argparse.Namespace, slug: str, scoring: Any) -> None:
             admission.submit(competition, user, upload(is_final_entry=True))
     classes.change(slug, deadline=timezone.now())
     browser, page = browser_of(organizer), f"/competitions/{slug}/manage/results/"
+    browser.get(page)  # loads the templates, and shows no result yet
+    browser.post(f"{page}look/")
     print(f"results before the reveal, 100 teams, {scoring.title}")
     with mock.patch.object(background_work, "wake") as wake:
         with mock.patch.object(Judge, "on", side_effect=AssertionError("A request scored a file.")):
-            assert "left" in browser.get(page).text  # and loads the templates
+            assert "with 10 files left" in browser.get(page).text
             report("  ahead of the worker", cpu_ms(lambda: browser.get(page).text), "ms", 200)
         for part in ("the missing scores", "the ties"):
             browser.get(page)

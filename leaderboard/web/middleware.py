@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from http import HTTPStatus
 
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
@@ -22,7 +23,11 @@ def leave_scoring_to_workers(get_response: Handler) -> Handler:
 
 
 def _is_page(request: HttpRequest) -> bool:
-    return request.method == "GET" and not request.path.startswith("/api/")
+    return (
+        request.method == "GET"
+        and not request.path.startswith("/api/")
+        and "HX-Request" not in request.headers
+    )
 
 
 class RefusalMiddleware(MiddlewareMixin):
@@ -31,8 +36,10 @@ class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, Refusal):
             return None
-        headers = error.headers()
+        status, headers = error.status, error.headers()
         if reloads := isinstance(error, score_jobs.NotScoredYet) and _is_page(request):
             headers["Refresh"] = headers["Retry-After"]
+            if error.code == "still_scoring":  # no fault, so no error in the log
+                status = HTTPStatus.ACCEPTED
         page = render_to_string("refusal.html", {"refusal": error, "reloads": reloads}, request)
-        return HttpResponse(page, status=error.status, headers=headers)
+        return HttpResponse(page, status=status, headers=headers)

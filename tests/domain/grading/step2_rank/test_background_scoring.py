@@ -99,9 +99,8 @@ def test_no_route_calls_a_metric_for_a_get(organizer, browser_of, api_of, worker
                     with scoring_nothing():
                         answer = clients[user][path.startswith("/api/")].get(path)
                         body = answer.getvalue()
-                    if answer.status_code != 503 or route.action is None:
+                    if b"still scoring" not in body:
                         break
-                    assert b"still scoring" in body, path
                     assert worker(sweep=False), path
                     waited.add(route.name)
                 else:
@@ -113,7 +112,7 @@ def test_a_page_says_how_many_files_are_left_and_reloads(course, staff, student,
     worker()
     final_entry(course, student, 50), final_entry(course, classmate, 60)
     waiting = staff.get(course.url("manage/results/"))
-    assert (waiting.status_code, waiting["Refresh"]) == (503, "3")
+    assert (waiting.status_code, waiting["Refresh"]) == (202, "3")
     assert "with 2 files left" in text(waiting)
     assert worker(sweep=False)
     assert shown(course, staff) == [None] * 3
