@@ -96,8 +96,7 @@ def _add_one_of_each(term: course.Term) -> None:
         post(route, term.course.slug)
     adjustments.grant_slot(running, running.entrants.earliest("pk"), by=term.organizer)
     publishing.plan_publish(term.competitions[2], by=term.organizer).apply()
-    for competition in term.competitions[1:]:
-        grade_columns.add_column(term.course.lms, competition, by=term.organizer)
+    grade_columns.add_column(term.course.lms, term.competitions[2], by=term.organizer)
 
 
 def list_ids(term: course.Term, competition: m.Competition) -> list[int]:
@@ -144,7 +143,7 @@ def get_fields(term: course.Term, route: str) -> dict[str, Any]:
         "api:decisions": {"action": "verify"},
         "api:move_member": {"to": people[3]},
         "^move_member": {"to": term.competitions[0].entrants.latest("pk").pk},
-        "^invite": {"name": term.competitions[0].entrants.latest("pk").name},
+        "^invite": {"invitee": term.competitions[0].entrants.latest("pk").name},
         "declare_account": {"email": people[3], "address": people[3]},
         "hand_in": {"name": "Report"},
     }

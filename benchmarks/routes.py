@@ -116,9 +116,12 @@ def main() -> None:
         unreached = {route.name for route in routes() if re.search(options.only, route.name)} - timed
     print(f"{'':<68}{SMALL:>9} students{options.students:>17,} students")
     for key, cost in sorted(large.items(), key=lambda each: each[1], reverse=True):
-        few = small.get(key, cost)
-        if options.all or cost.cpu_ms > SLOW_MS or cost.queries > few.queries + MORE_QUERIES:
-            costs = "".join(f"{each.cpu_ms:>9,.0f} ms {each.queries:>5} queries" for each in (few, cost))
+        few = small.get(key)
+        if options.all or cost.cpu_ms > SLOW_MS or (few and cost.queries > few.queries + MORE_QUERIES):
+            costs = "".join(
+                f"{each.cpu_ms:>9,.0f} ms {each.queries:>5} queries" if each else " " * 26
+                for each in (few, cost)
+            )
             print(f"{key[0]:<32}{key[1]:<34}{costs}")
     print(f"Timed {len(timed)} routes and commands, in {len(large)} ways. Not reached:", *sorted(unreached))
 

@@ -6,6 +6,7 @@ from functools import partial
 from http.cookies import SimpleCookie
 from types import SimpleNamespace
 from typing import Any, NamedTuple
+from unittest import mock
 from urllib.parse import urlsplit
 
 from bs4 import BeautifulSoup
@@ -41,6 +42,19 @@ def measure(work: Callable[[], Any]) -> tuple[Any, Cost]:
         return answer, Cost(1000 * (time.thread_time() - start), len(made))
 
 
+def _ask_after_worker(ask: Callable[[], Any]) -> Any:
+    """If the request wants files scored, that is done, and it is made again."""
+    from leaderboard.celery import RESULTS_TASK
+    from leaderboard.domain.scoring import score_jobs
+
+    with mock.patch("leaderboard.domain.core.background_work.wake") as wake:
+        answer = ask()
+    jobs = [each.args[1:] for each in wake.call_args_list if each.args[0] == RESULTS_TASK]
+    for job in jobs:
+        score_jobs.run(*job)
+    return ask() if jobs else answer
+
+
 class Visitor(Client):
     def __init__(self, where: str, costs: Costs, get_fields: Callable[[str], dict[str, Any]]) -> None:
         super().__init__()
@@ -56,8 +70,7 @@ class Visitor(Client):
         answer.cost = None if answer.status_code >= 400 or has_error or is_invalid else cost
         if answer.cost:
             how = f"{self.where}, {self.button if self.button and sent.POST else sent.method}"
-            key = sent.resolver_match.view_name, how
-            self.costs[key] = min(cost, self.costs.get(key, cost))
+            self.costs[sent.resolver_match.view_name, how] = cost
         return answer
 
     def visit(self, route: Route, paths: list[str]) -> None:
@@ -85,7 +98,7 @@ class Visitor(Client):
         for is_last in (False, True):
             with undone():
                 self.button = button
-                answer = ask()
+                answer = _ask_after_worker(ask)
                 is_done = is_last or not answer.cost or answer.cost.cpu_ms < SLOW_MS
                 if is_done and answer.cost:
                     self._go_on(answer)
