@@ -31,10 +31,10 @@ usage: ladderboard COMMAND [--help]
 Take part
   login               save a site's address and your token; logout deletes them
   download            fetch a competition's data; files lists it
-  submit              upload a file, and wait for the result
+  submit              send a file, and wait for the result
   submissions         list your submissions
   hand_in             send a report, code or whatever else is asked for
-  leaderboard         show the board
+  leaderboard         show the leaderboard
   competitions        list them; or those above as Kaggle spells them: competitions submit -c SLUG
 
 Run a site
@@ -54,11 +54,11 @@ Organize
   update_solution     supply or correct a competition's answers, or add private rows
   enroll              put people on a competition's roster
   give_time_back      move a deadline by the time that the site was down before it
-  close               close a competition and reveal its final standings
+  close               close a competition and reveal its final results
   export              print results or grades as CSV, a row for each person
   export_course       print a course's gradebook as CSV
   unpublish           make a competition a draft again; delete_competition deletes it
-  verify              replay a competition from its files, and check every score and charge
+  verify              replay a competition from its files, and check every score and limit
   sign_in_link        print a one-time link that sets an account's password
   score               print a file's exact score, offline
 

@@ -29,7 +29,7 @@ class Command(SiteCommand):
         add_content_arguments(parser)
         add("--lists", type=Lists, choices=list(Lists), metavar="HOW", help="as for create_competition")
         add("--notice", metavar="TEXT", help="to the class, in Markdown; default: what has changed")
-        add("--extra-slot", action="store_true", help="give everyone one more submission")
+        add("--extra-submission", action="store_true", help="give everyone one more submission")
         add(
             "--new-step",
             action="store_true",
@@ -54,7 +54,7 @@ class Command(SiteCommand):
                 options["notice"],
                 data=data,
                 references=references,
-                grant_slot=options["extra_slot"],
+                grant_slot=options["extra_submission"],
                 grid=grid if options["new_step"] else None,
                 by=None,
             )

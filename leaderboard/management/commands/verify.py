@@ -15,8 +15,8 @@ SHOWN = 20
 
 class Command(SiteCommand):
     help = (
-        "Replay every ladder from the stored predictions, and check the releases, exact scores, standings, "
-        "charges and limits against the record. It changes nothing. The report may show sealed scores."
+        "Score every stored submission again, and check the scores, the leaderboard, the final results and the "
+        "limits against the record. It changes nothing. The report may show exact and private scores."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -91,8 +91,8 @@ def test_reports_are_marked_one_after_another_and_handed_back(term, hw, browser)
     for words in (
         "78 out of 100",
         "The best level that it passes is beating Tree at 0.75000 (48 points). The next is beating Forest",
-        "Your best score on the public rows, 0.80000, beat 1 of 2: Tree. 5 of 10",
-        "Your mark is 7.5 out of 10. 15 of 20",
+        "5 of 10 Your best score on the public rows, 0.80000, beat 1 of 2: Tree.",
+        "15 of 20 Your mark is 7.5 out of 10.",
     ):
         assert words in text(page)
     assert "78 of 100 points" in text(ann.get("/"))
