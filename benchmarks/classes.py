@@ -2,9 +2,11 @@
 
 import io
 import time
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from django.contrib.sessions.backends.db import SessionStore
@@ -16,13 +18,13 @@ from PIL import Image
 from benchmarks.tasks import Task
 from leaderboard import models as m
 from leaderboard.domain.accounts import tokens
-from leaderboard.domain.core import pools
+from leaderboard.domain.core import background_work, pools
 from leaderboard.domain.grading.step1_choose_files import hand_ins
-from leaderboard.domain.grading.step2_rank import exact_scores
+from leaderboard.domain.grading.step2_rank import exact_scores, results
 from leaderboard.domain.grading.step3_compute_points import scale_changes
 from leaderboard.domain.linking import background_review
 from leaderboard.domain.people import enrollment, teams
-from leaderboard.domain.scoring import public_facts, reference_lines, scorer
+from leaderboard.domain.scoring import public_facts, reference_lines, score_jobs, scorer
 from leaderboard.domain.scoring.judging import Judge
 from leaderboard.domain.scoring.uploads import Upload
 from leaderboard.domain.setup import benchmarks, competitions, data_files, images, rescoring
@@ -158,6 +160,14 @@ def session(user: m.User) -> str:
     )
     store.create()
     return store.session_key
+
+
+def do_workers_part(competition: m.Competition) -> None:
+    """All that a request for results would wait for, since no worker runs here."""
+    exact_scores.store_missing(competition)
+    at_once = mock.patch.object(background_work, "wake", lambda _, *ids, **__: score_jobs.run(*ids))
+    with at_once, suppress(score_jobs.NotScoredYet), score_jobs.serving_request(0):
+        results.group_statistical_ties(competition, results.compute_provisional(competition))
 
 
 def grade_in_parts(competition: m.Competition, rows: int) -> None:

@@ -51,6 +51,7 @@ def run(teams: int, submissions: int) -> None:
         measure(f"{state} export", lambda: client.post(root + "manage/grades/export/", {"layout": "full"}))
 
     print(f"{teams:,} teams, {submissions:,} submissions")
+    measure("the worker's test of ties", lambda: classes.do_workers_part(competition), again=False)
     organizers_steps("provisional")
     exclude = f"{root}manage/entrants/{competition.entrants.earliest('pk').pk}/exclude/"
     measure("question before an exclusion", lambda: client.post(exclude, {"reason": "None", "form_key": "k"}))
