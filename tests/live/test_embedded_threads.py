@@ -2,9 +2,13 @@
 
 import sys
 
+import pytest
+
 from tests.support.servers import wait_for
 from tests.support.sheets import predictions
 from tests.support.site import EmbeddedSite
+
+pytestmark = pytest.mark.slow
 
 # `serve`, in which the scorer's loop and the beat each fail once.
 FLAKY = """
@@ -12,8 +16,6 @@ import sys, threading
 from celery.worker import loops
 from leaderboard import cli
 from leaderboard.domain.core import background_work
-
-pytestmark = pytest.mark.slow
 
 def failing_once(function, thread):
     errors = [RuntimeError("a planted fault")]

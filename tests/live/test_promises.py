@@ -8,11 +8,11 @@ import pytest
 from tests.support.servers import wait_for
 from tests.support.sheets import predictions
 
+pytestmark = pytest.mark.slow
+
 LEDGER = """
 import json
 from leaderboard.models import Charge, LadderEvent, Submission
-
-pytestmark = pytest.mark.slow
 rows = Submission.objects.filter(competition__slug={slug!r})
 print(json.dumps({{
     "scored": list(LadderEvent.objects.filter(submission__in=rows).order_by("pk").values_list("ladder", "submission")),

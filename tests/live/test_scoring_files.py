@@ -1,11 +1,13 @@
 """A scoring file under a running site's own worker."""
 
+import pytest
+
 from tests.support import sheets
+
+pytestmark = pytest.mark.slow
 
 WAITING = """HIGHER_IS_BETTER = True
 import os, time
-
-pytestmark = pytest.mark.slow
 def score_row(truth, prediction):
     while prediction == "waits" and not os.path.exists({gate!r}):
         time.sleep(0.05)

@@ -1,16 +1,18 @@
 """A real site notices that it was away, and backs itself up in a process of its own."""
 
+import pytest
+
 from tests.support import servers
 from tests.support.needs import server_url
 from tests.support.servers import wait_for
 from tests.support.site import EmbeddedSite, ServerSite
 
+pytestmark = pytest.mark.slow
+
 AWAY_FOR_TWO_HOURS = """
 from datetime import timedelta
 from django.utils import timezone
 from leaderboard.models import Competition, Heartbeat
-
-pytestmark = pytest.mark.slow
 now, hour = timezone.now(), timedelta(hours=1)
 Competition.objects.filter(slug="away").update(opens_at=now - 9 * hour, created_at=now - 9 * hour, deadline=now - hour)
 Heartbeat.objects.update_or_create(pk=1, defaults={"at": now - 2 * hour})

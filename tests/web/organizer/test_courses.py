@@ -77,7 +77,7 @@ def test_a_lone_competition_never_mentions_a_course(browser, organizer):
 def test_the_preview_of_a_roster_shows_the_teams_that_new_people_get(term, browser, column, shown):
     listed = f"Name,Email,Section,{column}\nZed,zed@example.edu,A,Owls\n".encode()
     preview = form(browser, term.url("people/import/"), "Preview").send(file=("class.csv", listed))
-    assert f"To add Name Address {shown}" in text(preview)
+    assert f"To add Name E-mail address {shown}" in text(preview)
 
 
 def test_a_move_says_what_it_does_in_each_competition_and_asks(term, browser):
