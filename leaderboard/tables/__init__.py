@@ -36,6 +36,7 @@ from .solution import Solution, read_solution, takes_lists
 from .solution_summary import SolutionSummary
 from .source import is_packed, unpack_to_csv
 from .spelling import name_key
+from .spelling_check import check_spelling
 from .table_preview import Outline, outline, outline_of_data_set
 from .target_leaks import describe_id_leak, find_leaking_columns, has_own_answer
 from .team_lists import TeamEntry, read_teams
@@ -76,6 +77,7 @@ __all__ = [
     "TeamEntry",
     "Unsearchable",
     "Usage",
+    "check_spelling",
     "cut_opening",
     "describe_id_leak",
     "exact_csv",

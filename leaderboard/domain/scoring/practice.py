@@ -16,7 +16,7 @@ from leaderboard.domain.scoring import further_metrics, public_facts
 from leaderboard.models import Competition, Holdout
 from leaderboard.storage import files
 from leaderboard.storage.memory_cache import MemoryCache
-from leaderboard.tables import Usage
+from leaderboard.tables import Usage, check_spelling
 from mechanisms.metrics import Kind, Metric, UndefinedMetric
 from mechanisms.metrics.base import Answers
 from mechanisms.metrics.combined import answers_of
@@ -146,6 +146,18 @@ def check_scale(holdout: Holdout, predictions: NDArray[Any]) -> list[str]:
         "and none of your predictions does. If you modelled a logarithm or a scaled target, "
         "convert your predictions back."
     ]
+
+
+def check_items(competition: Competition, holdout: Holdout, predictions: Answers) -> list[str]:
+    """The holdout's items are sealed, so only the practice labels can show that `Joy` should be `joy`."""
+    if not holdout.practice_key or len(labelled := _labelled(holdout.practice_key)) < LEAST_ROWS:
+        return []
+    layout, choice = public_facts.get_layout(holdout), public_facts.get_metric_type(competition)
+    if not layout.kind.is_open:
+        return []
+    return check_spelling(
+        layout, choice, labelled["truth"], predictions[labelled["row"]], "the practice rows"
+    )
 
 
 def check_tags(holdout: Holdout, predictions: Answers) -> list[str]:

@@ -68,6 +68,7 @@ def read_upload(
     best = broken_file_warnings.find_best_file(competition, student) if student else None
     compared = broken_file_warnings.list_warnings(competition, best, layout, found.values) if best else []
     warnings = [*found.warnings, *compared] or practice.check_scale(holdout, found.values)
+    warnings = warnings or practice.check_items(competition, holdout, found.values)
     warnings += practice.check_tags(holdout, found.values)
     if not (warnings or best):  # a whole file that has climbed is a better witness than a few labels
         warnings = practice.check_score(competition, holdout, found.values)

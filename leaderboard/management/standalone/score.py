@@ -11,7 +11,7 @@ from leaderboard.domain.core.errors import Refusal, refusing_bad_file, refusing_
 from leaderboard.management.arguments import add_solution_arguments, chosen_metric, file_bytes
 from leaderboard.options import Parser
 from leaderboard.processes.persistent_child import Unavailable
-from leaderboard.tables import Usage, most_read, read_predictions, read_solution
+from leaderboard.tables import Usage, check_spelling, most_read, read_predictions, read_solution
 from leaderboard.tables.row_checks import check_rows
 
 
@@ -46,12 +46,16 @@ def _score(options: argparse.Namespace) -> float:
         data = file_bytes(options.file)
         predictions = read_predictions(data, layout, most_read(layout, data))
         check_rows(predictions, layout, solution.choice)
-    for note in (*solution.notes, *predictions.notes, *predictions.warnings):
-        print(note, file=sys.stderr)
     rows = slice(None) if solution.usage is None else np.flatnonzero(solution.usage != Usage.IGNORED)
+    truth, predicted = solution.truth[rows], predictions.values[rows]
+    warnings = predictions.warnings or check_spelling(
+        layout, solution.choice, truth, predicted, "the solution"
+    )
+    for note in (*solution.notes, *predictions.notes, *warnings):
+        print(note, file=sys.stderr)
     with refusing_bad_metric():
         metric = layout.metric(solution.choice)
-        value = metric.value_or_cause(solution.truth[rows], predictions.values[rows])
+        value = metric.value_or_cause(truth, predicted)
     if not math.isfinite(value):
         raise Refusal("undefined_metric", f"{metric.title} is undefined for this file on this solution.")
     return value

@@ -13,11 +13,12 @@ from .. import arrays
 from ..arrays import Texts
 from ..limits import MAX_ITEMS
 from ..problems import BadFile, listing, quote, refusal
-from ..questions import Lists, ask
+from ..questions import FIELD_LABELS, Lists, ask
 from ..report import Report
 from ..tag_detection import metric_for_tags
 from .base import TargetColumn
 from .cells import normalize_unicode
+from .item_parts import WITH_SCORE, find_joined_item, find_mixed
 from .items import (
     ALL_SEPARATORS,
     BIT,
@@ -59,6 +60,9 @@ def detect_style(key: TargetColumn) -> Style:
             return Style(ALL_SEPARATORS, width)
         _require_no_tags(key, rows)
         _require_no_gaps(key, cells)
+        _require_plain_items(key, rows)
+        if separators == " ":
+            _note_possible_names(key, cells)
     items = words.texts.unique()
     taken = find_characters(items, ALL_SEPARATORS)
     return Style(
@@ -206,6 +210,34 @@ def _require_no_tags(key: TargetColumn, rows: list[list[str]]) -> None:
             f"order of the true tags. Choose the metric {better}. If they are sets after all, say what separates "
             "their items.",
             "--lists spaces",
+        )
+
+
+def _require_plain_items(key: TargetColumn, rows: list[list[str]]) -> None:
+    if not key.metric.single_truth and (item := find_joined_item(rows)):
+        doubt = (
+            f"Is {quote(item)} one item, or several? If several, put commas between them. If one, say that "
+            "each cell is one item."
+        )
+        raise ask("lists", doubt, "--lists single")
+    if rows and all(re.fullmatch(WITH_SCORE, item) for row in rows for item in row):
+        doubt = (
+            f"Is the number in {quote(rows[0][0])} a score? {key.metric.title} takes none, so list only the right "
+            "items. If it is part of the item's name, say what separates the items."
+        )
+        raise ask("lists", doubt, "--lists")
+
+
+def _note_possible_names(key: TargetColumn, cells: Texts) -> None:
+    """Too few rows cannot show whether `big cat` is two labels. A question would stop every small solution."""
+    rows = [cell.split() for cell in cells[:_ROWS_LOOKED_AT].to_pylist()]
+    several = [row for row in rows if len(row) > 1]
+    alone = {row[0] for row in rows if len(row) == 1}
+    words = {word for row in several for word in row}
+    if several and words.isdisjoint(alone) and all(map(str.isalpha, words)) and not find_mixed(rows):
+        key.report.note(
+            f"Read {quote(' '.join(several[0]))} as {len(several[0])} items. If each cell is one item, say so under "
+            f"“{FIELD_LABELS['lists']}” on the page, or with --lists single."
         )
 
 

@@ -4,6 +4,7 @@ No vocabulary is published or consulted, so an item that no row has is simply wr
 """
 
 import json
+import re
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
@@ -18,17 +19,21 @@ from .. import arrays
 from ..arrays import Texts
 from ..header import Frame
 from ..limits import MAX_ITEM_BYTES, MAX_ITEMS
+from ..problems import quote
 from ..questions import FIELD_LABELS, ask
 from ..report import Report
 from ..targets import Sheet, Targets
 from . import list_style
 from .base import Instruction, RaggedAnswer, TargetColumn
 from .cells import Words, normalize_unicode
+from .item_parts import WITH_SCORE, find_joined_item, find_mixed
 from .items import BIT, ONE, SEPARATORS, SHARE, read_items, with_plain_separators
 from .list_style import GAP, LIMIT, WHOLE
 from .printed_lists import OPENERS, choose_by_row, find_characters
 
 _ROWS_LOOKED_AT = 200
+# Python puts a space after each comma. PostgreSQL, whose arrays have braces and an order, does not.
+_PRINTED_SET = r"""(?s)(?:frozenset\()?\{(?:'[^']*'|[^\s,"]+), .*\}\)?"""
 
 
 @dataclass(frozen=True)
@@ -232,7 +237,24 @@ class ListsOfItems(RaggedAnswer):
             return [
                 'Items are compared as text, so "3.0" is not "3". Write whole numbers without a decimal point.'
             ]
+        if 2 * (is_scored := arrays.matches(items, WITH_SCORE)).sum() > len(items):
+            item = items[int(is_scored.argmax())].as_py()
+            return [f"Items like {quote(item)} seem to have a score attached. Give the items alone."]
+        if item := self._find_several_in_one(top):
+            return [f"{quote(item)} was read as one item. For several, write {self._how}."]
         return []
+
+    def _find_several_in_one(self, lists: Ragged) -> str | None:
+        """Quotes keep `['joy love']` whole, though no right item holds a separator."""
+        if lists.sizes.max() != 1:
+            return None
+        items, marks = lists.values().tolist(), self.separators or ""
+        held = [item for item in items if any(mark in item for mark in marks)]
+        if held and (
+            2 * len(held) > len(items) or find_mixed(re.split(f"[{marks}]+", each) for each in items)
+        ):
+            return held[0]
+        return find_joined_item(lists.tolist())
 
 
 def _as_at_first(cells: Texts) -> Texts:
@@ -257,6 +279,12 @@ class Rankings(ListsOfItems):
 
     def read_column(self, frame: Frame, column: int, report: Report) -> Ragged:
         words = self._predicted(frame, column, report)
+        top = frame[column][:_ROWS_LOOKED_AT]
+        if (is_set := arrays.matches(top, _PRINTED_SET)).any():
+            report.warnings.append(
+                f"{quote(top[int(is_set.argmax())].as_py())} looks like a Python set, which does not keep your "
+                "order. Write a list, with the best item first."
+            )
         if longer := int((words.counts > self.places).sum()):
             report.note(
                 f"Only the first {self.places:,} of a list count. In {count(longer, 'row')}, more were given."

@@ -50,6 +50,11 @@ class Text(RaggedAnswer):
                 f"The cells look like sequences of tags, one for each word, and {key.metric.title} would ignore "
                 f"their order. Choose the metric {better}."
             )
+        if issubclass(key.metric, TextMetric) and arrays.matches(key.texts, "(?i:true|false)").all():
+            key.report.note(
+                f"Every answer is true or false, and {key.metric.title} compares them as text. Choose the metric "
+                'accuracy, under which "true", "True", "yes" and "1" are the same.'
+            )
         example = key.metric.file.example if issubclass(key.metric, FileMetric) else None
         return replace(super().from_target(key), example=example, is_plain=_are_plain(key))
 

@@ -60,5 +60,14 @@ def test_the_holdout_has_no_say_in_the_warning(student):
     assert warnings(first, student, 1 - SOUND)
 
 
+def test_only_the_practice_labels_show_that_items_are_in_another_case(student):
+    labels = np.array(["joy love", "fear"])[TRUTH]
+    titled = np.char.title(labels)
+    mixed = np.where(np.arange(ROWS) < 100, labels, titled)
+    for course in made(labels, "lower", "samples_f1"), made(mixed, "mixed", "samples_f1"):
+        assert '"Joy" for "joy"' in warnings(course, student, titled)
+        assert not warnings(course, student, labels)
+
+
 def test_without_practice_rows_a_stay_at_the_baseline_names_the_order_of_the_rows(course, student):
     assert "order of the rows" in explanations.explain(course.submit(student, shuffled())).reason
