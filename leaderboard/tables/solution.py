@@ -106,7 +106,16 @@ def read_solution(
     awaited = np.zeros(len(frame), bool)
     if answers_later:
         awaited = awaited_rows(frame, places.targets, usage, choice.kind, report)
-    has_answers = bool(like) or not (ignored | awaited).all()
+    is_scored = ~(ignored | awaited)
+    if (
+        takes_lists(choice)
+        and is_scored.any()
+        and not arrays.lengths(frame[places.targets[0]])[is_scored].any()
+    ):
+        raise refusal(
+            f"Every answer in {frame.title(places.targets[0])} is empty. Fill in the right answers."
+        )
+    has_answers = bool(like) or bool(is_scored.any())
     declared = declared_classes(list(classes), choice, has_answers=has_answers, report=report)
 
     ids = id_texts(frame, places.ids)

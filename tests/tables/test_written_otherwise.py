@@ -84,12 +84,18 @@ def test_right_and_merely_wrong_answers_draw_no_warning(metric, right, sent):
     [
         (SLASHED, 'Is "joy/love" one item', Lists.SINGLE, ["joy/love"]),
         (TAGGED, 'Is "<joy><love>" one item', Lists.SINGLE, ["<joy><love>"]),
+        (("['a b']", "['b c']", "['a']", "['b']", "['c']"), 'Is "a b" one item', Lists.SINGLE, ["a b"]),
         (SCORED, 'the number in "d1:0.9" a score', Lists.SPACES, ["d1:0.9", "d2:0.4"]),
     ],
 )
 def test_a_solution_whose_items_have_parts_is_asked_about(cells, said, lists, first):
     assert said in refused(solve, table(*cells), "samples_f1")
     assert solve(table(*cells), "samples_f1", lists=lists).truth.tolist()[0] == first
+
+
+@pytest.mark.parametrize("metric", ["samples_f1", "exact_match"])
+def test_a_solution_that_has_lost_its_answers_is_refused(metric):
+    assert "is empty" in refused(solve, "id,y,Usage\n1,,Public\n2,,Private\n", metric)
 
 
 def test_the_organizer_is_told_of_a_doubt_that_is_too_slight_for_a_question():

@@ -8,18 +8,19 @@ _JOINTS = r"\s*[/\\+&~^>]+\s*"  # not hyphens, points or colons, which many name
 
 
 def find_joined_item(rows: list[list[str]]) -> str | None:
-    """An item like `joy/love` or `<joy><love>`, if no row has several."""
+    """An item like `joy/love`, `<joy><love>` or a quoted `joy love`, if no row has several."""
     if any(len(row) > 1 for row in rows):
         return None
     items = dict.fromkeys(row[0] for row in rows if row)
-    tagged = (item for item in items if re.fullmatch(r"(?:<[^<>]+>){2,}", item))
     parts = {item: [part for part in re.split(_JOINTS, item) if part] for item in items}
-    mixed = find_mixed(parts.values())
-    if len(mixed) > max(
-        1, sum(len(each) > 1 for each in parts.values()) / 2
-    ):  # one may be chance, as AC/DC is
-        return next(item for item in items if parts[item] == mixed[0])
-    return next(tagged, None)
+    mixed = set(map(tuple, find_mixed(parts.values())))
+    marked = {item: tuple(each) in mixed for item, each in parts.items() if len(each) > 1}
+    # Phrases share words by chance, so each word must be an item too.
+    spaced = {item: items.keys() >= set(item.split()) for item in items if " " in item}
+    for is_joined in marked, spaced:
+        if sum(is_joined.values()) > max(1, len(is_joined) / 2):  # one may be chance, as AC/DC beside DC is
+            return next(filter(is_joined.get, is_joined))
+    return next((item for item in items if re.fullmatch(r"(?:<[^<>]+>){2,}", item)), None)
 
 
 def find_mixed(rows: Iterable[list[str]]) -> list[list[str]]:

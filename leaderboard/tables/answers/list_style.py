@@ -216,7 +216,7 @@ def _require_no_tags(key: TargetColumn, rows: list[list[str]]) -> None:
 def _require_plain_items(key: TargetColumn, rows: list[list[str]]) -> None:
     if not key.metric.single_truth and (item := find_joined_item(rows)):
         doubt = (
-            f"Is {quote(item)} one item, or several? If several, put commas between them. If one, say that "
+            f"Is {quote(item)} one item, or several? If several, write each such cell like a, b, c. If one, say that "
             "each cell is one item."
         )
         raise ask("lists", doubt, "--lists single")

@@ -61,7 +61,7 @@ def test_the_holdout_has_no_say_in_the_warning(student):
 
 
 def test_only_the_practice_labels_show_that_items_are_in_another_case(student):
-    labels = np.array(["joy love", "fear"])[TRUTH]
+    labels = np.array(["joy love", "fear", "love"])[np.arange(ROWS) % 3]
     titled = np.char.title(labels)
     mixed = np.where(np.arange(ROWS) < 100, labels, titled)
     for course in made(labels, "lower", "samples_f1"), made(mixed, "mixed", "samples_f1"):
