@@ -14,8 +14,10 @@ demo: $(VENV)/.site
 compile: $(VENV)/.dev
 	$(BIN)/python -m compileall -q leaderboard mechanisms
 
+# One worker more than cores, since some tests wait for a child process or a server.
 test: compile
-	$(PYTEST) -m 'not slow' --ignore tests/deployment --ignore tests/pages
+	PYTEST_XDIST_AUTO_NUM_WORKERS=$$(($$(getconf _NPROCESSORS_ONLN) + 1)) $(PYTEST) \
+		-m 'not slow' --ignore tests/deployment --ignore tests/pages
 
 # Live sites, upgrades, whole terms, and passes over every route or metric.
 test-slow: compile
