@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("leaderboard", "0052_best_public_scores_and_references")]
+    dependencies = [("leaderboard", "0052_best_public_scores")]
 
     operations = [
         migrations.AddField("competition", "scoring_file", models.JSONField(blank=True, null=True)),

@@ -3,21 +3,6 @@
 from django.db import migrations, models
 
 
-def move(apps, schema_editor):
-    frozen, holdouts, scores = (
-        apps.get_model("leaderboard", name).objects
-        for name in ("FinalReference", "Holdout", "ReferenceScore")
-    )
-    for each in frozen.all():
-        scores.get_or_create(
-            holdout=holdouts.get(competition=each.competition_id, is_current=True),
-            predictions=each.benchmark.predictions_key if each.benchmark else "",
-            defaults={"public": each.public, "private": each.private},
-        )
-    if schema_editor.connection.vendor == "postgresql":  # which alters no table whose rows await a check
-        schema_editor.connection.check_constraints()
-
-
 class Migration(migrations.Migration):
     dependencies = [("leaderboard", "0067_stamp_rows_of_the_board")]
 
@@ -47,6 +32,4 @@ class Migration(migrations.Migration):
                 ]
             },
         ),
-        migrations.RunPython(move),
-        migrations.DeleteModel("FinalReference"),
     ]
