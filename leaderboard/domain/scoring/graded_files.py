@@ -79,7 +79,7 @@ def find_eligible(competition: Competition, among: Collection[Finalist]) -> dict
     rows, sent = defaultdict(list), defaultdict(list)
     for row in map(_Row._make, _as_rows(competition.finals.filter(**whose))):
         rows[row.student_id].append(row)
-    for person, pk in _uploads(competition).filter(**whose).iterator():
+    for person, pk in _uploads(competition).filter(**whose):
         sent[person].append(pk)
     found, lacking = {}, set(_lacking_rows(competition) if competition.rows_added_at else ())
     for each in among:

@@ -53,7 +53,7 @@ def get_columns(competition: Competition, wanted: set[int], *, keep: bool) -> Sc
     ready = SealedScore.objects.filter(holdout=holdout, submission__status__in=READY)
     if len(wanted) <= _FEW:
         ready = ready.filter(submission__in=wanted)
-    for pk, on_public, on_private in ready.values_list("submission", "public", "private").iterator():
+    for pk, on_public, on_private in ready.values_list("submission", "public", "private"):
         if pk in wanted:
             public[pk], private[pk] = on_public, on_private
     missing = Submission.objects.filter(pk__in=wanted.difference(public), status__in=READY)
